@@ -1,0 +1,24 @@
+"""What an adapter is given and hands back. Runs inside the worker; imports nothing of the core.
+
+An adapter module defines `run(task)`, plain or async, which returns an `Answer` or a `Paused`, or
+raises. If it also defines `build(task)`, then `run(agent, task)` gets what `build` returned, and
+the harness can put several tasks to one agent.
+"""
+
+from arena.adapter.results import Answer, Paused, Pending, Stopped, Unsupported, Usage
+from arena.adapter.task import Decision, Model, Task
+from arena.adapter.tool import Tool, ToolError
+
+__all__ = [
+    "Answer",
+    "Decision",
+    "Model",
+    "Paused",
+    "Pending",
+    "Stopped",
+    "Task",
+    "Tool",
+    "ToolError",
+    "Unsupported",
+    "Usage",
+]

@@ -1,0 +1,101 @@
+"""One leg of a trial: everything that the arena controls."""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+from arena.adapter.results import Pending
+from arena.adapter.tool import Tool
+from arena.adapter.transport import post
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Model:
+    base_url: str
+    """As the wire's official client takes it: ending in /v1 for OpenAI, without for Anthropic."""
+    api_key: str
+    name: str
+    wire: Literal["chat", "responses", "messages"] = "chat"
+    stream: bool = False
+    temperature: float | None = None
+    """None leaves the framework's default, and so does a `timeout` of None."""
+    timeout: float | None = None
+    """Seconds for one model request."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    id: str
+    approve: bool
+    arguments: dict[str, Any] | None = None
+    """The whole of the arguments as the approver edited them; None if she did not."""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Task:
+    """The first leg has `resume` false. A later leg is one of three kinds.
+
+    With `decisions`, it answers a pause. With `message`, it is a new user turn in the same
+    conversation, which may have ended, paused or been killed. With neither, the process was killed
+    and the run should carry on; if the framework stored nothing, start again from `input`.
+    """
+
+    system_prompt: str
+    input: str
+    model: Model
+    tools: tuple[Tool, ...]
+    state_dir: Path
+    """The only thing that survives from one leg to the next."""
+    session: str
+    """A UUID that is the same on every leg: use it as the thread, session or run id."""
+    step_limit: int
+    """The most model turns that the framework should allow."""
+    profile: Literal["stock", "tuned"] = "stock"
+    needs: frozenset[str] = frozenset()
+    """The features that the item tests, as manifests name them."""
+    output_schema: dict[str, Any] | None = None
+    context: dict[str, Any] | None = None
+    """The caller's identity. It must reach tools through the framework's own run context."""
+    fallback: Model | None = None
+    """A model for the framework to turn to when `model` fails."""
+    resume: bool = False
+    decisions: tuple[Decision, ...] = ()
+    message: str | None = None
+    services: dict[str, str] | None = None
+    """The base URL of each service that the manifest declares."""
+    harness_url: str = ""
+
+    @property
+    def tuned(self) -> bool:
+        return self.profile == "tuned"
+
+    def ask(self, call: Pending) -> Decision:
+        """Wait for the approver, for a framework whose gate is a blocking hook."""
+        return _known(Decision, post(f"{self.harness_url}/ask", asdict(call)))
+
+    def first_text(self) -> None:
+        """Say that the framework has streamed text to its caller. The harness notes the time."""
+        post(f"{self.harness_url}/text", {})
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return _known(
+            cls,
+            {
+                **data,
+                "model": _known(Model, data["model"]),
+                "fallback": _known(Model, data["fallback"]) if data.get("fallback") else None,
+                "tools": tuple(_known(Tool, tool) for tool in data["tools"]),
+                "state_dir": Path(data["state_dir"]),
+                "needs": frozenset(data.get("needs", ())),
+                "decisions": tuple(_known(Decision, each) for each in data.get("decisions", ())),
+            },
+        )
+
+
+def _known(kind: type[T], data: dict[str, Any]) -> T:
+    names = (field.name for field in fields(kind))  # type: ignore[arg-type]
+    return kind(**{name: data[name] for name in names if name in data})

@@ -1,0 +1,35 @@
+"""The features that an item can need and a manifest can declare."""
+
+FEATURES = {
+    "structured_output": "returns an answer of a given type",
+    "bare_schema": "takes a tool as a JSON Schema instead of a typed function",
+    "approval": "holds a gated tool until a person decides",
+    "durable_approval": "takes that decision in a new process",
+    "edit_arguments": "lets the approver change the arguments",
+    "caller_context": "carries the caller's identity to tools, out of the model's reach",
+    "conversation": "keeps a conversation from one user turn to the next",
+    "durability": "carries on after its process is killed",
+    "wire_swap": "resumes a paused run on another wire",
+    "fallback_model": "turns to a second model when the first fails",
+    "prompt_caching": "sets Anthropic cache markers",
+    "usage_report": "reports the tokens that a run used",
+    "cached_usage_report": "reports how many of them were cached",
+    "text_streaming": "streams text to its caller",
+    "step_limit": "limits the number of model turns",
+    "request_timeout": "limits the time of one model request",
+    "agent_reuse": "serves separate tasks, in turn or at once, with one agent object",
+}
+
+CONTROLS = (
+    "system_prompt",
+    "input",
+    "tools",
+    "model",
+    "temperature",
+    "timeout",
+    "step_limit",
+)
+"""What an arena owns. A manifest names the framework's setting for each, or says there is none."""
+
+WIRES = ("chat", "responses", "messages")
+PROFILES = ("stock", "tuned")

@@ -1,0 +1,195 @@
+"""An arena, loaded. Each item is whole: the arena's defaults are already folded in."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Check = dict[str, Any]
+Boundary = Literal["request", "reply", "call", "effect", "result"]
+Delivery = Literal["any", "new_process", "same_process", "twice", "race", "after_kill", "message"]
+MAIN = "main"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    returns: str | None = None
+    handler: str | None = None
+    """`file.py:function`. It gets the arguments, and a dict as `state` if it names one."""
+    raises: str | None = None
+    """Fail with this text instead of returning."""
+    effect: bool = False
+    approval: bool = False
+    idempotent: bool = False
+    """A repeat under a call id already seen returns the first result and is no effect."""
+    seconds: float = 0
+    """How long the tool takes."""
+    route: Literal["typed", "schema"] = "typed"
+    result: Literal["text", "json"] = "text"
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    model_calls: int = 10
+    """The core's budget of requests for each leg."""
+    seconds: float = 30
+    """The core's deadline for each leg."""
+    request_seconds: float | None = None
+    steps: int | None = None
+    """The step limit handed to the framework, if other than `model_calls`."""
+
+
+@dataclass(frozen=True, slots=True)
+class ScriptedCall:
+    name: str
+    arguments: dict[str, Any] | None = None
+    raw_arguments: str | None = None
+    id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """A step is skipped unless everything given here holds of the request."""
+
+    seen: str | None = None
+    """The name of a random value that stands in it."""
+    unseen: str | None = None
+    contains: str | None = None
+    lacks: str | None = None
+    model: Literal["primary", "fallback"] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    text: str | None = None
+    calls: tuple[ScriptedCall, ...] = ()
+    finish_reason: Literal["stop", "tool_calls", "length", "content_filter"] | None = None
+    refusal: str | None = None
+    reasoning: str | None = None
+    """Sent with a signature drawn for the trial."""
+    cached_tokens: int = 0
+    status: int | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    body: str | None = None
+    """With `status`: sent as written, in place of the provider's error."""
+    code: str | None = None
+    """With `status`: the provider's error code, such as `context_length_exceeded`."""
+    times: int = 1
+    """How often a faulty step is served. The last step of a script is never used up."""
+    seconds: float = 0
+    """A wait before the reply."""
+    chunk_seconds: float = 0
+    """A wait between the writes of a stream."""
+    cut: Literal["clean", "drop"] | None = None
+    """Send only the first half of the reply, then end the body or drop the connection."""
+    quirks: tuple[str, ...] = ()
+    when: Condition | None = None
+    turn: int | None = None
+    """The user turn that it answers, from 0. By default the turn moves on after each answer."""
+    faulty: bool | None = None
+    """Spent once served. By default, inferred from what the step holds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """The approver takes the first unused rule that fits a call, else the last used, else denies."""
+
+    approve: bool
+    tool: str | None = None
+    arguments: dict[str, Any] | None = None
+    """Fits a call that has at least these."""
+    edit: dict[str, Any] | None = None
+    """Laid over the arguments shown."""
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Kill:
+    """SIGKILL when a boundary is first reached. An item's kills fire in order."""
+
+    at: Boundary
+    step: int | None = None
+    """For `request` and `reply`: the script's step, from 1."""
+    tool: str | None = None
+    """For `call`, `effect` and `result`."""
+    after: str | None = None
+    """Wait until this other tool has returned, for a kill among parallel calls."""
+    message: str | None = None
+    """Resume with this new user message."""
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A further user message, sent once the last has been answered."""
+
+    message: str
+    process: Literal["same", "new"] = "same"
+
+
+@dataclass(frozen=True, slots=True)
+class Reuse:
+    """Further tasks for the agent object that took `input`."""
+
+    inputs: tuple[str, ...] = ()
+    """Each follows the script named `run2`, `run3` and so on."""
+    concurrent: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    id: str
+    input: str
+    checks: tuple[Check, ...]
+    system_prompt: str = ""
+    tools: tuple[ToolSpec, ...] = ()
+    limits: Limits = Limits()
+    temperature: float | None = None
+    scripts: dict[str, tuple[Step, ...]] = field(default_factory=dict)
+    """The model's steps under `main`, and those of any other run or role under its name."""
+    description: str = ""
+    source: str = ""
+    """The public report that the item comes from."""
+    tags: tuple[str, ...] = ()
+    output_schema: dict[str, Any] | None = None
+    context: dict[str, Any] | None = None
+    accept: tuple[Literal["recovered", "stopped"], ...] = ("recovered",)
+    """With `stopped`, a loud error passes if the checks on safety hold."""
+    approvals: tuple[Approval, ...] = ()
+    delivery: Delivery = "any"
+    """How a decision arrives. `any` is a new process if the framework can, else the same one;
+    `message` sends the first of `turns` instead of a decision."""
+    kills: tuple[Kill, ...] = ()
+    turns: tuple[Turn, ...] = ()
+    reuse: Reuse | None = None
+    wire: Literal["chat", "responses", "messages"] | None = None
+    resume_wire: Literal["chat", "responses", "messages"] | None = None
+    stream: bool | None = None
+    fallback: bool = False
+    """Offer a second model."""
+    needs: tuple[str, ...] = ()
+    """Features, both those listed in the dataset and those that the other fields imply."""
+    attempts: int = 1
+    """For a race: try this often in one trial, which fails if any attempt does."""
+    mock_only: bool = False
+
+    @property
+    def messages(self) -> tuple[str, ...]:
+        """The user's messages after `input`, in the order in which they are sent."""
+        after_kills = (kill.message for kill in self.kills if kill.message is not None)
+        return (*after_kills, *(turn.message for turn in self.turns))
+
+    def tool(self, name: str) -> ToolSpec | None:
+        return next((tool for tool in self.tools if tool.name == name), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Arena:
+    name: str
+    folder: Path
+    description: str
+    items: tuple[Item, ...]
+    digest: str
+    core: bool = False
+    """Part of a run with no options."""

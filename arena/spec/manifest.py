@@ -1,0 +1,107 @@
+"""A framework's `framework.toml`, key for key."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Wire = Literal["chat", "responses", "messages"]
+Profile = Literal["stock", "tuned"]
+
+
+@dataclass(frozen=True, slots=True)
+class Feature:
+    """Either `how` the framework does it, or why it is `unsupported` and the `source` checked."""
+
+    how: str = ""
+    unsupported: str = ""
+    source: str = ""
+    entry: str | None = None
+    """The module that serves items with this feature, if not adapter.py."""
+    profiles: tuple[Profile, ...] = ("stock", "tuned")
+    """Where it is limited to some, `unsupported` and `source` explain the others."""
+    wires: tuple[Wire, ...] = ("chat", "responses", "messages")
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    """Either the framework's `setting` for it, or why there is `none`."""
+
+    setting: str = ""
+    none: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """Something that the adapter sets to other than its default."""
+
+    name: str
+    reason: str
+    profile: Profile = "stock"
+    """Stock settings hold under `tuned` too."""
+    features: tuple[str, ...] = ()
+    """It applies only to items that need one of these."""
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    format: int
+    title: str
+    package: str | None = None
+    """The distribution whose version is reported; none for the standard library."""
+    requires: tuple[str, ...] = ()
+    """What a user would install. `requirements.txt` is its lock."""
+    python: tuple[str, ...] = ()
+    """The minor versions that it runs on, such as "3.11"; any if empty."""
+    homepage: str = ""
+    control: bool = False
+    """A yardstick, not a framework."""
+    legacy: bool = False
+    large: bool = False
+    """Left out of a run with no options."""
+    executes_code: bool = False
+    """It runs code that the model wrote."""
+    wires: tuple[Wire, ...] = ("chat",)
+    default_wire: Wire = "chat"
+    """What the framework picks when left to itself."""
+    streams: Literal["never", "optional", "always"] = "never"
+    wires_source: str = ""
+    """Why the other wires, or streaming, are missing, and where that was checked."""
+    preload: tuple[str, ...] = ()
+    """Modules that the framework imports late. Importing them before a fork saves time."""
+    env: dict[str, str] = field(default_factory=dict)
+    """Off-switches for telemetry and update checks."""
+    controls: dict[str, Control] = field(default_factory=dict)
+    features: dict[str, Feature] = field(default_factory=dict)
+    settings: tuple[Setting, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """A known verdict other than `pass`. Fields of identity take shell wildcards."""
+
+    arena: str
+    item: str | tuple[str, ...]
+    reason: str
+    verdict: Literal["fail", "unsupported"] = "fail"
+    varies: bool = False
+    """A race: both this verdict and `pass` are expected."""
+    framework: str = "*"
+    version: str = "*"
+    profile: str = "*"
+    wire: str = "*"
+    stream: bool | Literal["*"] = "*"
+    repeat: int | Literal["*"] = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class ExpectedFile:
+    format: int
+    expectations: tuple[Expectation, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Framework:
+    name: str
+    folder: Path
+    manifest: Manifest
+    expectations: tuple[Expectation, ...] = ()
