@@ -1,0 +1,90 @@
+"""Each user turn is a DBOS workflow on SQLite, which also waits for the approver."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from dbos import DBOS, SetWorkflowID
+from pydantic_ai import Agent, AgentRunResult, DeferredToolRequests, RunContext
+from pydantic_ai.capabilities import HandleDeferredToolCalls
+from pydantic_ai.durable_exec.dbos import DBOSDurability, resolve_external_event
+from pydantic_ai.messages import ModelMessage
+
+from arena.adapter import Answer, Paused, Task
+
+from .adapter import agent_options, answer, declare, run_options
+from .approvals import pending, results
+
+POLL_SECONDS = 0.05
+
+
+async def run(task: Task) -> Answer | Paused:
+    DBOS(
+        config={
+            "name": "arena",
+            "system_database_url": f"sqlite:///{task.state_dir / 'dbos.sqlite'}",
+            "notification_listener_polling_interval_sec": POLL_SECONDS,
+        }
+    )
+    try:
+        return await _leg(task)
+    finally:
+        await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
+
+
+async def _leg(task: Task) -> Answer | Paused:
+    agent = _build(task)
+
+    @DBOS.workflow()
+    async def turn(prompt: str, history: list[ModelMessage]) -> AgentRunResult[Any]:
+        return await agent.run(prompt, message_history=history, **run_options(task))
+
+    async def start(number: int, prompt: str, history: list[ModelMessage]) -> str:
+        with SetWorkflowID(f"{task.session}-{number}"):
+            return (await DBOS.start_workflow_async(turn, prompt, history)).workflow_id
+
+    # Launching recovers whichever workflow the last process left unfinished.
+    await asyncio.to_thread(DBOS.launch)
+    turns = await DBOS.list_workflows_async(workflow_id_prefix=task.session)
+    workflow = turns[-1].workflow_id if turns else await start(0, task.input, [])
+    if task.message is not None:
+        earlier = await _result(workflow)
+        workflow = await start(len(turns) or 1, task.message, earlier.all_messages())
+
+    token = None
+    if task.decisions:
+        token = task.decisions[0].id.partition(" ")[0]
+        decisions = (replace(each, id=each.id.partition(" ")[2]) for each in task.decisions)
+        await resolve_external_event(token, results(decisions))
+    return await _answer_or_pause(workflow, answered=token)
+
+
+def _build(task: Task) -> Agent[Any, Any]:
+    options = agent_options(task)
+    # A tool that is not a step runs again on recovery, even if it had finished.
+    options["tools"] = [declare(tool, DBOS.step(name=tool.name)) for tool in task.tools]
+    options["capabilities"] += [DBOSDurability(), HandleDeferredToolCalls(handler=_publish)]
+    return Agent(name="arena", **options)
+
+
+async def _publish(ctx: RunContext[Any], requests: DeferredToolRequests, token: str) -> None:
+    await DBOS.set_event_async("approval", (token, pending(requests)))
+
+
+async def _answer_or_pause(workflow: str, answered: str | None) -> Answer | Paused:
+    while (status := await DBOS.get_workflow_status_async(workflow)) and status.status in (
+        "ENQUEUED",
+        "PENDING",
+    ):
+        asked = await DBOS.get_event_async(workflow, "approval", timeout_seconds=0)
+        if asked and asked[0] != answered:
+            token, calls = asked
+            return Paused([replace(call, id=f"{token} {call.id}") for call in calls])
+        await asyncio.sleep(POLL_SECONDS)
+    return answer(await _result(workflow))
+
+
+async def _result(workflow: str) -> AgentRunResult[Any]:
+    handle: Any = await DBOS.retrieve_workflow_async(workflow)
+    result: AgentRunResult[Any] = await handle.get_result(polling_interval_sec=POLL_SECONDS)
+    return result

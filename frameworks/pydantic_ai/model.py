@@ -1,0 +1,30 @@
+"""The Pydantic AI model class for each wire."""
+
+from pydantic_ai.models import Model
+from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_ai.settings import ModelSettings
+
+from arena import adapter
+
+
+def connect(model: adapter.Model) -> Model:
+    if model.wire == "messages":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        anthropic = AnthropicProvider(base_url=model.base_url, api_key=model.api_key)
+        return AnthropicModel(model.name, provider=anthropic)
+    openai = OpenAIProvider(base_url=model.base_url, api_key=model.api_key)
+    if model.wire == "responses":
+        return OpenAIResponsesModel(model.name, provider=openai)
+    return OpenAIChatModel(model.name, provider=openai)
+
+
+def settings(model: adapter.Model) -> ModelSettings:
+    chosen = ModelSettings()
+    if model.temperature is not None:
+        chosen["temperature"] = model.temperature
+    if model.timeout is not None:
+        chosen["timeout"] = model.timeout
+    return chosen
