@@ -35,6 +35,8 @@ class Message:
     call_id: str = ""
     is_error: bool = False
     reasoning: tuple[Reasoning, ...] = ()
+    carried: bool = field(default=True, compare=False)
+    """False for Responses `instructions`, which `previous_response_id` does not carry over."""
 
 
 @dataclass(frozen=True, slots=True)

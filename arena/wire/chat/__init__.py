@@ -9,7 +9,15 @@ from arena.wire.chat.request import decode_request
 from arena.wire.openai_rules import encode_error
 from arena.wire.quirks import describe
 
-__all__ = ["decode_reply", "decode_request", "encode_error", "encode_reply", "encode_stream"]
+__all__ = [
+    "PATH",
+    "QUIRKS",
+    "decode_reply",
+    "decode_request",
+    "encode_error",
+    "encode_reply",
+    "encode_stream",
+]
 
 PATH = "/chat/completions"
 QUIRKS: Mapping[str, str] = describe(TABLE)

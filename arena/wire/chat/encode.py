@@ -92,7 +92,7 @@ def _call_pieces(index: int, call: Call, whole: bool) -> list[Json]:
 
 
 def _place_usage(chunks: list[Json], usage: Usage, names: tuple[str, ...]) -> bool:
-    """Put usage where a quirk wants it, asked for or not, as such servers do. False if none does."""
+    """Put usage where a quirk wants it, even unasked, as such servers do. False if none does."""
     if "usage_in_every_chunk" in names:
         for sent, chunk in enumerate(chunks, 1):
             so_far = usage.completion_tokens * sent // len(chunks)

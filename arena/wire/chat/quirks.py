@@ -109,7 +109,7 @@ def _drop_usage(chunks: list[Json]) -> None:
 _STATES: dict[str, Any] = {"null": None, "absent": _ABSENT, "empty": ""}
 _EITHER = ("null", "absent")
 
-# Stem of the name, field, where it is edited, that place in words, states, whether whole replies too.
+# Stem of the name, field, place, the place in words, states, whether it suits a whole reply.
 _FIELDS: list[tuple[str, str, Place, str, tuple[str, ...], bool]] = [
     ("id", "id", _chunks, "the reply or every chunk", _EITHER, True),
     ("object", "object", _chunks, "the reply or every chunk", _EITHER, True),
@@ -124,7 +124,7 @@ _FIELDS: list[tuple[str, str, Place, str, tuple[str, ...], bool]] = [
     ("role", "role", _deltas, "every delta", ("absent",), False),
     ("content", "content", _deltas_without("content"), "deltas with no text", (*_STATES,), False),
     ("refusal", "refusal", _deltas_without("refusal"), "deltas with no refusal", _EITHER, False),
-    ("tool_calls", "tool_calls", _deltas_without("tool_calls"), "parts with no call", ("null",), True),
+    ("tool_calls", "tool_calls", _deltas_without("tool_calls"), "call-less parts", ("null",), True),
     ("call_id", "id", _heads, "every call", _EITHER, True),
     ("call_type", "type", _heads, "every call", _EITHER, True),
     ("arguments", "arguments", _bare_functions, "a call's opening fragment", _EITHER, False),
