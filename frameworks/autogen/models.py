@@ -1,0 +1,34 @@
+"""AutoGen's model client for each wire."""
+
+from typing import Any
+
+from autogen_core.models import ChatCompletionClient, ModelFamily, ModelInfo
+from autogen_ext.models.openai import OpenAIChatCompletionClient
+
+from arena.adapter import Model
+
+
+def model_client(model: Model) -> ChatCompletionClient:
+    options: dict[str, Any] = {
+        "model": model.name,
+        "base_url": model.base_url,
+        "api_key": model.api_key,
+        "model_info": ModelInfo(
+            family=ModelFamily.UNKNOWN,
+            vision=False,
+            function_calling=True,
+            json_output=True,
+            structured_output=model.wire == "chat",
+        ),
+    }
+    if model.temperature is not None:
+        options["temperature"] = model.temperature
+    if model.timeout is not None:
+        options["timeout"] = model.timeout
+    if model.wire == "messages":
+        from autogen_ext.models.anthropic import AnthropicChatCompletionClient
+
+        return AnthropicChatCompletionClient(**options)
+    if model.stream:
+        options["stream_options"] = {"include_usage": True}
+    return OpenAIChatCompletionClient(**options)

@@ -1,0 +1,22 @@
+"""smolagents' `CodeAgent`."""
+
+from smolagents import CodeAgent, MultiStepAgent  # type: ignore[import-untyped]
+
+from arena.adapter import Answer, Task
+from frameworks.smolagents.models import connect
+from frameworks.smolagents.runs import complete
+from frameworks.smolagents.tools import declare
+
+
+def build(task: Task) -> MultiStepAgent:
+    return CodeAgent(
+        tools=[declare(tool) for tool in task.tools],
+        model=connect(task),
+        instructions=task.system_prompt,
+        max_steps=task.step_limit,
+        stream_outputs=task.model.stream,
+    )
+
+
+def run(agent: MultiStepAgent, task: Task) -> Answer:
+    return complete(agent, task)
