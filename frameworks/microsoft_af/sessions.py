@@ -1,0 +1,86 @@
+"""Agent Framework with a stored session: approvals, later turns and a history file."""
+
+import json
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from agent_framework import (
+    Content,
+    FileHistoryProvider,
+    FileSessionStore,
+    FunctionInvocationContext,
+    FunctionMiddleware,
+    Message,
+)
+
+from arena.adapter import Answer, Paused, Pending, Task
+
+from .adapter import answer, build, respond
+
+
+class ApplyEdits(FunctionMiddleware):
+    """An approval is bound to the call as recorded, so only middleware can change the arguments.
+
+    The framework then asks for approval of the changed call.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self.edits = {decision.id: decision.arguments for decision in task.decisions}
+
+    async def process(
+        self, context: FunctionInvocationContext, call_next: Callable[[], Awaitable[None]]
+    ) -> None:
+        approval = context.metadata.get("approval_response")
+        if approval and (arguments := self.edits.get(approval.id)) is not None:
+            context.arguments = arguments
+        await call_next()
+
+
+async def run(task: Task) -> Answer | Paused:
+    history = (
+        FileHistoryProvider(task.state_dir / "history") if "durability" in task.needs else None
+    )
+    agent = build(
+        task,
+        middleware=[ApplyEdits(task)],
+        context_providers=[history] if history else None,
+        require_per_service_call_history_persistence=task.tuned and history is not None,
+    )
+    if task.model.wire == "responses" and task.needs & {"durability", "wire_swap"}:
+        agent.default_options["store"] = False
+    store = FileSessionStore(task.state_dir / "sessions")
+    session = await store.get(task.session) or agent.create_session(session_id=task.session)
+    requests_file = task.state_dir / "requests.jsonl"
+
+    message: str | Message | None = task.message or task.input
+    if task.decisions:
+        requests = load_requests(requests_file)
+        replies = [requests[d.id].to_function_approval_response(d.approve) for d in task.decisions]
+        message = Message("user", replies)
+    elif task.message is None and history and await history.get_messages(task.session):
+        message = None
+    response = await respond(agent, task, message, session)
+    await store.set(task.session, session)
+
+    if not response.user_input_requests:
+        return answer(response, task)
+    save_requests(requests_file, response.user_input_requests)
+    return Paused(
+        [
+            Pending(request.id or "", call.name or "", dict(call.parse_arguments() or {}))
+            for request in response.user_input_requests
+            if (call := request.function_call)
+        ]
+    )
+
+
+def load_requests(path: Path) -> dict[str | None, Content]:
+    lines = path.read_text(encoding="utf-8").splitlines()
+    requests = [Content.from_dict(json.loads(line)) for line in lines]
+    return {request.id: request for request in requests}
+
+
+def save_requests(path: Path, requests: list[Content]) -> None:
+    """The approver's inbox. Whether a request still stands is for the session to say."""
+    with path.open("a", encoding="utf-8") as inbox:
+        inbox.writelines(json.dumps(request.to_dict()) + "\n" for request in requests)
