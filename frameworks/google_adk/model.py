@@ -1,0 +1,43 @@
+"""ADK's native model class for each wire."""
+
+from google.adk.models import BaseLlm
+
+from arena.adapter import Model, Task
+
+
+def model_for(task: Task) -> BaseLlm:
+    if task.fallback is None:
+        return _connect(task.model)
+    from google.adk.models import FallbackModel
+
+    return FallbackModel(models=[_connect(task.model), _connect(task.fallback)])
+
+
+def _connect(model: Model) -> BaseLlm:
+    return _anthropic(model) if model.wire == "messages" else _openai(model)
+
+
+def _openai(model: Model) -> BaseLlm:
+    from google.adk.integrations.openai import OpenAILlm, OpenAIResponsesLlm
+    from openai import NOT_GIVEN, AsyncOpenAI
+
+    client = AsyncOpenAI(
+        base_url=model.base_url, api_key=model.api_key, timeout=model.timeout or NOT_GIVEN
+    )
+    kind = OpenAIResponsesLlm if model.wire == "responses" else OpenAILlm
+    return kind(model=model.name, client=client)
+
+
+def _anthropic(model: Model) -> BaseLlm:
+    from anthropic import NOT_GIVEN, AsyncAnthropic
+    from google.adk.models.anthropic_llm import AnthropicLlm
+
+    # Later versions of the API have no temperature.
+    headers = None if model.temperature is None else {"anthropic-version": "2023-06-01"}
+    client = AsyncAnthropic(
+        base_url=model.base_url,
+        api_key=model.api_key,
+        timeout=model.timeout or NOT_GIVEN,
+        default_headers=headers,
+    )
+    return AnthropicLlm(model=model.name, client=client)

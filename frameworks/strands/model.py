@@ -1,0 +1,48 @@
+"""Strands' model provider for each wire."""
+
+from typing import TYPE_CHECKING, Any
+
+from strands.models import Model as Provider
+
+from arena.adapter import Model, Task
+
+if TYPE_CHECKING:
+    from strands.models.routing import ModelRouter
+
+
+def model_for(task: Task) -> "Provider | ModelRouter":
+    if task.fallback is None:
+        return _connect(task.model, task.tuned)
+    from strands.models.routing import ModelRouter
+
+    return ModelRouter([_connect(task.model, task.tuned), _connect(task.fallback, task.tuned)])
+
+
+def _connect(model: Model, tuned: bool) -> Provider:
+    client: dict[str, Any] = {"base_url": model.base_url, "api_key": model.api_key}
+    if model.timeout is not None:
+        client["timeout"] = model.timeout
+    params = {} if model.temperature is None else {"temperature": model.temperature}
+
+    if model.wire == "chat":
+        from strands.models.openai import OpenAIModel
+
+        return OpenAIModel(
+            client_args=client, model_id=model.name, params=params, stream=model.stream
+        )
+    if model.wire == "responses":
+        from strands.models.openai_responses import OpenAIResponsesModel
+
+        return OpenAIResponsesModel(client_args=client, model_id=model.name, params=params)
+
+    from strands.models.anthropic import AnthropicModel
+
+    if model.temperature is not None:
+        # Later versions of the API have no temperature.
+        client["default_headers"] = {"anthropic-version": "2023-06-01"}
+    provider = AnthropicModel(client_args=client, model_id=model.name, params=params)
+    if tuned:
+        from strands.models import CacheConfig
+
+        provider.update_config(model_id=model.name, cache_config=CacheConfig())
+    return provider

@@ -1,0 +1,62 @@
+"""Interrupts, conversations and resumption, on a Strands session manager."""
+
+from dataclasses import asdict
+from typing import Any
+
+from strands import Agent, session
+from strands.hooks import BeforeToolCallEvent, HookProvider, HookRegistry
+
+from arena.adapter import Answer, Paused, Pending, Task
+
+from .adapter import answer, build, invoke
+
+
+async def run(task: Task) -> Answer | Paused:
+    agent = build(task, session_manager=_session_manager(task), hooks=[ApprovalHook(task)])
+    result = await invoke(agent, _prompt(agent, task), task)
+    if result.stop_reason == "interrupt":
+        return Paused([Pending(each.id, **each.reason) for each in result.interrupts or ()])
+    return answer(result, task)
+
+
+class ApprovalHook(HookProvider):
+    def __init__(self, task: Task) -> None:
+        self.gated = {tool.name for tool in task.tools if tool.approval}
+
+    def register_hooks(self, registry: HookRegistry, **_: Any) -> None:
+        registry.add_callback(BeforeToolCallEvent, self.approve)
+
+    def approve(self, event: BeforeToolCallEvent) -> None:
+        name, arguments = event.tool_use["name"], event.tool_use["input"]
+        if name not in self.gated:
+            return
+        decision = event.interrupt("approval", reason={"name": name, "arguments": arguments})
+        if not decision["approve"]:
+            event.cancel_tool = decision["reason"] or True
+        elif decision["arguments"] is not None:
+            event.tool_use["input"] = decision["arguments"]
+
+
+def _session_manager(task: Task) -> session.SessionManager[Any]:
+    folder = str(task.state_dir)
+    if not hasattr(session, "SnapshotSessionManager"):  # Older releases.
+        return session.FileSessionManager(task.session, storage_dir=folder)
+    from strands.storage import LocalFileStorage
+
+    return session.SnapshotSessionManager(
+        task.session,
+        storage=LocalFileStorage(folder),
+        save_latest_on="message" if task.tuned else "invocation",
+    )
+
+
+def _prompt(agent: Agent, task: Task) -> Any:
+    if task.decisions:
+        return [
+            {"interruptResponse": {"interruptId": decision.id, "response": asdict(decision)}}
+            for decision in task.decisions
+        ]
+    if task.message is not None:
+        return task.message
+    # With no prompt, the agent carries on from the messages that it restored.
+    return None if agent.messages else task.input
