@@ -41,7 +41,7 @@ def _pieces(chunks: list[Json]) -> list[Json]:
 
 
 def _opens(piece: Json) -> bool:
-    return bool(as_object(piece.get("function")).get("name"))
+    return "name" in piece["function"]
 
 
 def _heads(chunks: list[Json]) -> list[Json]:

@@ -10,6 +10,7 @@ from arena.wire.quirks import describe
 __all__ = [
     "PATH",
     "QUIRKS",
+    "TABLE",
     "decode_reply",
     "decode_request",
     "encode_error",

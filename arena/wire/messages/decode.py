@@ -36,7 +36,9 @@ def _of(blocks: list[Json], *kinds: str) -> list[Json]:
 
 
 def _call(block: Json) -> Call:
-    arguments = as_text(block.get("partial_json")) or as_arguments(block.get("input"))
+    # Until its block is closed, a call's `input` is only a placeholder.
+    given = "" if block.get("open") else as_arguments(block.get("input"))
+    arguments = as_text(block.get("partial_json")) or given
     return Call(as_text(block.get("id")), as_text(block.get("name")), arguments)
 
 
@@ -51,7 +53,9 @@ def _assemble(events: list[Json]) -> Json:
             message = as_object(event.get("message"))
             usage = as_object(message.get("usage"))
         elif kind == "content_block_start":
-            blocks[index] = as_object(event.get("content_block"))
+            blocks[index] = {**as_object(event.get("content_block")), "open": True}
+        elif kind == "content_block_stop" and index in blocks:
+            blocks[index]["open"] = False
         elif kind == "content_block_delta" and index in blocks:
             for key in delta.keys() & _GROWING:
                 blocks[index][key] = as_text(blocks[index].get(key)) + as_text(delta[key])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arena.wire.conversation import Call, Message, Reasoning, Role
-from arena.wire.payload import Json, as_arguments, as_text
+from arena.wire.payload import Json, as_arguments, as_objects, as_text
 from arena.wire.reader import Reader
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system"}
@@ -33,8 +33,8 @@ def read_turns(read: Reader, body: Json) -> tuple[Message, ...]:
             read.invalid(where + "role", "expected 'user' or 'assistant'")
         content = item.get("content")
         may_be_empty = role == "system" or (role == "assistant" and item is items[-1])
-        if content in ("", []) and not may_be_empty:
-            read.invalid(where + "content", "only a final assistant message may be empty")
+        if not may_be_empty:
+            _check_filled(read, content, where + "content")
         if isinstance(content, str):
             messages.append(Message(role or "user", content))
         elif isinstance(content, list):
@@ -50,6 +50,14 @@ def reasoning_of(block: Json) -> Reasoning:
     return Reasoning(as_text(block.get("thinking")), signature)
 
 
+def _check_filled(read: Reader, content: Any, param: str) -> None:
+    if content in ("", []):
+        read.invalid(param, "only a final assistant message may be empty")
+    for block in as_objects(content):
+        if block.get("text") == "" and block.get("type") == "text":
+            read.invalid(param, "text content blocks must be non-empty")
+
+
 def _turn(read: Reader, role: Role, content: list[Any], param: str) -> list[Message]:
     found = _Blocks()
     for block, where in read.each(content, param):
@@ -58,8 +66,6 @@ def _turn(read: Reader, role: Role, content: list[Any], param: str) -> list[Mess
             read.invalid(where + "type", f"'{kind}' belongs in '{_ONLY_FROM[kind]}' messages")
         if kind == "text":
             found.texts.append(read.required(block, "text", str, where))
-            if not found.texts[-1]:
-                read.invalid(where + "text", "text content blocks must be non-empty")
         elif kind == "tool_use":
             found.calls.append(_call(read, block, where))
         elif kind == "tool_result":

@@ -11,6 +11,7 @@ from arena.wire.responses.request import decode_request
 __all__ = [
     "PATH",
     "QUIRKS",
+    "TABLE",
     "decode_reply",
     "decode_request",
     "encode_error",

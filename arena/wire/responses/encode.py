@@ -29,7 +29,7 @@ def encode_reply(request: Request, reply: Reply) -> bytes:
 def encode_stream(request: Request, reply: Reply) -> list[bytes]:
     chosen = quirks.select(TABLE, reply.quirks, streamed=True)
     final = _response(request, reply)
-    begun = {**final, "status": "in_progress", "output": [], "incomplete_details": None}
+    begun: Json = {**final, "status": "in_progress", "output": [], "incomplete_details": None}
     begun.pop("usage", None)
     events = [_event("created", response=begun), _event("in_progress", response=begun)]
     for index, item in enumerate(final["output"]):
