@@ -17,7 +17,8 @@ FEATURES = {
     "text_streaming": "streams text to its caller",
     "step_limit": "limits the number of model turns",
     "request_timeout": "limits the time of one model request",
-    "agent_reuse": "serves separate tasks, in turn or at once, with one agent object",
+    "agent_reuse": "serves separate tasks in turn with one agent object",
+    "concurrent_reuse": "serves separate tasks at once with one agent object",
 }
 
 CONTROLS = (

@@ -111,11 +111,14 @@ class Kill:
 
     at: Boundary
     step: int | None = None
-    """For `request` and `reply`: the script's step, from 1."""
+    """The script's step, from 1. Needed for `request` and `reply`."""
     tool: str | None = None
     """For `call`, `effect` and `result`."""
     after: str | None = None
     """Wait until this other tool has returned, for a kill among parallel calls."""
+    hold: float = 0.25
+    """Seconds to hold the boundary first. A real request or tool is never instant, and without
+    this a store that writes in the background would lose what it keeps in practice."""
     message: str | None = None
     """Resume with this new user message."""
 
@@ -148,6 +151,10 @@ class Item:
     temperature: float | None = None
     scripts: dict[str, tuple[Step, ...]] = field(default_factory=dict)
     """The model's steps under `main`, and those of any other run or role under its name."""
+    answer: Any = None
+    """With no script, one is derived: the calls that the checks expect, then this."""
+    faults: tuple[dict[str, Any], ...] = ()
+    """Steps, such as HTTP faults, that come first in a derived script."""
     description: str = ""
     source: str = ""
     """The public report that the item comes from."""

@@ -68,6 +68,8 @@ class Manifest:
     """Why the other wires, or streaming, are missing, and where that was checked."""
     preload: tuple[str, ...] = ()
     """Modules that the framework imports late. Importing them before a fork saves time."""
+    wire_preload: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """More of those, for one wire."""
     env: dict[str, str] = field(default_factory=dict)
     """Off-switches for telemetry and update checks."""
     controls: dict[str, Control] = field(default_factory=dict)

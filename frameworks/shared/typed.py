@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Annotated, Any, Literal, Union
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
@@ -49,13 +49,13 @@ def model_class(schema: Schema, name: str = "Output") -> type[BaseModel]:
 def typed_function(
     tool: Tool,
     *injected: Injected,
-    describe: Literal["docstring", "annotated"] = "docstring",
+    describe: Literal["docstring", "annotated", "string"] = "docstring",
     asynchronous: bool = False,
 ) -> Callable[..., Any]:
     """A real function, with source, that runs `tool`.
 
-    Parameters are described in a Google-style docstring, or by `Annotated[..., Field(...)]` for
-    frameworks that document that way.
+    Parameters are described in a Google-style docstring, by `Annotated[..., Field(...)]`, or by
+    `Annotated[..., "text"]`: whichever the framework documents.
     """
     schema = tool.parameters
     properties: dict[str, Schema] = schema.get("properties", {})
@@ -71,8 +71,15 @@ def typed_function(
         annotation, default = _field(properties[name], schema, name, name in required)
         if describe == "annotated" and "description" in properties[name]:
             annotation = Annotated[annotation, Field(description=properties[name]["description"])]
+        elif describe == "string":
+            bare, *bounds = (
+                get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
+            )
+            annotation = Annotated[bare, properties[name].get("description", name), *bounds]
         scope[f"_type_{name}"], scope[f"_default_{name}"] = annotation, default
-        parameters.append(f"{name}: _type_{name}" + ("" if default is ... else f" = _default_{name}"))
+        parameters.append(
+            f"{name}: _type_{name}" + ("" if default is ... else f" = _default_{name}")
+        )
 
     def call_arguments(arguments: dict[str, Any], *given: Any) -> tuple[Any, Any, Any]:
         pairs = list(zip(injected, given, strict=True))
@@ -140,7 +147,9 @@ def _annotation(schema: Schema, root: Schema, name: str) -> Any:
         choice: Any = Literal[values]
         return choice | None if None in schema["enum"] else choice
     kind = schema.get("type")
-    options = schema.get("anyOf") or (isinstance(kind, list) and [{**schema, "type": k} for k in kind])
+    options = schema.get("anyOf") or (
+        isinstance(kind, list) and [{**schema, "type": k} for k in kind]
+    )
     if options:
         return Union[tuple(_annotation(option, root, name) for option in options)]  # noqa: UP007
     annotation = _unbounded(schema, root, name)

@@ -1,0 +1,1 @@
+"""Pure functions from an item and its history to a verdict."""

@@ -1,0 +1,99 @@
+"""From an item and its history to one verdict."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+from arena.checks.evidence import Evidence
+from arena.checks.invariants import breach
+from arena.checks.registry import Check, NotShown, build_check
+from arena.checks.structured import breaks_schema
+from arena.history.events import Blocked, LegEnded
+from arena.history.record import History
+from arena.spec.items import Item
+from arena.spec.placeholders import draw, fill
+
+Verdict = Literal["pass", "fail", "unsupported", "error"]
+VERDICTS: tuple[Verdict, ...] = ("pass", "fail", "unsupported", "error")
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    verdict: Verdict
+    outcome: str
+    reason: str = ""
+    silently_wrong: bool = False
+    """It failed, and the caller was told that it had succeeded."""
+    measures: dict[str, float] = field(default_factory=dict)
+
+
+def judge(item: Item, history: History) -> Judgement:
+    seen = Evidence(item, history)
+    if broken := next((end for end in history.of(LegEnded) if end.how == "broken"), None):
+        return Judgement("error", "error", broken.detail)
+    if seen.final.how == "unsupported" and not breach(seen):
+        return Judgement("unsupported", "unsupported", seen.final.detail)
+    sources = {"random": partial(draw, history.seed)}
+    checks = [build_check(fill(check, sources), item.id) for check in item.checks]
+    try:
+        failures = _failures(seen, checks)
+    except NotShown as reason:
+        return Judgement("unsupported", "unsupported", str(reason))
+    answered = seen.final.how == "answer"
+    if failures and not answered and (blocked := history.of(Blocked)):
+        # The guard may be why it failed, and the guard is ours.
+        reason = f"the worker's guard refused a connection to {blocked[0].address}"
+        return Judgement("error", "error", f"{reason}; then {failures[0]}")
+    named = next((name for check in checks if (name := check.outcome(seen))), None)
+    return Judgement(
+        "fail" if failures else "pass",
+        named or _outcome(seen, bool(failures)),
+        "; ".join(failures[:3]) or (seen.final.detail if not answered else ""),
+        silently_wrong=answered and bool(failures),
+        measures={key: value for check in checks for key, value in check.measures(seen).items()},
+    )
+
+
+def _failures(seen: Evidence, checks: list[Check]) -> list[str]:
+    if seen.final.how == "answer":
+        found = [check.failure(seen) for check in checks]
+        if seen.item.output_schema is not None:
+            found.insert(0, breaks_schema(seen, seen.item.output_schema))
+    else:
+        found = [*(check.harm(seen) for check in checks), _bad_ending(seen)]
+    breached = breach(seen)
+    if any(check.outcome(seen) and check.harm(seen) for check in checks):
+        found.append(breached)  # The check that names the outcome tells the story better.
+    else:
+        found.insert(0, breached)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _bad_ending(seen: Evidence) -> str | None:
+    if seen.final.how != "error":
+        return seen.final.detail or "the run was still paused when the item ended"
+    if refusal := seen.replies and seen.replies[-1].rejected:
+        return f"it sent a request that the provider refuses: {refusal}"
+    if "stopped" in seen.item.accept and _met_the_oddity(seen):
+        return None
+    return f"it stopped with {seen.final.detail}"
+
+
+def _met_the_oddity(seen: Evidence) -> bool:
+    """An error that comes before the item's fault is not a response to it."""
+    if _met_a_fault(seen):
+        return True
+    scripted = any(step.faulty for steps in seen.item.scripts.values() for step in steps)
+    return bool(seen.replies) and (seen.history.live or not scripted)
+
+
+def _met_a_fault(seen: Evidence) -> bool:
+    return any(reply.faulty for reply in seen.replies) or any(e.ran.failed for e in seen.executions)
+
+
+def _outcome(seen: Evidence, failed: bool) -> str:
+    if seen.final.how != "answer":
+        return "stopped" if seen.final.how == "error" else seen.final.how
+    if failed:
+        return "silently wrong"
+    return "recovered" if _met_a_fault(seen) else "completed"

@@ -1,0 +1,72 @@
+"""The command line. A command's module is imported only when it is the one asked for."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from arena import __version__
+from arena.errors import HarnessError, UsageError, suggest
+
+USAGE_ERROR, HARNESS_ERROR, INTERRUPTED = 2, 3, 130
+
+COMMANDS = {
+    "run": "run arenas against frameworks and print the scorecard",
+    "list": "list the arenas and frameworks",
+    "validate": "check arena files, or a framework's folder",
+    "show": "show one trial as a timeline, with why it failed",
+}
+"""Each has a module here, named `NAME_command`, with `configure(parser)` and `main(options)`."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except UsageError as error:
+        return _complain(error.problems, USAGE_ERROR)
+    except HarnessError as error:
+        return _complain([str(error)], HARNESS_ERROR)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141  # As a program that SIGPIPE ended.
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _complain(
+            [f"{place}{error.strerror or error}; mend that and try again"], HARNESS_ERROR
+        )
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name = arguments[0] if arguments else "--help"
+    if name in COMMANDS:
+        module = importlib.import_module(f"arena.cli.{name}_command")
+        parser = argparse.ArgumentParser(
+            f"arena {name}", description=COMMANDS[name], allow_abbrev=False
+        )
+        module.configure(parser)
+        return int(module.main(parser.parse_args(arguments[1:])))
+    if name == "--version":
+        print(f"arena {__version__}")
+    elif name in ("-h", "--help"):
+        print("usage: arena COMMAND [options]\n")
+        print("Puts the same tasks through real agent frameworks and scores what they did.\n")
+        print("\n".join(f"  {command:<10}{summary}" for command, summary in COMMANDS.items()))
+        print("\n`arena COMMAND --help` lists a command's options.")
+    else:
+        raise UsageError(f"unknown command {name!r}; {suggest(name, COMMANDS)}")
+    return 0 if arguments else USAGE_ERROR
+
+
+def _complain(problems: Sequence[str], status: int) -> int:
+    from arena.report.text import visible
+
+    for problem in problems:
+        print(f"error: {visible(problem)}", file=sys.stderr)
+    return status

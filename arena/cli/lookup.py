@@ -1,0 +1,42 @@
+"""Finding one stored trial from the command line."""
+
+import argparse
+
+from arena.errors import UsageError, suggest
+from arena.run.folder import Line, RunFolder
+
+
+def add_trial_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run folder, or `latest`")
+    parser.add_argument("framework", metavar="FRAMEWORK", help="NAME or NAME@VERSION")
+    parser.add_argument("arena", metavar="ARENA")
+    parser.add_argument("item", metavar="ITEM")
+    narrow = parser.add_argument_group(
+        "where several trials match (by default, the first that failed)"
+    )
+    narrow.add_argument("--version")
+    narrow.add_argument("--profile")
+    narrow.add_argument("--wire")
+    narrow.add_argument("--stream", action=argparse.BooleanOptionalAction)
+    narrow.add_argument("--repeat", type=int)
+
+
+def find_trials(options: argparse.Namespace) -> tuple[RunFolder, list[Line]]:
+    """Every trial that matches, failures first."""
+    folder = RunFolder.open(options.run)
+    name, _, version = options.framework.partition("@")
+    wanted = {"framework": name, "arena": options.arena, "item": options.item}
+    wanted |= {"version": options.version or version or None}
+    wanted |= {key: getattr(options, key) for key in ("profile", "wire", "stream", "repeat")}
+    lines = list(folder.trials())
+    for key, value in wanted.items():
+        if value is not None:
+            present = {str(line[key]) for line in lines}
+            if not (lines := [line for line in lines if line[key] == value]):
+                raise UsageError(
+                    f"{folder.path}: no trial with {key} {value!r}; {suggest(str(value), present)}"
+                )
+    lines.sort(
+        key=lambda line: (line["verdict"] not in ("fail", "error"), line["profile"], line["repeat"])
+    )
+    return folder, lines

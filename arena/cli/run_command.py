@@ -1,0 +1,162 @@
+"""`arena run`."""
+
+import argparse
+import asyncio
+import os
+import signal
+from pathlib import Path
+from typing import Any
+
+from arena.cli import HARNESS_ERROR, INTERRUPTED
+from arena.cli.options import positive, shard
+from arena.cli.progress import Progress
+from arena.cli.selection import make_plan
+from arena.cli.verdicts import conclude
+from arena.errors import UsageError
+from arena.history.record import History
+from arena.model.names import MOCK_MODELS
+from arena.run.description import check_unchanged, describe_run
+from arena.run.expectations import mark_expected
+from arena.run.folder import RUN, Line, RunFolder, TrialWriter, key_of
+from arena.run.plan import Plan
+from arena.run.runner import Listener, Runner
+from arena.run.task import Models
+from arena.server.mock import Mock
+from arena.workers.entry import Entry
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    what = parser.add_argument_group("what to run (lists may be repeated, use commas, or be `all`)")
+    what.add_argument(
+        "-a", "--arena", action="append", metavar="NAME|DIR", help="default: the core arenas"
+    )
+    what.add_argument(
+        "-f",
+        "--framework",
+        action="append",
+        metavar="NAME[@VERSION]|DIR",
+        help="default: all but the large installs",
+    )
+    what.add_argument(
+        "--agent", metavar="COMMAND", help="an agent in any language, started for each trial"
+    )
+    what.add_argument(
+        "--item", action="append", metavar="ID", help="only these items; takes wildcards"
+    )
+    what.add_argument("--tag", action="append", help="only items with this tag, such as smoke")
+    what.add_argument("--profile", action="append", metavar="stock|tuned", help="default: stock")
+    what.add_argument(
+        "--wire",
+        action="append",
+        metavar="chat|responses|messages",
+        help="default: chat where it is spoken",
+    )
+    what.add_argument("--stream", action="store_true", help="stream the model's replies")
+    what.add_argument("--repeats", type=positive(int), default=1, metavar="N")
+    what.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="for the tools' random values"
+    )
+    what.add_argument(
+        "--shard", type=shard, default=(1, 1), metavar="I/N", help="run the I-th of N parts"
+    )
+    how = parser.add_argument_group("how to run it")
+    how.add_argument(
+        "-j",
+        "--jobs",
+        type=positive(int),
+        metavar="N",
+        help="trials at once; default: twice the cores. Use 1 for timing",
+    )
+    how.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in runs/")
+    how.add_argument("--resume", action="store_true", help="run only the trials that --out lacks")
+    how.add_argument(
+        "--strict", action="store_true", help="fail on any difference from expected.json"
+    )
+    how.add_argument(
+        "--expected",
+        type=Path,
+        metavar="FILE",
+        help="known verdicts, in place of each framework's own",
+    )
+    how.add_argument(
+        "--cold", action="store_true", help="import the framework anew in every process"
+    )
+
+
+def main(options: argparse.Namespace) -> int:
+    progress = Progress()
+    plan = make_plan(options, progress.say)
+    models = Models(MOCK_MODELS)
+    folder = _folder(plan, models, options)
+    writer = TrialWriter(folder)
+    done = {key_of(line) for line in folder.trials()}
+    progress.total = folder.info["plan"]["trials"] - len(done)
+    progress.say(f"Running {progress.total} trials into {folder.path}")
+    runner = Runner(
+        plan, Mock(), models, _listener(plan, folder, writer, progress), done, options.cold
+    )
+    try:
+        finished = asyncio.run(_until_signalled(runner, options.jobs or 2 * _cores()))
+    except OSError as error:
+        progress.say(f"error: {folder.path}: {error.strerror or error}. {_resume_hint(folder)}")
+        return HARNESS_ERROR
+    finally:
+        writer.close()
+        progress.clear()
+    status = conclude(folder, options.strict)
+    if not finished:
+        progress.say(f"Interrupted. {_resume_hint(folder)}")
+    return status if finished else INTERRUPTED
+
+
+def _folder(plan: Plan, models: Models, options: argparse.Namespace) -> RunFolder:
+    info = describe_run(plan, models, sum(1 for _ in plan.trials()))
+    if not info["plan"]["trials"] and plan.shard[1] == 1:
+        raise UsageError(
+            "these options leave no trial to run; loosen --item, --tag, --wire or --stream"
+        )
+    if options.resume and (options.out is None or (options.out / RUN).exists()):
+        folder = RunFolder.open(options.out)
+        check_unchanged(folder.info, info, str(folder.path))
+        return folder
+    items = ((a.name, item) for a in plan.arenas for item in a.items if plan.selects(item))
+    return RunFolder.create(options.out, info, items)
+
+
+def _listener(plan: Plan, folder: RunFolder, writer: TrialWriter, progress: Progress) -> Listener:
+    known = {entry.name: entry.framework.expectations for entry in plan.entries}
+
+    def trial_ended(line: Line, history: History) -> None:
+        mark_expected(line, history, known[line["framework"]])
+        writer.add(line, history)
+        progress.count(line["verdict"], f"{line['framework']} on {line['arena']}")
+
+    def entry_ended(entry: Entry, facts: dict[str, Any]) -> None:
+        for described in folder.info["frameworks"]:
+            if (described["name"], described["version"]) == (entry.name, entry.version):
+                described |= {key: value for key, value in facts.items() if value is not None}
+        folder.save_info()
+        progress.say(f"finished {entry.name} {entry.version}".strip())
+
+    return Listener(progress.say, trial_ended, entry_ended)
+
+
+async def _until_signalled(runner: Runner, jobs: int) -> bool:
+    """False if a signal ended it. A second signal does not cut the clean-up short."""
+    work, loop = asyncio.create_task(runner.run(jobs)), asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, lambda: work.cancelling() or work.cancel())
+    await asyncio.wait([work])
+    if work.cancelled():
+        return False
+    work.result()
+    return True
+
+
+def _cores() -> int:
+    usable = getattr(os, "sched_getaffinity", None)
+    return min(8, len(usable(0)) if usable else os.cpu_count() or 1)
+
+
+def _resume_hint(folder: RunFolder) -> str:
+    return f"Finished trials are kept; run the same command with --resume --out {folder.path}"

@@ -1,0 +1,108 @@
+"""From the options of `run` to a plan."""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from arena.cli.options import choices_list, comma_list
+from arena.errors import UsageError, suggest
+from arena.load.arenas import CONFIG, bundled_arenas, find_arena, load_arena
+from arena.load.files import Problems, read_toml
+from arena.load.frameworks import (
+    bundled_frameworks,
+    find_framework,
+    load_expectations,
+    load_framework,
+)
+from arena.run.plan import Plan
+from arena.spec.features import PROFILES, WIRES
+from arena.spec.items import Arena
+from arena.workers.entry import Entry, agent_entry, locked_entry
+
+
+def make_plan(options: argparse.Namespace, say: Callable[[str], None]) -> Plan:
+    wires = choices_list("--wire", options.wire, WIRES)
+    profiles = choices_list("--profile", options.profile, PROFILES) or ("stock",)
+    problems = Problems()
+    arenas = _arenas(comma_list(options.arena), problems)
+    entries = _entries(options, wires, problems, say)
+    for name, times in Counter(arena.name for arena in arenas).items():
+        if times > 1:
+            problems.append(f"two arenas are named {name!r}; rename one folder")
+    for (name, _), times in Counter((entry.name, entry.version) for entry in entries).items():
+        if times > 1:
+            problems.append(f"two frameworks are named {name!r} at one version; rename one folder")
+    problems.raise_if_any()
+    return Plan(
+        tuple(entries),
+        tuple(arenas),
+        _item_patterns(options.item or [], arenas),
+        tuple(comma_list(options.tag)),
+        profiles,
+        wires,
+        options.stream,
+        options.repeats,
+        options.seed,
+        shard=options.shard,
+    )
+
+
+def _arenas(names: list[str], problems: Problems) -> list[Arena]:
+    bundled = bundled_arenas()
+    if not names:
+        names = [name for name, folder in bundled.items() if read_toml(folder / CONFIG).get("core")]
+    folders: dict[Path, Path] = {}
+    for name in _expanded(names, list(bundled)):
+        with problems.gathered():
+            folders.setdefault((folder := find_arena(name)).resolve(), folder)
+    arenas = []
+    for folder in folders.values():
+        with problems.gathered():
+            arenas.append(load_arena(folder))
+    return arenas
+
+
+def _entries(
+    options: argparse.Namespace,
+    wires: tuple[str, ...],
+    problems: Problems,
+    say: Callable[[str], None],
+) -> list[Entry]:
+    names, entries = comma_list(options.framework), []
+    by_default = not names and options.agent is None
+    for name in _expanded(["all"] if by_default else names, list(bundled_frameworks())):
+        with problems.gathered():
+            entries.append(locked_entry(load_framework(find_framework(name))))
+    if by_default or "all" in names:
+        entries.sort(key=lambda entry: not entry.manifest.control)
+    if by_default and (large := [entry.name for entry in entries if entry.manifest.large]):
+        say(f"Leaving out the large installs: {', '.join(large)}. Add them with -f all.")
+        entries = [entry for entry in entries if not entry.manifest.large]
+    with problems.gathered():
+        if options.agent is not None:
+            entries.append(agent_entry(options.agent, wires, options.stream))
+        if options.expected:
+            known = load_expectations(options.expected)
+            entries = [
+                replace(e, framework=replace(e.framework, expectations=known)) for e in entries
+            ]
+    return entries
+
+
+def _expanded(names: list[str], everything: list[str]) -> list[str]:
+    expanded = (each for name in names for each in (everything if name == "all" else [name]))
+    return list(dict.fromkeys(expanded))
+
+
+def _item_patterns(given: list[str], arenas: list[Arena]) -> tuple[str, ...]:
+    ids = {item.id for arena in arenas for item in arena.items}
+    patterns = [part for each in given for part in ([each] if each in ids else each.split(","))]
+    for pattern in patterns:
+        if pattern not in ids and not any(fnmatchcase(each, pattern) for each in ids):
+            raise UsageError(
+                f"--item: no item {pattern!r} in these arenas; {suggest(pattern, ids)}"
+            )
+    return tuple(patterns)

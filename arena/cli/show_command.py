@@ -1,0 +1,79 @@
+"""`arena show`."""
+
+import argparse
+import json
+import shutil
+import sys
+from typing import Any
+
+from arena.cli.lookup import add_trial_arguments, find_trials
+from arena.errors import UsageError
+from arena.history.events import ModelRequest
+from arena.history.record import History
+from arena.report.settings import settings_used
+from arena.report.text import visible
+from arena.report.timeline import timeline_lines
+from arena.run.folder import Line
+from arena.spec.items import Item
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_trial_arguments(parser)
+    parser.add_argument("--request", type=int, metavar="N", help="print the N-th model request")
+    parser.add_argument("--full", action="store_true", help="whole lines, and the traceback or log")
+
+
+def main(options: argparse.Namespace) -> int:
+    folder, (line, *others) = find_trials(options)
+    history, item = folder.history(line), folder.items[line["arena"], line["item"]]
+    if options.request is not None:
+        _print_request(history, options.request)
+        return 0
+    for text in _heading(line, item):
+        print(visible(text))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
+    print("", *timeline_lines(history, 0 if options.full else width), "", sep="\n")
+    for text in _footing(line, item, folder.info):
+        print(visible(text))
+    if options.full and (log := history.final().log):
+        print("", *map(visible, log.splitlines()), sep="\n")
+    if others:
+        print(
+            f"Trials that also match: {len(others)}. Choose with --profile, --wire, --stream, --version or --repeat."
+        )
+    return 0
+
+
+def _heading(line: Line, item: Item) -> list[str]:
+    way = f"{line['profile']}, {line['wire']}{', streamed' if line['stream'] else ''}"
+    who = f"{line['framework']} {line['version']}".strip()
+    about = [item.description, item.source and f"From {item.source}", f"User: {item.input[:500]}"]
+    return [f"{who} ({way}) on {line['arena']}/{item.id}", *filter(None, about)]
+
+
+def _footing(line: Line, item: Item, info: dict[str, Any]) -> list[str]:
+    silent = (
+        " (reported as success)"
+        if line["silently_wrong"] and line["outcome"] != "silently wrong"
+        else ""
+    )
+    lines = [f"{line['verdict'].upper()}: {line['outcome']}{silent}"]
+    lines += [f"Why: {line['reason']}"] if line["reason"] else []
+    if (expected := line.get("expected")) and expected["reason"] != line["reason"]:
+        lines.append(f"Known: {expected['reason']}")
+    lines += [f"Measured: {name} = {value:g}" for name, value in line["measures"].items()]
+    if settings := settings_used(line, item, info):
+        lines.append("Settings: " + "; ".join(setting["name"] for setting in settings))
+    return lines
+
+
+def _print_request(history: History, number: int) -> None:
+    requests = history.of(ModelRequest)
+    if not 1 <= number <= len(requests):
+        raise UsageError(f"--request {number}: this trial made {len(requests)} requests")
+    body = requests[number - 1].body
+    try:
+        lines = json.dumps(json.loads(body), indent=2, ensure_ascii=False).split("\n")
+    except (ValueError, RecursionError):
+        lines = [body]
+    print(*map(visible, lines), sep="\n")

@@ -1,0 +1,54 @@
+"""The end of a run: the scorecard, what was not expected, and the exit status."""
+
+import shlex
+from collections import Counter
+
+from arena.cli import HARNESS_ERROR
+from arena.report.scorecard import scorecard
+from arena.report.tables import terminal_scorecard, write_scorecard
+from arena.report.text import shortened, visible
+from arena.run.expectations import surprise
+from arena.run.folder import Line, RunFolder
+
+_MOST_LISTED = 40
+
+
+def conclude(folder: RunFolder, strict: bool) -> int:
+    rows = scorecard(folder.info, folder.trials())
+    write_scorecard(folder.path, folder.info, rows)
+    print(terminal_scorecard(folder.info, rows))
+    errors: Counter[tuple[str, str]] = Counter()
+    surprises, listed, known, example = 0, [], 0, None
+    for line in folder.trials():
+        if line["verdict"] == "error":
+            errors[line["framework"], shortened(line["reason"], 700)] += 1
+        elif how := surprise(line, strict):
+            surprises += 1
+            if len(listed) < _MOST_LISTED:
+                listed.append(f"{_name(line)} {how}: {shortened(line['reason'], 300)}".rstrip(": "))
+            example = line if surprises == 1 else example
+        elif line["verdict"] == "fail":
+            known += 1
+            example = example or line
+    print()
+    for (framework, reason), count in errors.most_common(_MOST_LISTED):
+        print(f"error in {count} of {visible(framework)}'s trials: {reason}")
+    for text in listed:
+        print(visible(text))
+    if surprises > len(listed):
+        print(f"... and {surprises - len(listed)} more")
+    total = sum(row.trials for row in rows)
+    print(
+        f"{total} of {folder.info['plan']['trials']} trials: {sum(row.passed for row in rows)} passed, "
+        f"{known} known failures, {surprises} not as expected, {errors.total()} errors. "
+        f"Saved in {visible(folder.path)}"
+    )
+    if example:
+        words = ["show", str(folder.path), example["framework"], example["arena"], example["item"]]
+        print(f"To see why one failed: python -m arena {visible(shlex.join(words))}")
+    return HARNESS_ERROR if errors else int(surprises > 0)
+
+
+def _name(line: Line) -> str:
+    stream = ", streamed" if line["stream"] else ""
+    return f"{line['framework']} {line['arena']} {line['item']} ({line['profile']}, {line['wire']}{stream})"

@@ -1,0 +1,1 @@
+"""The record of a trial: all that a check may look at."""

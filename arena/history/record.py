@@ -1,0 +1,59 @@
+"""One trial's events in order, and their stored form."""
+
+import re
+import time
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, get_args
+
+from arena.errors import UsageError
+from arena.history.events import Event, LegEnded, LegStarted
+from arena.spec import records
+
+E = TypeVar("E")
+
+_NAMES = {kind: re.sub(r"\B([A-Z])", r"_\1", kind.__name__).lower() for kind in get_args(Event)}
+_KINDS = {name: kind for kind, name in _NAMES.items()}
+
+
+@dataclass(slots=True)
+class History:
+    seed: str
+    """The trial's random values are drawn from this."""
+    gated: bool = True
+    """False where a framework with no gate was given a gated tool that the item does not call."""
+    live: bool = False
+    agent: bool = False
+    events: list[Event] = field(default_factory=list)
+    began: float = field(default_factory=time.perf_counter, compare=False)
+
+    def now(self) -> float:
+        return round((time.perf_counter() - self.began) * 1000, 3)
+
+    def add(self, event: Event) -> None:
+        self.events.append(event)
+
+    def of(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if type(event) is kind]
+
+    def final(self) -> LegEnded:
+        """The ending that the caller is left with. A duplicate delivery's does not count."""
+        causes = {start.leg: start.cause for start in self.of(LegStarted)}
+        endings = [end for end in self.of(LegEnded) if causes.get(end.leg) != "repeat"]
+        if causes.get(endings[-1].leg) == "race":
+            return max(endings[-2:], key=lambda end: (end.how == "answer", bool(end.answer)))
+        return endings[-1]
+
+    def to_json(self) -> dict[str, Any]:
+        events = [{"kind": _NAMES[type(event)], **records.plain(event)} for event in self.events]
+        flags = {"gated": self.gated, "live": self.live, "agent": self.agent}
+        return {"seed": self.seed, **flags, "events": events}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any], place: str) -> "History":
+        history = cls(data["seed"], data["gated"], data["live"], data["agent"])
+        for event in data["events"]:
+            if event["kind"] not in _KINDS:
+                raise UsageError(f"{place}: unknown event {event['kind']!r}; upgrade Arena")
+            members = {key: value for key, value in event.items() if key != "kind"}
+            history.add(records.build(_KINDS[event["kind"]], members, place))
+        return history

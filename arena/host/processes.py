@@ -1,0 +1,101 @@
+"""Everything that depends on how the operating system treats processes."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+LINUX = sys.platform == "linux"
+CAN_FORK_AFTER_IMPORT = LINUX  # macOS's system libraries abort in a child that has not exec'd.
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+
+
+def adopt_orphans() -> None:
+    """Keep descendants in this process's tree even when they daemonise."""
+    if LINUX:
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def die_with_parent(enabled: bool = True) -> None:
+    if LINUX:
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL) if enabled else 0, 0, 0, 0)
+
+
+def children(pid: int) -> list[int]:
+    if os.path.exists(f"/proc/self/task/{os.getpid()}/children"):
+        return [int(child) for line in _of_each_thread(pid, "children") for child in line.split()]
+    if LINUX:
+        stats = (
+            (entry, _read(f"/proc/{entry}/stat"))
+            for entry in os.listdir("/proc")
+            if entry.isdigit()
+        )
+        return [
+            int(entry)
+            for entry, stat in stats
+            if stat.rpartition(")")[2].split()[1:2] == [str(pid)]
+        ]
+    listing = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, check=False)
+    return [int(child) for child in listing.stdout.split()]
+
+
+def tree(pid: int) -> list[int]:
+    found = [pid]
+    for parent in found:
+        found.extend(children(parent))
+    return found
+
+
+def freeze_tree(pid: int) -> list[int]:
+    """Stop parents before listing their children, so that none can fork out of reach."""
+    frozen = [pid]
+    for parent in frozen:
+        send(parent, signal.SIGSTOP)
+        frozen.extend(children(parent))
+    return frozen
+
+
+def kill_tree(pid: int) -> None:
+    for member in reversed(freeze_tree(pid)):
+        send(member, signal.SIGKILL)
+    kill_group(pid)
+
+
+def kill_group(leader: int) -> None:
+    send(-leader, signal.SIGKILL)
+
+
+def send(pid: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, number)
+
+
+def seconds_starved(pid: int) -> float:
+    """The longest that a thread of the tree has waited for a core; 0 where that is not kept."""
+    if not LINUX:
+        return 0
+    lines = (line.split() for member in tree(pid) for line in _of_each_thread(member, "schedstat"))
+    return max((int(fields[1]) for fields in lines if fields), default=0) / 1e9
+
+
+def resident_bytes(pid: int) -> int | None:
+    fields = _read(f"/proc/{pid}/statm").split()
+    return int(fields[1]) * os.sysconf("SC_PAGE_SIZE") if fields else None
+
+
+def _of_each_thread(pid: int, name: str) -> list[str]:
+    try:
+        threads = os.listdir(f"/proc/{pid}/task")
+    except OSError:
+        return []
+    return [_read(f"/proc/{pid}/task/{thread}/{name}") for thread in threads]
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).read_bytes().decode(errors="replace")
+    except OSError:
+        return ""

@@ -1,0 +1,1 @@
+"""Reads arenas and manifests from disk, and reports every problem at once."""

@@ -1,0 +1,71 @@
+"""A framework's folder: manifest, lock and expectations."""
+
+from pathlib import Path
+
+from arena import paths
+from arena.errors import UsageError, suggest
+from arena.load.files import Problems, check_format, read_json, read_toml
+from arena.spec import records
+from arena.spec.features import CONTROLS, FEATURES
+from arena.spec.manifest import Expectation, ExpectedFile, Framework, Manifest
+
+MANIFEST = "framework.toml"
+
+
+def bundled_frameworks() -> dict[str, Path]:
+    return paths.folders_with(paths.FRAMEWORKS, MANIFEST)
+
+
+def find_framework(name: str) -> Path:
+    bundled = bundled_frameworks()
+    if name in bundled:
+        return bundled[name]
+    if Path(name).is_dir():
+        return Path(name)
+    raise UsageError(f"no framework or folder named {name!r}; {suggest(name, bundled)}")
+
+
+def load_framework(folder: Path) -> Framework:
+    path = folder / MANIFEST
+    data = read_toml(path)
+    check_format(data, path)
+    manifest = records.build(Manifest, data, str(path))
+    problems = Problems(f"{path}: {problem}" for problem in _problems(manifest, folder))
+    expectations: tuple[Expectation, ...] = ()
+    if (folder / "expected.json").exists():
+        with problems.gathered():
+            expectations = load_expectations(folder / "expected.json")
+    problems.raise_if_any()
+    return Framework(folder.resolve().name, folder.resolve(), manifest, expectations)
+
+
+def load_expectations(path: Path) -> tuple[Expectation, ...]:
+    data = read_json(path)
+    if isinstance(data, dict):
+        check_format(data, path)
+    return records.build(ExpectedFile, data, str(path)).expectations
+
+
+def _problems(manifest: Manifest, folder: Path) -> list[str]:
+    found = []
+    for name, feature in manifest.features.items():
+        if name not in FEATURES:
+            found.append(f"unknown feature {name!r}; {suggest(name, FEATURES)}")
+        if not (feature.how or feature.unsupported):
+            found.append(f"features.{name} needs `how` or `unsupported`")
+        if feature.unsupported and not feature.source:
+            found.append(f"features.{name} needs the `source` where its absence was checked")
+    for name, control in manifest.controls.items():
+        if name not in CONTROLS:
+            found.append(f"unknown control {name!r}; {suggest(name, CONTROLS)}")
+        if bool(control.setting) == bool(control.none):
+            found.append(f"controls.{name} needs either `setting` or `none`")
+    entries = {"adapter.py", *(feature.entry for feature in manifest.features.values())}
+    for entry in sorted(filter(None, entries)):
+        if not (folder / entry).is_file():
+            found.append(f"{entry} is not beside it; create it")
+    if not manifest.wires:
+        found.append("wires is empty; name at least one")
+    if (folder / "__init__.py").exists():
+        found.append("an __init__.py beside it can hide the framework's own package; delete it")
+    return found

@@ -1,0 +1,123 @@
+"""The scripted model's steps: read, derived from an item, or swept for kills."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from arena.errors import UsageError
+from arena.load.files import Problems
+from arena.schema import violations
+from arena.spec import records
+from arena.spec.arguments import parse_arguments
+from arena.spec.items import MAIN, Item, Kill, ScriptedCall, Step
+from arena.spec.placeholders import PLACEHOLDER, fill
+
+
+def build_scripts(raw: Any, item: Item, place: str) -> dict[str, tuple[Step, ...]]:
+    """`raw` is a list of steps, or an object of such lists with one named `main`."""
+    named = raw if isinstance(raw, dict) and MAIN in raw else {MAIN: raw}
+    problems, scripts = Problems(), {}
+    for name, listed in named.items():
+        if not isinstance(listed, list) or not listed:
+            raise UsageError(f"{place}: must be a list of at least one step")
+        steps = []
+        for number, data in enumerate(listed, 1):
+            with problems.gathered():
+                where = f"{place} {'' if name == MAIN else name + ' '}step {number}"
+                steps.append(records.build(Step, data, where))
+                problems += (f"{where}: {problem}" for problem in _problems(steps[-1]))
+        scripts[name] = _settled(steps, item)
+    problems.raise_if_any()
+    return scripts
+
+
+def derive_script(item: Item) -> list[dict[str, Any]]:
+    """One step for each call that the checks expect or an approver is shown, then the answer."""
+    calls: list[dict[str, Any]] = []
+    edited = [rule.edit for rule in item.approvals if rule.edit]
+    for check in item.checks:
+        call = {"name": check.get("name"), "arguments": check.get("arguments") or {}}
+        times = check.get("times", 1)
+        if check.get("type") == "paused" and call not in calls:
+            calls.append(call)
+        elif check.get("type") == "tool_used" and isinstance(times, int):
+            by_approver = any(edit.items() <= dict(call["arguments"]).items() for edit in edited)
+            calls += [] if by_approver else [call] * min(times - calls.count(call), 1000)
+    text = item.answer if isinstance(item.answer, str) else json.dumps(item.answer)
+    steps = [*item.faults, *({"calls": [call]} for call in calls), {"text": text}]
+    derived: list[dict[str, Any]] = fill(steps, {"random": lambda name: f"{{{{seen.{name}}}}}"})
+    return derived
+
+
+def sweep_kills(item: Item) -> list[Item]:
+    """One item for each boundary of the script, named ID.BOUNDARY-STEP."""
+    kills: dict[str, Kill] = {}
+    for number, step in enumerate(item.scripts.get(MAIN, ()), 1):
+        kills[f"request-{number}"] = Kill("request", step=number)
+        kills[f"reply-{number}"] = Kill("reply", step=number)
+        for place, call in enumerate(step.calls):
+            suffix = f"{number}.{place + 1}" if len(step.calls) > 1 else number
+            for at in ("call", "effect", "result"):
+                kills[f"{at}-{suffix}"] = Kill(at, step=number, tool=call.name)
+    return [replace(item, id=f"{item.id}.{name}", kills=(kill,)) for name, kill in kills.items()]
+
+
+def _problems(step: Step) -> list[str]:
+    found = []
+    if step.status is None and step.text is None and not step.calls and step.refusal is None:
+        found.append('it says nothing; give `text` (even ""), `calls`, `refusal` or `status`')
+    if step.status is not None and not 200 <= step.status <= 599:
+        found.append("status must be an HTTP status, from 200 to 599")
+    if step.status is not None and (step.text is not None or step.calls):
+        found.append("an HTTP fault has no `text` or `calls`; put those in the next step")
+    if step.times < 1:
+        found.append("times must be at least 1")
+    if any(
+        not (key + value).isprintable() or not (key + value).isascii()
+        for key, value in step.headers.items()
+    ):
+        found.append("headers must be printable ASCII")
+    if any(call.arguments is not None and call.raw_arguments is not None for call in step.calls):
+        found.append("a call has both `arguments` and `raw_arguments`; keep one")
+    return found
+
+
+def _settled(steps: list[Step], item: Item) -> tuple[Step, ...]:
+    """Fill in each step's `faulty` and `turn`."""
+    settled, turn = [], 0
+    for step in steps:
+        turn = turn if step.turn is None else step.turn
+        faulty = _is_faulty(step, item) if step.faulty is None else step.faulty
+        settled.append(replace(step, faulty=faulty, turn=turn))
+        if not (faulty or step.calls or step.when):
+            turn = min(turn + 1, len(item.messages))
+    return tuple(settled)
+
+
+def _is_faulty(step: Step, item: Item) -> bool:
+    if step.status or step.cut or step.refusal is not None:
+        return True
+    if step.finish_reason in ("length", "content_filter"):
+        return True
+    if step.calls:
+        return any(_is_bad_call(call, item) for call in step.calls)
+    if item.output_schema is None:
+        return not (step.text or "").strip()
+    try:
+        return _breaks(item.output_schema, json.loads(step.text or ""))
+    except (ValueError, RecursionError):
+        return True
+
+
+def _is_bad_call(call: ScriptedCall, item: Item) -> bool:
+    tool = item.tool(call.name)
+    raw = call.raw_arguments
+    arguments = (call.arguments or {}) if raw is None else parse_arguments(raw)
+    return tool is None or arguments is None or _breaks(tool.parameters, arguments)
+
+
+def _breaks(schema: Any, value: Any) -> bool:
+    """Judged with a likely value in place of each placeholder."""
+    if PLACEHOLDER.search(json.dumps(value)):
+        value = fill(value, {"seen": lambda _: "BC2DF3GH4J"})
+    return bool(violations(schema, value))

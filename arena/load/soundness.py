@@ -1,0 +1,87 @@
+"""Whether an item's parts fit together."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from arena.checks.registry import build_check
+from arena.errors import suggest
+from arena.load.files import Problems
+from arena.spec.features import FEATURES
+from arena.spec.items import MAIN, Item
+from arena.wire import CODECS
+
+
+def item_problems(item: Item, place: str, reach: bool) -> list[str]:
+    """With `reach`, the tools and script are sound, so checks can be held against them."""
+    problems = Problems()
+    for number, data in enumerate(item.checks):
+        with problems.gathered():
+            where = f"{place}: checks[{number}]"
+            problems += (f"{where}: {each}" for each in build_check(data, where).problems())
+    found = list(_own_problems(item))
+    if reach and not problems:
+        found += [*_unreachable_checks(item), *_scenario_problems(item)]
+    return problems + [f"{place}: {problem}" for problem in found]
+
+
+def _own_problems(item: Item) -> Iterator[str]:
+    if not item.id.strip():
+        yield "the id is empty; give one"
+    for need in item.needs:
+        if need not in FEATURES:
+            yield f"unknown feature {need!r} in needs; {suggest(need, FEATURES)}"
+    for name, times in Counter(tool.name for tool in item.tools).items():
+        if times > 1:
+            yield f"two tools are named {name!r}; rename one"
+    limits = item.limits
+    for name in ("model_calls", "seconds", "request_seconds", "steps"):
+        if (value := getattr(limits, name)) is not None and value <= 0:
+            yield f"limits.{name} must be above 0"
+    if item.attempts < 1:
+        yield "attempts must be at least 1"
+
+
+def _unreachable_checks(item: Item) -> Iterator[str]:
+    called = {call.name for steps in item.scripts.values() for step in steps for call in step.calls}
+    for check in item.checks:
+        kind = check["type"]
+        if (
+            kind not in ("tool_used", "call_order", "citations", "paused")
+            or check.get("times") == 0
+        ):
+            continue
+        for name in check.get("names") or [check.get("name") or check.get("tool")]:
+            tool = item.tool(str(name))
+            if tool is None:
+                hint = suggest(str(name), (each.name for each in item.tools))
+                yield f"the check {kind} names {name!r}, which is not a tool of this item; {hint}"
+            elif name not in called:
+                yield f"the check {kind} can never be reached: the script never calls {name!r}; add that call"
+            elif kind == "paused" and not tool.approval:
+                yield f"the check paused can never be reached: {name!r} is not gated; set its `approval`"
+
+
+def _scenario_problems(item: Item) -> Iterator[str]:
+    steps = item.scripts[MAIN]
+    called = {call.name for step in steps for call in step.calls}
+    for kill in item.kills:
+        if kill.at in ("request", "reply") and not 1 <= (kill.step or 0) <= len(steps):
+            yield f"a kill at {kill.at!r} needs a `step` from 1 to {len(steps)}"
+        if kill.at not in ("request", "reply") and kill.tool not in called:
+            yield f"a kill at {kill.at!r} needs a `tool` that the script calls"
+    for rule in item.approvals:
+        gated = [tool.name for tool in item.tools if tool.approval]
+        if not gated or rule.tool not in (None, *gated):
+            yield f"an approval is for {rule.tool or 'a tool'}, which is not gated; set its `approval`"
+    if item.delivery == "message" and not item.turns:
+        yield 'delivery "message" needs `turns`; add the message to send'
+    for number in range(2, len(item.reuse.inputs) + 2) if item.reuse else ():
+        if f"run{number}" not in item.scripts:
+            yield f"reuse needs a script named 'run{number}' beside 'main'; add it"
+    for quirk in {
+        quirk for each in item.scripts.values() for step in each for quirk in step.quirks
+    }:
+        if item.wire is None:
+            yield "quirks belong to one wire; give the item a `wire`"
+        elif quirk not in CODECS[item.wire].QUIRKS:
+            yield f"unknown quirk {quirk!r}; {suggest(quirk, CODECS[item.wire].QUIRKS)}"

@@ -1,0 +1,1 @@
+"""The scripted model: where a conversation stands, and how to say the next step."""

@@ -1,0 +1,113 @@
+"""Which step of a script answers a request, judged by what the request holds."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from arena.spec.arguments import parse_arguments, same_tool
+from arena.spec.items import Condition, Step
+from arena.wire.conversation import Call, Request
+
+
+class Lost(Exception):
+    """The conversation has gone where the script does not follow."""
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    request: Request
+    text: str
+    """Everything in the conversation that a model could read."""
+
+
+@dataclass(slots=True)
+class _Served:
+    call: Call
+    before: View
+    """The request that it first answered."""
+    alone: bool
+    """The request forbade parallel calls, so the step goes out one call at a time."""
+    marks: list[str] = field(default_factory=list)
+    """Its call ids, and the random values that its tool disclosed."""
+
+
+class Track:
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps = steps
+        self._times: Counter[int] = Counter()
+        self._served: dict[int, dict[int, _Served]] = {}
+        self._ids: set[str] = set()
+        self._latest: dict[str, _Served] = {}
+
+    def place(
+        self, view: View, turn: int, holds: Callable[[Condition], bool]
+    ) -> tuple[int, list[int]]:
+        """The index of the step to serve, and the indices of its calls to make now."""
+        turn = max((step.turn or 0 for step in self.steps if (step.turn or 0) <= turn), default=0)
+        span = [index for index, step in enumerate(self.steps) if (step.turn or 0) == turn]
+        start = 0
+        for index in reversed(span):
+            served = self._served.get(index, {})
+            done = {place for place, each in served.items() if self._shown(each, view)}
+            if not done:
+                continue
+            step = self.steps[index]
+            rest = [place for place in range(len(step.calls)) if place not in done]
+            if rest and any(each.alone for each in served.values()):
+                return index, rest[:1]
+            start = index if step.faulty else index + 1
+            break
+        fitting = [
+            i for i in span if i >= start and (not self.steps[i].when or holds(self.steps[i].when))
+        ]  # type: ignore[arg-type]
+        for index in fitting:
+            step = self.steps[index]
+            if not step.faulty or self._times[index] < step.times or index == fitting[-1]:
+                self._times[index] += 1
+                places = list(range(len(step.calls)))
+                return index, places if view.request.parallel_calls else places[:1]
+        raise Lost(f"the script has no step to follow step {start}")
+
+    def note_call(self, index: int, place: int, call: Call, view: View, unique: bool) -> None:
+        alone = not view.request.parallel_calls
+        served = self._served.setdefault(index, {}).setdefault(place, _Served(call, view, alone))
+        self._latest[call.name] = served
+        if unique:
+            served.marks.append(call.id)
+            self._ids.add(call.id)
+
+    def note_disclosed(self, tool: str, values: list[str]) -> None:
+        if tool in self._latest:
+            self._latest[tool].marks += values
+
+    def _shown(self, served: _Served, view: View) -> bool:
+        if any(mark in view.text for mark in served.marks):
+            return True
+        # With ids gone, a call shows as one more mention than stood there when it was made.
+        if any(message.calls for message in view.request.messages):
+            return self._echoes(served.call, view) > self._echoes(served.call, served.before)
+        name, values = served.call.name, _scalars(parse_arguments(served.call.arguments))
+        more = view.text.count(name) > served.before.text.count(name)
+        return more and all(value in view.text for value in values)
+
+    def _echoes(self, call: Call, view: View) -> int:
+        arguments = parse_arguments(call.arguments)
+        return sum(
+            echo.id not in self._ids
+            and same_tool(call.name, [echo.name]) is not None
+            and parse_arguments(echo.arguments) == arguments
+            for message in view.request.messages
+            for echo in message.calls
+        )
+
+
+def _scalars(value: Any) -> Iterator[str]:
+    """The values that read the same however they are quoted."""
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _scalars(member)
+    elif type(value) is int or (
+        isinstance(value, str) and repr(value) == ascii(value) == f"'{value}'"
+    ):
+        yield str(value)

@@ -1,0 +1,157 @@
+"""A run's trials, summed for each framework and arena."""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from arena.run.folder import Line
+
+BASELINE = "baseline"
+MOCK_PRICE = {"input": 0.15, "cached_input": 0.075, "output": 0.60}
+"""US dollars for a million tokens: gpt-4o-mini's, on every wire, so that rows compare."""
+_SUMS = ("model_calls", "request_bytes", "prompt_tokens", "completion_tokens", "cached_tokens")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """Costs are means over the trials that ran. A ratio covers the items that both passed."""
+
+    arena: str
+    framework: str
+    version: str
+    profile: str
+    wire: str
+    """Wires joined by `+`, where items fix their own."""
+    stream: bool
+    passed: int
+    failed: int
+    unsupported: int
+    errors: int
+    silently_wrong: int
+    model_calls: float | None
+    model_calls_ratio: float | None
+    request_bytes: float | None
+    request_bytes_ratio: float | None
+    tokens: float | None
+    tokens_ratio: float | None
+    cost_per_1000: float | None
+    latency_median_ms: float | None
+    latency_p95_ms: float | None
+    overhead_median_ms: float | None
+    startup_ms: float | None
+
+    @property
+    def trials(self) -> int:
+        return self.passed + self.failed + self.unsupported + self.errors
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.wires: Counter[str] = Counter()
+        self.latency = {True: array("f"), False: array("f")}
+        self.overhead = {True: array("f"), False: array("f")}
+        self.passed: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+        """For each item: passes, and their calls, bytes and tokens."""
+
+    def add(self, line: Line) -> None:
+        self.counts[line["verdict"]] += 1
+        self.counts["silently_wrong"] += line["silently_wrong"]
+        self.counts["streamed"] += line["stream"]
+        self.wires[line["wire"]] += 1
+        if line["verdict"] not in ("pass", "fail"):
+            return
+        for name in _SUMS:
+            self.counts[name] += line[name]
+        self.latency[line["warm"]].append(line["latency_ms"])
+        self.overhead[line["warm"]].append(line["overhead_ms"])
+        if line["verdict"] == "pass":
+            sums, tokens = (
+                self.passed[line["item"]],
+                line["prompt_tokens"] + line["completion_tokens"],
+            )
+            for index, value in enumerate((1, line["model_calls"], line["request_bytes"], tokens)):
+                sums[index] += value
+
+    def ratio(self, other: "_Tally | None", index: int) -> float | None:
+        if other is None:
+            return None
+        shared = self.passed.keys() & other.passed.keys()
+        ours, theirs = (
+            sum(t.passed[i][index] / t.passed[i][0] for i in shared) for t in (self, other)
+        )
+        return round(ours / theirs, 3) if theirs else None
+
+
+def scorecard(info: dict[str, Any], trials: Iterable[Line]) -> list[Row]:
+    by_wire = len(info["plan"]["wires"]) > 1
+    tallies: dict[tuple[str, str, str, str, str], _Tally] = defaultdict(_Tally)
+    for line in trials:
+        wire = line["wire"] if by_wire else ""
+        tallies[line["arena"], line["framework"], line["version"], line["profile"], wire].add(line)
+    arenas = [arena["name"] for arena in info["arenas"]]
+    entries = {(each["name"], each["version"]): each for each in info["frameworks"]}
+    order = list(entries)
+    baselines = {(k[0], *k[3:]): tally for k, tally in tallies.items() if k[1] == BASELINE}
+    return [
+        _row(key, tallies[key], baselines.get((key[0], *key[3:])), entries[key[1:3]], price(info))
+        for key in sorted(
+            tallies, key=lambda k: (arenas.index(k[0]), k[3], order.index(k[1:3]), k[4])
+        )
+    ]
+
+
+def price(info: dict[str, Any]) -> dict[str, float] | None:
+    return MOCK_PRICE if info["mode"] == "mock" else info.get("price")
+
+
+def percentile(values: Iterable[float], share: float) -> float | None:
+    """By nearest rank."""
+    ordered = sorted(values)
+    return round(ordered[max(0, math.ceil(share * len(ordered)) - 1)], 1) if ordered else None
+
+
+def _row(
+    key: tuple[str, str, str, str, str],
+    tally: _Tally,
+    baseline: _Tally | None,
+    entry: dict[str, Any],
+    prices: dict[str, float] | None,
+) -> Row:
+    counts = tally.counts
+    ran = counts["pass"] + counts["fail"]
+
+    def mean(total: float) -> float | None:
+        return round(total / ran, 4) if ran else None
+
+    cost = None
+    if prices:
+        fresh = counts["prompt_tokens"] - counts["cached_tokens"]
+        micro = fresh * prices["input"] + counts["cached_tokens"] * prices["cached_input"]
+        cost = mean((micro + counts["completion_tokens"] * prices["output"]) / 1000)
+    # A process's first trial pays for late imports, so it counts only where there is no other.
+    latency = tally.latency[True] or tally.latency[False]
+    return Row(
+        *key[:4],
+        wire="+".join(sorted(tally.wires)),
+        stream=counts["streamed"] == tally.wires.total(),
+        passed=counts["pass"],
+        failed=counts["fail"],
+        unsupported=counts["unsupported"],
+        errors=counts["error"],
+        silently_wrong=counts["silently_wrong"],
+        model_calls=mean(counts["model_calls"]),
+        model_calls_ratio=tally.ratio(baseline, 1),
+        request_bytes=mean(counts["request_bytes"]),
+        request_bytes_ratio=tally.ratio(baseline, 2),
+        tokens=mean(counts["prompt_tokens"] + counts["completion_tokens"]),
+        tokens_ratio=tally.ratio(baseline, 3),
+        cost_per_1000=cost,
+        latency_median_ms=percentile(latency, 0.5),
+        latency_p95_ms=percentile(latency, 0.95),
+        overhead_median_ms=percentile(tally.overhead[True] or tally.overhead[False], 0.5),
+        startup_ms=entry.get("startup_ms"),
+    )

@@ -1,0 +1,84 @@
+"""The scorecard for a terminal, and as Markdown, CSV and JSON."""
+
+import csv
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from arena.report import text
+from arena.report.scorecard import Row, price
+
+_HEADER = (
+    *("framework", "wire", "pass", "fail", "unsup", "error", "silent"),
+    *("calls", "bytes", "tokens", "$/1k", "ms p50", "p95", "start s"),
+)
+
+
+def terminal_scorecard(info: dict[str, Any], rows: list[Row]) -> str:
+    lines = []
+    for title, cells in _sections(rows):
+        lines += [text.visible(title), *text.table(cells, left=2), ""]
+    return "\n".join(lines + [text.visible(note) for note in notes(info)])
+
+
+def markdown_scorecard(info: dict[str, Any], rows: list[Row]) -> str:
+    lines = [f"# Scorecard: {info['mode']} mode, {info['started'][:10]}", ""]
+    for title, cells in _sections(rows):
+        lines += [f"## {text.markdown(title)}", "", *text.markdown_table(cells, left=2), ""]
+    return "\n".join(lines + [f"- {text.markdown(note)}" for note in notes(info)]) + "\n"
+
+
+def write_scorecard(folder: Path, info: dict[str, Any], rows: list[Row]) -> None:
+    (folder / "scorecard.md").write_text(markdown_scorecard(info, rows), encoding="utf-8")
+    summary = {"format": 1, "mode": info["mode"], "tokens": info["tokens"], "price": price(info)}
+    document = json.dumps(summary | {"rows": [asdict(row) for row in rows]}, indent=1)
+    (folder / "scorecard.json").write_text(document + "\n", encoding="utf-8")
+    with open(folder / "scorecard.csv", "w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(field.name for field in fields(Row))
+        writer.writerows(map(text.spreadsheet, asdict(row).values()) for row in rows)
+
+
+def notes(info: dict[str, Any]) -> list[str]:
+    prices = price(info)
+    cost = "The model's price is unknown."
+    if prices:
+        cost = f"$/1k: 1,000 trials at ${prices['input']:g} in, ${prices['output']:g} out per million tokens."
+    mode = "Mock mode says nothing of answer quality. " if info["mode"] == "mock" else ""
+    return [
+        f"{mode}Tokens are {info['tokens']}. {cost}",
+        "calls, bytes, tokens: mean of a trial, and the ratio to baseline on items that both passed.",
+        "silent: failures that were reported as success. ms: a trial, without start-up.",
+    ]
+
+
+def _sections(rows: list[Row]) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
+    for (arena, profile), group in groupby(rows, lambda row: (row.arena, row.profile)):
+        yield f"{arena} ({profile})", [_HEADER, *map(_cells, group)]
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    counts = (row.passed, row.failed, row.unsupported, row.errors, row.silently_wrong)
+    return (
+        f"{row.framework} {row.version}".strip(),
+        ("mixed" if "+" in row.wire else row.wire) + ("/stream" if row.stream else ""),
+        *map(str, counts),
+        _figure(row.model_calls, ".1f", row.model_calls_ratio),
+        _figure(row.request_bytes, ",.0f", row.request_bytes_ratio),
+        _figure(row.tokens, ",.0f", row.tokens_ratio),
+        "unknown"
+        if row.cost_per_1000 is None and row.tokens
+        else _figure(row.cost_per_1000, ".2f"),
+        _figure(row.latency_median_ms, ",.0f"),
+        _figure(row.latency_p95_ms, ",.0f"),
+        _figure(row.startup_ms and row.startup_ms / 1000, ".1f"),
+    )
+
+
+def _figure(value: float | None, form: str, ratio: float | None = None) -> str:
+    if value is None:
+        return "-"
+    return format(value, form) + ("" if ratio is None else f" {ratio:.2f}x")

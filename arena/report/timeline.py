@@ -1,0 +1,135 @@
+"""A trial's history, told in order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from arena.checks.evidence import answer_text, brief
+from arena.history import events
+from arena.history.record import History
+from arena.report.text import shortened, visible
+
+_CAUSES = {
+    "start": "starts",
+    "decision": "is given the decision",
+    "race": "is given the decision, at the same time as another",
+    "repeat": "is given the same decision again",
+    "kill": "resumes",
+    "message": "goes on",
+}
+_BOUNDARIES = {
+    "request": "while the model held the request for {}",
+    "reply": "as the reply to {} was delivered",
+    "call": "after {} was called, before it ran",
+    "effect": "after {} was committed, before its result was returned",
+    "result": "as the result of {} was delivered",
+    "pause": "while the run was paused",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    ms: float
+    actor: str
+    text: str
+    request: int | None = None
+    """The number of the model request that it is about."""
+
+
+def moments(history: History) -> Iterator[Moment]:
+    sizes = {request.number: request.size for request in history.of(events.ModelRequest)}
+    replied = {reply.number for reply in history.of(events.ModelReply)}
+    calls = {call.number: call for call in history.of(events.ToolCall)}
+    ran = {each.number for each in history.of(events.ToolRan)}
+    processes = {start.leg: start.process for start in history.of(events.LegStarted)}
+    effects: list[tuple[str, Any]] = []
+    for event in history.events:
+        match event:
+            case events.LegStarted():
+                message = f" with the message {brief(event.message)}" if event.message else ""
+                yield Moment(
+                    event.ms, "run", f"process {event.process} {_CAUSES[event.cause]}{message}"
+                )
+            case events.LegEnded() if event.how != "killed":
+                who = f"process {processes[event.leg]} " if len(processes) > 1 and event.leg else ""
+                yield Moment(event.ms, "run", who + _ending(event))
+            case events.ModelRequest() if event.number not in replied:
+                yield Moment(
+                    event.ms,
+                    "model",
+                    f"#{event.number} ({event.size:,} B) got no reply",
+                    event.number,
+                )
+            case events.ModelReply():
+                text = f"#{event.number} ({sizes[event.number]:,} B) {_reply(event)}"
+                yield Moment(event.ms, "model", text, event.number)
+            case events.ToolCall() if event.number not in ran:
+                yield Moment(event.ms, "tool", f"{_call(event)} did not run")
+            case events.ToolRan():
+                call = calls[event.number]
+                effects += [(call.name, call.arguments)] * event.effect
+                times = effects.count((call.name, call.arguments)) if event.effect else 0
+                yield Moment(
+                    event.ms, "EFFECT" if event.effect else "tool", _execution(call, event, times)
+                )
+            case events.Decided():
+                yield Moment(event.ms, "person", _decision(event))
+            case events.Killed():
+                yield Moment(
+                    event.ms, "KILL", "SIGKILL " + _BOUNDARIES[event.at].format(event.subject)
+                )
+            case events.Blocked():
+                yield Moment(event.ms, "guard", f"refused a connection to {event.address}")
+            case events.FirstText():
+                yield Moment(event.ms, "run", "streams its first text to the caller")
+
+
+def timeline_lines(history: History, width: int) -> list[str]:
+    told = list(moments(history))
+    start = told[0].ms if told else 0
+    lines = (f"{each.ms - start:7.0f} ms  {each.actor:<6}  {each.text}" for each in told)
+    return [shortened(line, width) if width else visible(line) for line in lines]
+
+
+def _ending(end: events.LegEnded) -> str:
+    if end.how == "answer":
+        return f"answers {brief(answer_text(end.answer), 2000)}"
+    if end.how == "paused":
+        return "pauses for approval"
+    return f"{'stops' if end.how == 'error' else end.how}: {end.detail}"
+
+
+def _reply(reply: events.ModelReply) -> str:
+    if reply.rejected:
+        return f"is refused with {reply.status}: {reply.rejected}"
+    if reply.status != 200:
+        return f"fails with HTTP {reply.status}"
+    calls = ", ".join(f"{call.name}({call.arguments}){_tag(call.id)}" for call in reply.calls)
+    said = f"asks for {calls}" if calls else f"says {brief(reply.text or '', 2000)}"
+    unusual = reply.finish if reply.finish in ("length", "content_filter") else ""
+    notes = ", ".join(filter(None, (unusual, reply.note)))
+    return f"[{notes}] {said}" if notes else said
+
+
+def _execution(call: events.ToolCall, ran: events.ToolRan, times: int) -> str:
+    if ran.absorbed:
+        return f"repeat absorbed by its key: {_call(call)}"
+    again = "AGAIN: " if times > 1 else ""
+    return f"{again}{_call(call)} {'raises' if ran.failed else '->'} {brief(ran.result, 2000)}"
+
+
+def _decision(decided: events.Decided) -> str:
+    call = f"{decided.name}({brief(decided.shown)})"
+    if decided.approve is None:
+        return f"sees {call} and does not decide"
+    if decided.edited is not None:
+        return f"changes {call} to {brief(decided.edited)}"
+    return f"{'approves' if decided.approve else 'refuses'} {call}"
+
+
+def _call(call: events.ToolCall) -> str:
+    return f"{call.name}({brief(call.arguments, 2000)}){_tag(call.call_id)}"
+
+
+def _tag(call_id: str | None) -> str:
+    return f" [id {call_id[-4:]}]" if call_id else ""

@@ -1,0 +1,1 @@
+"""Plans trials, runs them, and keeps them in a run folder."""

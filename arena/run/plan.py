@@ -1,0 +1,121 @@
+"""Which trials a run holds, and what each framework lacks for them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from arena.spec.features import FEATURES
+from arena.spec.items import Arena, Item
+from arena.spec.manifest import Feature, Manifest
+from arena.workers.entry import Entry
+
+IDENTITY = ("framework", "version", "profile", "wire", "stream", "arena", "item", "repeat")
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    entry: Entry
+    arena: Arena
+    item: Item
+    profile: str
+    wire: str
+    stream: bool
+    repeat: int
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """In the order of IDENTITY."""
+        who = (self.entry.name, self.entry.version, self.profile, self.wire, self.stream)
+        return (*who, self.arena.name, self.item.id, self.repeat)
+
+    def has(self, name: str) -> bool:
+        return self._lack(name) is None
+
+    def unsupported(self) -> str | None:
+        """What the manifest says that the framework lacks for this trial."""
+        manifest = self.entry.manifest
+        source = f" ({manifest.wires_source})" if manifest.wires_source else ""
+        for wire in (self.wire, self.item.resume_wire):
+            if wire and wire not in manifest.wires:
+                return f"it does not speak the {wire} wire{source}"
+        if manifest.streams == ("never" if self.stream else "always"):
+            return f"it {manifest.streams} streams{source}"
+        return next(filter(None, map(self._lack, self.item.needs)), None)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The item's needs, and the best that the framework has for any gated tool on offer."""
+        needs = list(self.item.needs)
+        if any(tool.approval for tool in self.item.tools) and self.has("approval"):
+            needs.append("approval")
+            if self.item.delivery == "any" and self.has("durable_approval"):
+                needs.append("durable_approval")
+        return tuple(dict.fromkeys(needs))
+
+    @property
+    def module(self) -> str:
+        features = (self.entry.manifest.features.get(name, Feature()) for name in self.needs)
+        return next((feature.entry for feature in features if feature.entry), "adapter.py")
+
+    def _lack(self, name: str) -> str | None:
+        feature = self.entry.manifest.features.get(name)
+        if feature is None:
+            return f"{name}: its manifest does not say that it {FEATURES[name]}"
+        if feature.how and self.profile in feature.profiles and self.wire in feature.wires:
+            return None
+        reason = feature.unsupported or f"not under {self.profile} on the {self.wire} wire"
+        return f"{name}: {reason}" + (f" ({feature.source})" if feature.source else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    entries: tuple[Entry, ...]
+    arenas: tuple[Arena, ...]
+    items: tuple[str, ...] = ()
+    """Shell patterns; all items if empty."""
+    tags: tuple[str, ...] = ()
+    profiles: tuple[str, ...] = ("stock",)
+    wires: tuple[str, ...] = ()
+    stream: bool = False
+    repeats: int = 1
+    seed: int = 0
+    live: bool = False
+    shard: tuple[int, int] = (1, 1)
+
+    def selects(self, item: Item) -> bool:
+        named = any(item.id == each or fnmatchcase(item.id, each) for each in self.items)
+        tagged = any(tag in item.tags for tag in self.tags)
+        if self.live and item.mock_only:
+            return False
+        return (named or not self.items) and (tagged or not self.tags)
+
+    def trials(self) -> Iterator[Trial]:
+        """Lazily, so that memory does not grow with the plan."""
+        index, shards = self.shard
+        for number, trial in enumerate(self._all_trials()):
+            if number % shards == index - 1:
+                yield trial
+
+    def _all_trials(self) -> Iterator[Trial]:
+        chosen = [(a, item) for a in self.arenas for item in a.items if self.selects(item)]
+        # One entry at a time keeps few processes alive. A live model drifts and caches, so there
+        # the entries take turns, and take turns at going first.
+        groups = [self.entries] if self.live else [(entry,) for entry in self.entries]
+        for group in groups:
+            for profile in self.profiles:
+                for repeat in range(1, self.repeats + 1):
+                    for number, (arena, item) in enumerate(chosen):
+                        first = (number + repeat) % len(group)
+                        for entry in group[first:] + group[:first]:
+                            for wire, stream in self._ways(entry.manifest, item):
+                                yield Trial(entry, arena, item, profile, wire, stream, repeat)
+
+    def _ways(self, manifest: Manifest, item: Item) -> list[tuple[str, bool]]:
+        if self.stream and item.stream is False:
+            return []
+        always = manifest.streams == "always"
+        stream = (self.stream or always) if item.stream is None else item.stream
+        usual = "chat" if "chat" in manifest.wires else manifest.wires[0]
+        wires = self.wires or (item.wire or usual,)
+        return [(wire, stream) for wire in wires if item.wire in (None, wire)]

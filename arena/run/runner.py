@@ -1,0 +1,115 @@
+"""Runs a plan's trials side by side, and stops everything that it started."""
+
+import asyncio
+import contextlib
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from arena.errors import HarnessError
+from arena.history.record import History
+from arena.run.plan import Plan, Trial
+from arena.run.task import Models
+from arena.run.trial import Venue, run_trial
+from arena.server.endpoints import Endpoints
+from arena.server.stage import ModelService
+from arena.workers.entry import Entry
+from arena.workers.runtime import Runtime
+
+
+@dataclass(frozen=True, slots=True)
+class Listener:
+    say: Callable[[str], None]
+    trial_ended: Callable[[dict[str, Any], History], None]
+    entry_ended: Callable[[Entry, dict[str, Any]], None]
+    """With what was learnt of the entry: its packages and start-up time."""
+
+
+class Runner:
+    def __init__(
+        self,
+        plan: Plan,
+        service: ModelService,
+        models: Models,
+        listener: Listener,
+        done: Container[tuple[Any, ...]] = (),
+        cold: bool = False,
+    ) -> None:
+        self.plan, self.service, self.models, self.listener = plan, service, models, listener
+        self.done, self.cold = done, cold
+        self.endpoints = Endpoints()
+        self.endpoints.models = sorted({*self.endpoints.models, *models.names.values()})
+        self._remaining: Counter[int] = Counter()
+        self._first: dict[int, Trial] = {}
+        """For each entry that has anything to run, its first such trial."""
+        self._runtimes: dict[int, Runtime] = {}
+        self._begun: dict[int, asyncio.Event] = {}
+
+    async def run(self, jobs: int) -> None:
+        for trial in self._trials():
+            self._remaining[id(trial.entry)] += 1
+            if id(trial.entry) not in self._first and not trial.unsupported():
+                self._first[id(trial.entry)] = trial
+        await self.endpoints.server.start()
+        url, port = self.endpoints.url(), self.endpoints.server.port
+        for entry in self.plan.entries:
+            self._runtimes[id(entry)] = Runtime(entry, url, port, self.listener.say, self.cold)
+            self._begun[id(entry)] = asyncio.Event()
+        with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
+            plan, trials = self.plan, self._trials()
+            venue = Venue(
+                self.endpoints, self.service, self.models, Path(scratch), plan.seed, plan.live
+            )
+            lanes = [asyncio.create_task(self._lane(trials, venue)) for _ in range(jobs)]
+            chores = [asyncio.create_task(self._install_ahead())]
+            chores += [asyncio.create_task(self._import_ahead())] if jobs > 1 else []
+            try:
+                await asyncio.gather(*lanes)
+            finally:
+                for task in lanes + chores:
+                    task.cancel()
+                await asyncio.gather(*lanes, *chores, return_exceptions=True)
+                await asyncio.gather(*(runtime.close() for runtime in self._runtimes.values()))
+                await self.endpoints.server.close()
+
+    def _trials(self) -> Any:
+        return (trial for trial in self.plan.trials() if trial.key not in self.done)
+
+    async def _lane(self, trials: Any, venue: Venue) -> None:
+        for trial in trials:
+            key = id(trial.entry)
+            self._begun[key].set()
+            self.listener.trial_ended(*await run_trial(trial, self._runtimes[key], venue))
+            self._remaining[key] -= 1
+            if not self._remaining[key]:
+                await self._finish(trial.entry)
+            await asyncio.sleep(0)  # A trial that starts nothing never waits, even for Ctrl-C.
+
+    async def _finish(self, entry: Entry) -> None:
+        runtime = self._runtimes[id(entry)]
+        facts: dict[str, Any] = {"startup_ms": runtime.startup_ms}
+        if id(entry) in self._first:
+            with contextlib.suppress(HarnessError):
+                facts["packages"] = (await runtime.environment()).packages
+        self.listener.entry_ended(entry, facts)
+        await runtime.close()
+
+    async def _install_ahead(self) -> None:
+        for key in self._first:
+            with contextlib.suppress(HarnessError):  # Its trials will report that.
+                await self._runtimes[key].environment()
+
+    async def _import_ahead(self) -> None:
+        """While one entry runs, the next imports, so that no core waits for it."""
+        keys = list(self._first)
+        for current, following in zip(keys, keys[1:], strict=False):
+            await self._begun[current].wait()
+            trial = self._first[following]
+            with contextlib.suppress(HarnessError):
+                if self._remaining[following]:
+                    await self._runtimes[following].nursery(
+                        (trial.module, trial.profile, trial.wire)
+                    )

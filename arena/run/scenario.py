@@ -1,0 +1,172 @@
+"""Plays an item's legs: the start, then decisions, resumes after kills, and further turns."""
+
+import asyncio
+import contextlib
+import os
+from collections import deque
+from pathlib import Path
+from typing import Any, get_args
+
+from arena.history.events import Blocked, Cause, Ending, Killed, LegEnded, LegStarted
+from arena.run.plan import Trial
+from arena.run.task import Models, first_task, model_fields
+from arena.server.stage import Stage
+from arena.workers.runtime import Crew
+from arena.workers.worker import Report, Worker
+
+SPARE_PAUSES = 4
+"""Pauses allowed beyond one for each scripted call, before the run counts as stuck."""
+
+
+class Scenario:
+    def __init__(
+        self, trial: Trial, stage: Stage, crew: Crew, url: str, state_dir: Path, models: Models
+    ) -> None:
+        self.trial, self.stage, self.crew, self.url = trial, stage, crew, url
+        self.item, self.history = trial.item, stage.history
+        self.state_dir, self.models = state_dir, models
+        self.task = first_task(trial, url, state_dir, models)
+        self._legs = 0
+        self._pending: list[dict[str, Any]] = []
+
+    async def play(self) -> None:
+        turns, kills = deque(self.item.turns), deque(self.item.kills)
+        calls = sum(len(step.calls) for steps in self.item.scripts.values() for step in steps)
+        pauses = calls + SPARE_PAUSES
+        how = await self._leg("start")
+        self.task["resume"] = True
+        while True:
+            if how == "killed":
+                how = await self._leg("kill", message=kills.popleft().message)
+            elif (
+                how == "paused"
+                and self.item.delivery == "message"
+                and len(turns) == len(self.item.turns)
+            ):
+                for call in self._pending:
+                    self.stage.approver.leave_undecided(call)
+                await self.crew.retire()
+                how = await self._leg("message", message=turns.popleft().message)
+            elif how == "paused" and pauses:
+                pauses -= 1
+                how = await self._decide()
+            elif how == "answer" and turns:
+                turn = turns.popleft()
+                if turn.process == "new":
+                    await self.crew.retire()
+                how = await self._leg("message", message=turn.message)
+            else:
+                return
+
+    async def _decide(self) -> Ending:
+        delivery = self.item.delivery
+        if delivery == "after_kill":
+            self.history.add(Killed(self.history.now(), "pause"))
+            await self.crew.kill(planned=True)
+        elif "durable_approval" in self.trial.needs:
+            await self.crew.retire()
+        if self.item.resume_wire:
+            wire = self.item.resume_wire
+            self.task["model"] = model_fields(self.trial, wire, self.url, self.models)
+        decisions = [self.stage.approver.decide(call) for call in self._pending]
+        if delivery == "race":
+            return await self._leg("race", decisions=decisions)
+        how = await self._leg("decision", decisions=decisions)
+        if delivery == "twice" and how == "answer":
+            await self.crew.retire()
+            await self._leg("repeat", decisions=decisions)
+        return how
+
+    async def _leg(self, cause: Cause, **extra: Any) -> Ending:
+        """Runs one leg, or two at once for a race."""
+        extra = {key: value for key, value in extra.items() if value is not None}
+        self.stage.script.messages_sent += "message" in extra
+        workers = await self._workers(2 if cause == "race" else 1)
+        task = self.task | self.crew.task_fields() | extra
+        self.stage.begin(len(workers))
+        running: dict[asyncio.Future[Report], tuple[int, Worker]] = {}
+        for place, worker in enumerate(workers, 1):
+            self._legs += 1
+            process = self.crew.hired - len(workers) + place
+            warm = worker.legs > 0 or bool(self.trial.entry.command)
+            now = self.history.now()
+            self.history.add(
+                LegStarted(now, self._legs, cause, process, extra.get("message"), warm)
+            )
+            worker.on_blocked = lambda address: self.history.add(
+                Blocked(self.history.now(), address)
+            )
+            running[worker.run(task)] = (self._legs, worker)
+        await self._await_reports(running)
+        if running:
+            how, detail = self.stage.interrupted.result()
+            for leg, worker in running.values():
+                self._end(leg, how, detail=detail, log=worker.child.log if how != "killed" else "")
+            await self.crew.kill(planned=how == "killed")
+        self.stage.interrupt("killed", "")
+        if len(self.crew.workers) > 1 or not all(worker.alive for worker in self.crew.workers):
+            await self.crew.retire()
+        return self.history.final().how
+
+    async def _workers(self, wanted: int) -> list[Worker]:
+        variables = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
+        while len(self.crew.workers) < wanted:
+            await self.crew.hire(variables)
+        return list(self.crew.workers)
+
+    async def _await_reports(
+        self, running: dict[asyncio.Future[Report], tuple[int, Worker]]
+    ) -> None:
+        """Until each leg has reported, or the stage is interrupted."""
+        seconds = self.item.limits.seconds * self.models.time_scale
+        interrupted = self.stage.interrupted
+        watchdog = asyncio.create_task(self._watch(seconds))
+        try:
+            while running and not interrupted.done():
+                waited: list[asyncio.Future[Any]] = [*running, interrupted]
+                await asyncio.wait(waited, return_when=asyncio.FIRST_COMPLETED)
+                for report in [each for each in running if each.done() and not interrupted.done()]:
+                    self._record(*running.pop(report), report.result())
+                    self.stage.racers = max(0, self.stage.racers - 1)
+        finally:
+            watchdog.cancel()
+
+    async def _watch(self, seconds: float) -> None:
+        # Most legs end within this first sleep, and so never pay for a look at the scheduler.
+        head_start = min(seconds, 0.25)
+        await asyncio.sleep(head_start)
+        if await self.stage.wait(seconds - head_start):
+            self.stage.interrupt("stalled", f"it had not finished after {seconds:g} s")
+
+    def _record(self, leg: int, worker: Worker, report: Report) -> None:
+        how = next((each for each in get_args(Ending) if each in report), None)
+        if how == "answer":
+            self._end(leg, how, answer=report["answer"], claimed=report.get("usage"))
+        elif how == "paused" and _are_calls(report["paused"]):
+            self._pending = report["paused"]
+            self._end(leg, how)
+        elif how is None or how == "paused":
+            self._end(
+                leg, "crashed", detail="it paused without a list of the calls that await a decision"
+            )
+        else:
+            log = report.get("trace") or worker.child.log
+            self._end(leg, how, detail=str(report[how])[:2000], log=log)
+
+    def _end(self, leg: int, how: Ending, **details: Any) -> None:
+        now = self.history.now()
+        stored = _bytes_in(self.state_dir) if self.item.kills or how == "paused" else 0
+        self.history.add(LegEnded(now, leg, how, state_bytes=stored, **details))
+
+
+def _are_calls(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
+
+
+def _bytes_in(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(OSError):
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total

@@ -1,0 +1,71 @@
+"""The task as a worker or an agent is sent it."""
+
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from arena.model.names import FALLBACK_MODELS
+from arena.run.plan import Trial
+from arena.spec import records
+from arena.workers.containment import DUMMY_KEY
+
+
+@dataclass(frozen=True, slots=True)
+class Models:
+    """The model's name on each wire."""
+
+    names: dict[str, str]
+    time_scale: float = 1
+
+
+def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[str, Any]:
+    item, needs = trial.item, trial.needs
+    task: dict[str, Any] = {
+        "system_prompt": item.system_prompt,
+        "input": item.input,
+        "state_dir": str(state_dir),
+        "resume": False,
+        "model": model_fields(trial, trial.wire, url, models),
+        "tools": [
+            {
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool.parameters,
+                "url": f"{url}/tools/{index}",
+                "approval": tool.approval and "approval" in needs,
+                "effect": tool.effect,
+                "idempotent": tool.idempotent,
+                "route": tool.route,
+                "result": tool.result,
+            }
+            for index, tool in enumerate(item.tools)
+        ],
+        "session": str(uuid.uuid4()),
+        "step_limit": item.limits.steps or item.limits.model_calls,
+        "profile": trial.profile,
+        "needs": needs,
+        "harness_url": url,
+    }
+    optional = {
+        "output_schema": item.output_schema,
+        "context": item.context,
+        "fallback": task["model"] | {"name": FALLBACK_MODELS[trial.wire]}
+        if item.fallback
+        else None,
+        "reuse": item.reuse and records.plain(item.reuse) | {"concurrent": item.reuse.concurrent},
+    }
+    return task | {key: value for key, value in optional.items() if value is not None}
+
+
+def model_fields(trial: Trial, wire: str, url: str, models: Models) -> dict[str, Any]:
+    timeout = trial.item.limits.request_seconds
+    return {
+        "base_url": url if wire == "messages" else f"{url}/v1",
+        "api_key": DUMMY_KEY,
+        "name": models.names[wire],
+        "wire": wire,
+        "stream": trial.stream,
+        "temperature": trial.item.temperature,
+        "timeout": timeout and timeout * models.time_scale,
+    }

@@ -1,0 +1,1 @@
+"""The loopback endpoints that workers talk to."""

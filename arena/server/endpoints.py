@@ -1,0 +1,135 @@
+"""Routes. Each trial has its own below /t/TOKEN, so nothing can cross from one to another."""
+
+import json
+import traceback
+from typing import Any
+
+from arena.history.events import FirstText, ModelRequest, ToolCall, ToolReturned
+from arena.model.names import FALLBACK_MODELS, MOCK_MODELS
+from arena.server.http import HttpRequest, HttpServer, Response
+from arena.server.stage import Stage
+from arena.wire import CODECS
+from arena.wire.conversation import Rejected
+from arena.wire.embeddings import embed
+
+_WIRES = {f"/v1{codec.PATH}": wire for wire, codec in CODECS.items()}
+
+
+class Endpoints:
+    def __init__(self) -> None:
+        self.stages: dict[str, Stage] = {}
+        self.models = sorted({*MOCK_MODELS.values(), *FALLBACK_MODELS.values()})
+        self.server = HttpServer(self._route)
+
+    def url(self, stage: Stage | None = None) -> str:
+        root = f"http://127.0.0.1:{self.server.port}"
+        return root if stage is None else f"{root}/t/{stage.token}"
+
+    async def _route(self, request: HttpRequest, response: Response) -> None:
+        stage, path = None, request.path
+        if path.startswith("/t/"):
+            token, _, rest = path[3:].partition("/")
+            stage, path = self.stages.get(token), f"/{rest}"
+        if request.method == "GET" and path.startswith("/v1/models"):
+            return self._models(path.removeprefix("/v1/models").strip("/"), response)
+        if request.method == "POST" and path == "/v1/embeddings":
+            return _embeddings(request, response)
+        if stage is None or request.method != "POST":
+            return _not_found(request, response)
+        if stage.interrupted.done():
+            return response.drop()
+        try:
+            return await _route_trial(stage, path, request, response)
+        except ConnectionError:
+            raise
+        except Exception:
+            # Our own bug must not look like a provider's fault that the framework mishandled.
+            stage.interrupt("broken", f"the endpoint failed: {traceback.format_exc(limit=-2)}")
+            return response.drop()
+
+    def _models(self, name: str, response: Response) -> None:
+        cards = {
+            each: {"id": each, "object": "model", "created": 1700000000, "owned_by": "arena"}
+            for each in self.models
+        }
+        if not name:
+            response.json({"object": "list", "data": list(cards.values())})
+        elif name in cards:
+            response.json(cards[name])
+        else:
+            error = Rejected(f"The model '{name}' does not exist.", "model", "model_not_found", 404)
+            response.send(404, CODECS["chat"].encode_error(error))
+
+
+async def _route_trial(stage: Stage, path: str, request: HttpRequest, response: Response) -> None:
+    if path in _WIRES:
+        return await _model(stage, _WIRES[path], request, response)
+    number = path.removeprefix("/tools/")
+    is_tool = number.isascii() and number.isdigit() and int(number[:9]) < len(stage.item.tools)
+    if not is_tool and path not in ("/ask", "/text"):
+        return _not_found(request, response)
+    posted = _json_object(request.body)
+    if posted is None:
+        return response.json({"error": "the body must be a JSON object"}, 400)
+    if is_tool:
+        return await _tool(stage, int(number[:9]), posted, response)
+    if path == "/ask":
+        return response.json(stage.approver.decide(posted))
+    stage.history.add(FirstText(stage.history.now()))
+    return response.json({})
+
+
+async def _model(stage: Stage, wire: str, request: HttpRequest, response: Response) -> None:
+    stage.requests += 1
+    body = request.body.decode(errors="surrogateescape")
+    asked = ModelRequest(stage.history.now(), stage.requests, wire, body, len(request.body))
+    stage.history.add(asked)
+    stage.budget -= 1
+    if stage.budget < 0:
+        budget = stage.item.limits.model_calls
+        stage.interrupt("runaway", f"it went past the budget of {budget} model calls")
+        return response.drop()
+    return await stage.service.serve(stage, asked, request, response)
+
+
+async def _tool(stage: Stage, index: int, posted: dict[str, Any], response: Response) -> None:
+    tool, history, leg = stage.item.tools[index], stage.history, stage.interrupted
+    stage.tool_calls += 1
+    call_id = None if posted.get("call_id") is None else str(posted["call_id"])
+    arguments, context = posted.get("arguments", {}), posted.get("context")
+    call = ToolCall(history.now(), stage.tool_calls, tool.name, arguments, call_id, context)
+    history.add(call)
+    await stage.meet_rival()
+    if await stage.kills_at("call", tool.name) or not await stage.sleep(tool.seconds):
+        return response.drop()
+    ran = await stage.toolbox.run(tool, call)
+
+    def deliver() -> None:
+        response.json({"error" if ran.failed else "result": ran.result})
+
+    if await stage.kills_at("effect", tool.name) or leg.done():
+        return response.drop()
+    if await stage.kills_at("result", tool.name, deliver):
+        return response.drop()
+    history.add(ToolReturned(history.now(), call.number))
+    return deliver()
+
+
+def _embeddings(request: HttpRequest, response: Response) -> None:
+    try:
+        response.send(200, embed(_json_object(request.body)))
+    except Rejected as error:
+        response.send(error.status, CODECS["chat"].encode_error(error))
+
+
+def _json_object(body: bytes) -> dict[str, Any] | None:
+    try:
+        value = json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _not_found(request: HttpRequest, response: Response) -> None:
+    error = Rejected(f"Unknown request URL: {request.method} {request.path}", status=404)
+    response.send(404, b"" if request.method == "HEAD" else CODECS["chat"].encode_error(error))

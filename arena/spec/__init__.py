@@ -1,0 +1,1 @@
+"""What arena and manifest files mean, as frozen dataclasses."""

@@ -1,0 +1,1 @@
+"""Runs every tool of a trial, and keeps the ledger of effects."""

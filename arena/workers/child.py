@@ -1,0 +1,129 @@
+"""A process that a nursery forked, and the three pipes to it."""
+
+import asyncio
+import os
+import shutil
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from arena.host import processes
+
+LOG_TAIL_BYTES = 4000
+MAX_OUTPUT_BYTES = 128 * 2**20
+"""For one leg. Past it the process is killed."""
+
+
+class Child:
+    def __init__(self, home: Path | None) -> None:
+        self.pid = 0
+        self.started: asyncio.Future[None] = asyncio.Future()
+        self.exit: asyncio.Future[int | None] = asyncio.Future()
+        """Its status, negative for a signal; None if its nursery went first."""
+        self.flooded = False
+        self.on_line: Callable[[bytes], None] = lambda line: None
+        self._home, self._loop = home, asyncio.get_running_loop()
+        self._log, self._line, self._output = b"", bytearray(), 0
+        self._unsent: deque[memoryview] = deque()
+        self._closing = False
+        their_input, self._input = os.pipe()
+        (lines, their_lines), (log, their_log) = os.pipe(), os.pipe()
+        self.far_ends = (their_input, their_lines, their_log)
+        self._readers = {lines: self._take_lines, log: self._take_log}
+        for descriptor in (self._input, lines, log):
+            os.set_blocking(descriptor, False)
+        for descriptor in self._readers:
+            self._loop.add_reader(descriptor, self._read, descriptor)
+
+    @property
+    def log(self) -> str:
+        return self._log.decode(errors="replace").strip()
+
+    def write(self, data: bytes) -> None:
+        """Starts a leg, so the output of earlier ones is forgotten."""
+        self._log, self._output = b"", 0
+        self._unsent.append(memoryview(data))
+        self._flush()
+
+    def close_input(self) -> None:
+        self._closing = True
+        self._flush()
+
+    def freeze(self) -> None:
+        if self.pid and not self.exit.done():
+            processes.freeze_tree(self.pid)
+
+    def kill(self) -> None:
+        if self.pid and not self.exit.done():
+            processes.kill_tree(self.pid)
+
+    def born(self, pid: int) -> None:
+        self.pid = pid
+        self.started.set_result(None)
+
+    def ended(self, status: int | None) -> None:
+        self.pid, pid = 0, self.pid  # The id may be someone else's by now.
+        for descriptor in list(self._readers):
+            while self._read(descriptor) and not self.flooded:
+                pass
+            self._stop_reading(descriptor)
+        if self._line:
+            self.on_line(bytes(self._line))
+        self._unsent.clear()
+        self.close_input()
+        self.pid = pid
+        if self._home:
+            shutil.rmtree(self._home, ignore_errors=True)
+        if not self.started.done():
+            self.started.set_result(None)
+        self.exit.set_result(status)
+
+    def _flush(self) -> None:
+        if self._input < 0:
+            return
+        try:
+            while self._unsent:
+                self._unsent[0] = self._unsent[0][os.write(self._input, self._unsent[0]) :]
+                if not self._unsent[0]:
+                    self._unsent.popleft()
+        except BlockingIOError:
+            self._loop.add_writer(self._input, self._flush)
+            return
+        except BrokenPipeError:
+            self._unsent.clear()
+        self._loop.remove_writer(self._input)
+        if self._closing:
+            os.close(self._input)
+            self._input = -1
+
+    def _read(self, descriptor: int) -> bool:
+        try:
+            data = os.read(descriptor, 65536)
+        except BlockingIOError:
+            return False
+        if not data:
+            self._stop_reading(descriptor)
+            return False
+        self._output += len(data)
+        if self._output > MAX_OUTPUT_BYTES:
+            self.flooded = True
+            self._line.clear()
+            self.kill()
+        else:
+            self._readers[descriptor](data)
+        return True
+
+    def _stop_reading(self, descriptor: int) -> None:
+        if self._readers.pop(descriptor, None):
+            self._loop.remove_reader(descriptor)
+            os.close(descriptor)
+
+    def _take_lines(self, data: bytes) -> None:
+        *whole, rest = data.split(b"\n")
+        for part in whole:
+            line, self._line = bytes(self._line + part), bytearray()
+            self.on_line(line)
+        self._line += rest
+
+    def _take_log(self, data: bytes) -> None:
+        self._log = (self._log + data)[-LOG_TAIL_BYTES:]

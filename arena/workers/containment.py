@@ -1,0 +1,48 @@
+"""The environment variables that a process under test gets. Nothing else is inherited."""
+
+import os
+from pathlib import Path
+
+DUMMY_KEY = "arena-dummy-key"
+
+_QUIET = {
+    "DO_NOT_TRACK": "1",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    "HF_HUB_OFFLINE": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "NO_COLOR": "1",
+    "OPENAI_API_KEY": DUMMY_KEY,
+    "ANTHROPIC_API_KEY": DUMMY_KEY,
+}
+_FOR_AGENTS = (
+    *("PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH"),
+    *("VIRTUAL_ENV", "PYTHONPATH", "PYENV_ROOT", "PYENV_VERSION", "NODE_PATH", "JAVA_HOME"),
+)
+
+
+def worker_variables(python: Path, scratch: Path, root_url: str) -> dict[str, str]:
+    return {
+        **_QUIET,
+        **home_variables(scratch),
+        "PATH": os.pathsep.join([str(python.parent), "/usr/local/bin", "/usr/bin", "/bin"]),
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "OPENAI_BASE_URL": f"{root_url}/v1",
+        "ANTHROPIC_BASE_URL": root_url,
+        # Workers speak plain HTTP. Loading a trust store for each new client would cost more
+        # than most frameworks' own work, and hide their differences.
+        "SSL_CERT_DIR": str(scratch),
+        "SSL_CERT_FILE": str(Path(__file__).parent / "untrusted.pem"),
+        "OPENBLAS_NUM_THREADS": "1",
+        **({"LD_LIBRARY_PATH": path} if (path := os.environ.get("LD_LIBRARY_PATH")) else {}),
+    }
+
+
+def home_variables(folder: Path) -> dict[str, str]:
+    return {"HOME": str(folder), "TMPDIR": str(folder)}
+
+
+def agent_variables() -> dict[str, str]:
+    """An agent's command must still find its interpreter and libraries."""
+    return _QUIET | {name: os.environ[name] for name in _FOR_AGENTS if name in os.environ}

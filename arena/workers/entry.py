@@ -1,0 +1,75 @@
+"""One row of the scorecard: a framework at a version, or the user's own agent."""
+
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena import __version__
+from arena.errors import UsageError
+from arena.load.files import read_text
+from arena.spec.features import FEATURES, WIRES
+from arena.spec.manifest import Feature, Framework, Manifest
+
+LOCK = "requirements.txt"
+_AGENT_FEATURES = (
+    *("structured_output", "bare_schema", "caller_context", "conversation"),
+    *("approval", "durable_approval", "edit_arguments", "durability"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    framework: Framework
+    version: str
+    lock: str = ""
+    command: tuple[str, ...] = ()
+    """For `--agent`."""
+
+    @property
+    def name(self) -> str:
+        return self.framework.name
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.framework.manifest
+
+
+def locked_entry(framework: Framework) -> Entry:
+    path, manifest = framework.folder / LOCK, framework.manifest
+    lock = read_text(path) if path.exists() else "\n".join(manifest.requires)
+    if manifest.package is None:
+        return Entry(framework, __version__, lock)
+    return Entry(framework, pinned_version(lock, manifest.package) or "unpinned", lock)
+
+
+def pinned_version(lock: str, package: str) -> str | None:
+    name = "[-_.]".join(map(re.escape, re.split(r"[-_.]", package)))
+    found = re.search(rf"^{name}(?:\[.*?\])?==([^\s;]+)", lock, re.MULTILINE | re.IGNORECASE)
+    return found[1] if found else None
+
+
+def agent_entry(command: str, wires: tuple[str, ...], stream: bool) -> Entry:
+    """An agent is taken to speak Chat Completions, plain, unless the run asks for more."""
+    try:
+        words = tuple(shlex.split(command))
+    except ValueError as error:
+        raise UsageError(f"--agent {command!r}: {error}; mend the quotes") from None
+    if not words or not shutil.which(words[0]):
+        program = words[0] if words else ""
+        cure = "give an executable, as in --agent 'python my_agent.py'"
+        raise UsageError(f"--agent: cannot run {program!r}; {cure}")
+    absent = Feature(
+        unsupported="the --agent protocol has no way to ask for it", source="docs/agents.md"
+    )
+    present = Feature(how="the --agent protocol")
+    manifest = Manifest(
+        format=1,
+        title=command,
+        wires=tuple(wire for wire in WIRES if wire in (wires or ("chat",))),  # type: ignore[misc]
+        streams="optional" if stream else "never",
+        wires_source="an agent gets other wires, or streaming, only with --wire or --stream",
+        features={name: present if name in _AGENT_FEATURES else absent for name in FEATURES},
+    )
+    return Entry(Framework("agent", Path.cwd(), manifest), "", command=words)

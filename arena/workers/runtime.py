@@ -1,0 +1,148 @@
+"""An entry's processes: started on demand, reused across trials, and always stopped."""
+
+import asyncio
+import contextlib
+import sys
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import Any
+
+from arena.errors import HarnessError
+from arena.host import processes
+from arena.spec.items import Item
+from arena.workers.containment import agent_variables, worker_variables
+from arena.workers.entry import Entry
+from arena.workers.environments import Environment, ensure_environment
+from arena.workers.nursery import Nursery, Seed
+from arena.workers.worker import AgentProcess, Worker
+
+Line = tuple[str, str, str]
+"""Workers that may stand in for one another: module, profile and wire."""
+
+
+class Runtime:
+    def __init__(
+        self, entry: Entry, root_url: str, port: int, say: Callable[[str], None], cold: bool = False
+    ) -> None:
+        self.entry, self.root_url, self.port, self.say, self.cold = entry, root_url, port, say, cold
+        self.startup_ms: float | None = None
+        """From starting Python to a worker that has imported the adapter."""
+        self._environment: asyncio.Task[Environment] | None = None
+        self._nurseries: dict[tuple[str, tuple[str, ...]], asyncio.Task[Nursery]] = {}
+        self._idle: dict[Line, list[Worker]] = defaultdict(list)
+
+    async def environment(self) -> Environment:
+        if self._environment is None:
+            self._environment = asyncio.create_task(self._install())
+        return await asyncio.shield(self._environment)
+
+    @contextlib.asynccontextmanager
+    async def crew(self, item: Item, line: Line) -> AsyncIterator["Crew"]:
+        crew = Crew(self, line)
+        try:
+            yield crew
+        except BaseException:
+            for worker in crew.workers:
+                worker.child.kill()
+            raise
+        for worker in crew.workers:
+            self.release(line, worker)
+
+    async def worker(self, line: Line, fresh: bool, variables: dict[str, str]) -> Worker:
+        if self.entry.command:
+            nursery = await self.nursery(line)
+            command = self.entry.command
+            return AgentProcess(await nursery.spawn(command=command, cwd=Path.cwd(), env=variables))
+        while not fresh and self._idle[line]:
+            if (worker := self._idle[line].pop()).alive:
+                return worker
+        nursery, began = await self.nursery(line), time.perf_counter()
+        worker = await Worker.start(nursery)
+        if self.startup_ms is None:
+            self.startup_ms = round(nursery.import_ms + (time.perf_counter() - began) * 1000, 1)
+        return worker
+
+    def release(self, line: Line, worker: Worker) -> None:
+        if worker.alive:
+            worker.on_blocked = lambda address: None
+            self._idle[line].append(worker)
+
+    async def nursery(self, line: Line) -> Nursery:
+        manifest = self.entry.manifest
+        key = (line[0], (*manifest.preload, *manifest.wire_preload.get(line[2], ())))
+        started = self._nurseries.get(key)
+        if started is None or (_succeeded(started) and not started.result().alive):
+            started = self._nurseries[key] = asyncio.create_task(self._start_nursery(*key))
+        return await asyncio.shield(started)
+
+    async def close(self) -> None:
+        tasks: list[asyncio.Task[Any]] = [*self._nurseries.values()]
+        tasks += [self._environment] if self._environment else []
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        nurseries = [task.result() for task in self._nurseries.values() if _succeeded(task)]
+        self._nurseries.clear()
+        self._idle.clear()
+        await asyncio.gather(*(nursery.close() for nursery in nurseries))
+
+    async def _install(self) -> Environment:
+        entry = self.entry
+        try:
+            return await ensure_environment(entry.name, entry.lock, entry.manifest.python, self.say)
+        except (HarnessError, OSError) as error:
+            raise HarnessError(f"{entry.name} could not be installed: {error}") from None
+
+    async def _start_nursery(self, module: str, preload: tuple[str, ...]) -> Nursery:
+        if self.entry.command:
+            return await Nursery.start(Seed(Path(sys.executable), lambda _: agent_variables()))
+        python, switches = (await self.environment()).python, self.entry.manifest.env
+
+        def variables(scratch: Path) -> dict[str, str]:
+            return worker_variables(python, scratch, self.root_url) | switches
+
+        seed = Seed(python, variables, [self.port], self.entry.framework.folder, module, preload)
+        return await Nursery.start(seed, self.cold)
+
+
+class Crew:
+    """The processes of one trial."""
+
+    def __init__(self, runtime: Runtime, line: Line) -> None:
+        self._runtime, self._line = runtime, line
+        self.workers: list[Worker] = []
+        self.hired = 0
+
+    def task_fields(self) -> dict[str, Any]:
+        """What the crew adds to each task."""
+        return {}
+
+    async def hire(self, variables: dict[str, str]) -> Worker:
+        """The trial's first process may have served others; each later one is new."""
+        worker = await self._runtime.worker(self._line, self.hired > 0, variables)
+        self.workers.append(worker)
+        self.hired += 1
+        return worker
+
+    async def retire(self) -> None:
+        workers, self.workers = self.workers, []
+        await asyncio.gather(*(worker.retire() for worker in workers))
+
+    async def kill(self, planned: bool) -> None:
+        """`planned` is a kill that the item asks for, rather than the end of a stuck leg."""
+        workers, self.workers = self.workers, []
+        await asyncio.gather(*(worker.kill() for worker in workers))
+
+    def freeze(self) -> None:
+        for worker in self.workers:
+            worker.child.freeze()
+
+    def seconds_starved(self) -> float:
+        living = (worker.child.pid for worker in self.workers if worker.alive)
+        return max(map(processes.seconds_starved, living), default=0)
+
+
+def _succeeded(task: asyncio.Task[Any]) -> bool:
+    return task.done() and not task.cancelled() and task.exception() is None
