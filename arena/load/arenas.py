@@ -16,6 +16,8 @@ from arena.spec import records
 from arena.spec.items import MAIN, Arena, Item, Limits, ToolSpec
 
 CONFIG, DATASET, SCRIPT = "arena.toml", "dataset.jsonl", "mock_script.json"
+_BODY = {"returns", "handler", "raises"}
+"""An item's tool with none of these is one of the arena's, with some keys changed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,14 +156,18 @@ class _Loader:
         tools = []
         for number, each in enumerate(listed):
             with problems.gathered():
-                if not isinstance(each, str):
-                    tools.append(build_tool(each, self.folder, f"{place}: tools[{number}]"))
-                elif each in self.tools:
-                    tools.append(self.tools[each])
+                name = each.get("name") if isinstance(each, dict) else each
+                where = f"{place}: tools[{number}]"
+                if isinstance(each, dict) and (not isinstance(name, str) or each.keys() & _BODY):
+                    tools.append(build_tool(each, self.folder, where))
+                elif isinstance(name, str) and name in self.tools:
+                    changes = each if isinstance(each, dict) else {}
+                    tool = self.tools[name]
+                    changed = changes and build_tool(records.plain(tool) | changes, self.folder, where)
+                    tools.append(changed or tool)
                 elif self.tools_known:
-                    raise UsageError(
-                        f"{place}: no tool named {each!r}; {suggest(each, self.tools)}"
-                    )
+                    cure = f"{suggest(str(name), self.tools)} (a new tool needs `returns` or `handler`)"
+                    raise UsageError(f"{where}: the arena has no tool named {name!r}; {cure}")
         return tuple(tools)
 
     def _scripts(self, item: Item, place: str) -> dict[str, Any]:

@@ -59,7 +59,16 @@ def sweep_kills(item: Item) -> list[Item]:
             suffix = f"{number}.{place + 1}" if len(step.calls) > 1 else number
             for at in ("call", "effect", "result"):
                 kills[f"{at}-{suffix}"] = Kill(at, step=number, tool=call.name)
-    return [replace(item, id=f"{item.id}.{name}", kills=(kill,)) for name, kill in kills.items()]
+    return [
+        replace(item, id=f"{item.id}.{name}", kills=(kill,), tags=_tags_at(item.tags, name))
+        for name, kill in kills.items()
+    ]
+
+
+def _tags_at(tags: tuple[str, ...], point: str) -> tuple[str, ...]:
+    """A tag written TAG:POINT goes to that point of the sweep alone."""
+    parts = (tag.partition(":") for tag in tags)
+    return tuple(tag for tag, _, only in parts if only in ("", point))
 
 
 def _problems(step: Step) -> list[str]:
