@@ -14,7 +14,7 @@ from arena.cli.selection import make_plan
 from arena.cli.verdicts import conclude
 from arena.errors import UsageError
 from arena.history.record import History
-from arena.model.names import MOCK_MODELS
+from arena.model.names import MOCK_MODELS, REASONING_MODELS
 from arena.run.description import check_unchanged, describe_run
 from arena.run.expectations import mark_expected
 from arena.run.folder import RUN, Line, RunFolder, TrialWriter, key_of
@@ -86,7 +86,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     progress = Progress()
     plan = make_plan(options, progress.say)
-    models = Models(MOCK_MODELS)
+    models = Models(MOCK_MODELS, reasoning=REASONING_MODELS)
     folder = _folder(plan, models, options)
     writer = TrialWriter(folder)
     done = {key_of(line) for line in folder.trials()}

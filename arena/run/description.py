@@ -21,6 +21,7 @@ def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:
         "mode": "live" if plan.live else "mock",
         "seed": plan.seed,
         "models": models.names,
+        "reasoning_models": models.reasoning,
         "tokens": "counted by the provider" if plan.live else tokens.METHOD,
         "plan": {
             "items": list(plan.items),

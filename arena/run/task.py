@@ -1,13 +1,14 @@
 """The task as a worker or an agent is sent it."""
 
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from arena.model.names import FALLBACK_MODELS
 from arena.run.plan import Trial
 from arena.spec import records
+from arena.spec.items import Item
 from arena.workers.containment import DUMMY_KEY
 
 
@@ -17,6 +18,12 @@ class Models:
 
     names: dict[str, str]
     time_scale: float = 1
+    reasoning: dict[str, str] = field(default_factory=dict)
+    """Replaces `names` for an item whose script reasons."""
+
+    def name(self, item: Item, wire: str) -> str:
+        reasons = any(step.reasoning for steps in item.scripts.values() for step in steps)
+        return (self.names | self.reasoning if reasons else self.names)[wire]
 
 
 def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[str, Any]:
@@ -63,7 +70,7 @@ def model_fields(trial: Trial, wire: str, url: str, models: Models) -> dict[str,
     return {
         "base_url": url if wire == "messages" else f"{url}/v1",
         "api_key": DUMMY_KEY,
-        "name": models.names[wire],
+        "name": models.name(trial.item, wire),
         "wire": wire,
         "stream": trial.stream,
         "temperature": trial.item.temperature,

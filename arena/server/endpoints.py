@@ -5,7 +5,7 @@ import traceback
 from typing import Any
 
 from arena.history.events import FirstText, ModelRequest, ToolCall, ToolReturned
-from arena.model.names import FALLBACK_MODELS, MOCK_MODELS
+from arena.model.names import FALLBACK_MODELS, MOCK_MODELS, REASONING_MODELS
 from arena.server.http import HttpRequest, HttpServer, Response
 from arena.server.stage import Stage
 from arena.wire import CODECS
@@ -18,7 +18,9 @@ _WIRES = {f"/v1{codec.PATH}": wire for wire, codec in CODECS.items()}
 class Endpoints:
     def __init__(self) -> None:
         self.stages: dict[str, Stage] = {}
-        self.models = sorted({*MOCK_MODELS.values(), *FALLBACK_MODELS.values()})
+        self.models = sorted(
+            {*MOCK_MODELS.values(), *REASONING_MODELS.values(), *FALLBACK_MODELS.values()}
+        )
         self.server = HttpServer(self._route)
 
     def url(self, stage: Stage | None = None) -> str:
