@@ -7,6 +7,7 @@ the harness can put several tasks to one agent.
 
 from arena.adapter.results import Answer, Paused, Pending, Stopped, Unsupported, Usage
 from arena.adapter.task import Decision, Model, Task
+from arena.adapter.team import Role, Team
 from arena.adapter.tool import Tool, ToolError
 
 __all__ = [
@@ -15,8 +16,10 @@ __all__ = [
     "Model",
     "Paused",
     "Pending",
+    "Role",
     "Stopped",
     "Task",
+    "Team",
     "Tool",
     "ToolError",
     "Unsupported",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from arena.adapter.results import Pending
+from arena.adapter.team import Team
 from arena.adapter.tool import Tool
 from arena.adapter.transport import post
 
@@ -61,6 +62,8 @@ class Task:
     """The caller's identity. It must reach tools through the framework's own run context."""
     fallback: Model | None = None
     """A model for the framework to turn to when `model` fails."""
+    team: Team | None = None
+    """The roles that share the task, for an item that needs a `team_` feature."""
     resume: bool = False
     decisions: tuple[Decision, ...] = ()
     message: str | None = None
@@ -82,13 +85,15 @@ class Task:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
+        tools = tuple(_known(Tool, tool) for tool in data["tools"])
         return _known(
             cls,
             {
                 **data,
                 "model": _known(Model, data["model"]),
                 "fallback": _known(Model, data["fallback"]) if data.get("fallback") else None,
-                "tools": tuple(_known(Tool, tool) for tool in data["tools"]),
+                "tools": tools,
+                "team": Team.from_json(data["team"], tools) if data.get("team") else None,
                 "state_dir": Path(data["state_dir"]),
                 "needs": frozenset(data.get("needs", ())),
                 "decisions": tuple(_known(Decision, each) for each in data.get("decisions", ())),

@@ -13,7 +13,7 @@ from arena.load.soundness import item_problems
 from arena.load.tools import build_tool
 from arena.schema import schema_problems
 from arena.spec import records
-from arena.spec.items import MAIN, Arena, Item, Limits, ToolSpec
+from arena.spec.items import Arena, Item, Limits, ToolSpec
 
 CONFIG, DATASET, SCRIPT = "arena.toml", "dataset.jsonl", "mock_script.json"
 _BODY = {"returns", "handler", "raises"}
@@ -202,8 +202,10 @@ def _with_needs(item: Item) -> Item:
         "caller_context": item.context is not None,
         "bare_schema": any(tool.route == "schema" for tool in item.tools),
     }
+    if item.team:
+        implied[f"team_{item.team.style}"] = True
     needs = [*(feature for feature, needed in implied.items() if needed), *item.needs]
-    faults = any(step.faulty for step in item.scripts[MAIN])
+    faults = any(step.faulty for steps in item.scripts.values() for step in steps)
     mock_only = item.mock_only or faults or item.fallback
     return replace(item, needs=tuple(dict.fromkeys(needs)), mock_only=mock_only)
 

@@ -119,6 +119,8 @@ def _is_faulty(step: Step, item: Item) -> bool:
 
 
 def _is_bad_call(call: ScriptedCall, item: Item) -> bool:
+    if item.team and item.team.role(call.name):
+        return False
     tool = item.tool(call.name)
     raw = call.raw_arguments
     arguments = (call.arguments or {}) if raw is None else parse_arguments(raw)

@@ -73,6 +73,8 @@ def _scenario_problems(item: Item) -> Iterator[str]:
         gated = [tool.name for tool in item.tools if tool.approval]
         if not gated or rule.tool not in (None, *gated):
             yield f"an approval is for {rule.tool or 'a tool'}, which is not gated; set its `approval`"
+    if item.team:
+        yield from item.team.problems([tool.name for tool in item.tools], item.scripts)
     if item.delivery == "message" and not item.turns:
         yield 'delivery "message" needs `turns`; add the message to send'
     for number in range(2, len(item.reuse.inputs) + 2) if item.reuse else ():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from arena.history.requests import text_of
-from arena.model import dialects
+from arena.model import delegation, dialects
 from arena.model.names import FALLBACK_MODELS
 from arena.model.placement import Track, View
 from arena.spec.items import MAIN, Condition, Item, ScriptedCall, Step
@@ -53,7 +53,8 @@ class ScriptedModel:
         for place in places:
             scripted = step.calls[place]
             call_id = _new_call_id() if scripted.id is None else scripted.id
-            asked.append(Call(call_id, scripted.name, self._arguments(scripted, view)))
+            call = Call(call_id, scripted.name, self._arguments(scripted, view))
+            asked.append(delegation.render(request, self.item, call))
             track.note_call(index, place, asked[-1], view, unique=scripted.id is None)
         if asked:
             text, calls = dialects.say_calls(request, text, tuple(asked))
@@ -69,6 +70,8 @@ class ScriptedModel:
             track.note_disclosed(tool, values)
 
     def _script_for(self, view: View) -> str:
+        if self.item.team:
+            return delegation.script_for(self.item.team, view.request)
         if self.item.reuse is None:
             return MAIN
         asked = "\n".join(each.text for each in view.request.messages if each.role == "user")

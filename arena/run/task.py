@@ -1,7 +1,7 @@
 """The task as a worker or an agent is sent it."""
 
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
     optional = {
         "output_schema": item.output_schema,
         "context": item.context,
+        "team": item.team and asdict(item.team),
         "fallback": task["model"] | {"name": FALLBACK_MODELS[trial.wire]}
         if item.fallback
         else None,

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from arena.spec.teams import TeamSpec
+
 Check = dict[str, Any]
 Boundary = Literal["request", "reply", "call", "effect", "result"]
 Delivery = Literal["any", "new_process", "same_process", "twice", "race", "after_kill", "message"]
@@ -170,6 +172,7 @@ class Item:
     kills: tuple[Kill, ...] = ()
     turns: tuple[Turn, ...] = ()
     reuse: Reuse | None = None
+    team: TeamSpec | None = None
     wire: Literal["chat", "responses", "messages"] | None = None
     resume_wire: Literal["chat", "responses", "messages"] | None = None
     stream: bool | None = None
