@@ -5,7 +5,7 @@ from pathlib import Path
 from arena import paths
 from arena.errors import UsageError, suggest
 from arena.load.files import Problems, check_format, read_json, read_toml
-from arena.spec import records
+from arena.spec import records, services
 from arena.spec.features import CONTROLS, FEATURES
 from arena.spec.manifest import Expectation, ExpectedFile, Framework, Manifest
 
@@ -68,4 +68,5 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
         found.append("wires is empty; name at least one")
     if (folder / "__init__.py").exists():
         found.append("an __init__.py beside it can hide the framework's own package; delete it")
+    found += (f"{key}: {fault}" for key, fault in services.problems(manifest.services, folder))
     return found

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from arena.spec.services import Service
+
 Wire = Literal["chat", "responses", "messages"]
 Profile = Literal["stock", "tuned"]
 
@@ -75,6 +77,8 @@ class Manifest:
     controls: dict[str, Control] = field(default_factory=dict)
     features: dict[str, Feature] = field(default_factory=dict)
     settings: tuple[Setting, ...] = ()
+    services: tuple[Service, ...] = ()
+    """Servers that it needs, in the order in which they start."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from arena.workers.containment import agent_variables, worker_variables
 from arena.workers.entry import Entry
 from arena.workers.environments import Environment, ensure_environment
 from arena.workers.nursery import Nursery, Seed
+from arena.workers.services import Services, TrialServices
 from arena.workers.worker import AgentProcess, Worker
 
 Line = tuple[str, str, str]
@@ -28,7 +29,8 @@ class Runtime:
     ) -> None:
         self.entry, self.root_url, self.port, self.say, self.cold = entry, root_url, port, say, cold
         self.startup_ms: float | None = None
-        """From starting Python to a worker that has imported the adapter."""
+        """From starting Python to a worker that has imported the adapter, services included."""
+        self.services = Services(entry.framework, root_url, port, say, cold)
         self._environment: asyncio.Task[Environment] | None = None
         self._nurseries: dict[tuple[str, tuple[str, ...]], asyncio.Task[Nursery]] = {}
         self._idle: dict[Line, list[Worker]] = defaultdict(list)
@@ -40,13 +42,18 @@ class Runtime:
 
     @contextlib.asynccontextmanager
     async def crew(self, item: Item, line: Line) -> AsyncIterator["Crew"]:
-        crew = Crew(self, line)
+        kills = bool(item.kills) or item.delivery == "after_kill"
+        services = TrialServices(self.services, kills, (line[2], item.resume_wire))
+        crew = Crew(self, line, services)
         try:
             yield crew
+            services.raise_if_dead()
         except BaseException:
             for worker in crew.workers:
                 worker.child.kill()
             raise
+        finally:
+            await services.close()
         for worker in crew.workers:
             self.release(line, worker)
 
@@ -61,7 +68,8 @@ class Runtime:
         nursery, began = await self.nursery(line), time.perf_counter()
         worker = await Worker.start(nursery)
         if self.startup_ms is None:
-            self.startup_ms = round(nursery.import_ms + (time.perf_counter() - began) * 1000, 1)
+            forking_ms = (time.perf_counter() - began) * 1000
+            self.startup_ms = round(self.services.startup_ms + nursery.import_ms + forking_ms, 1)
         return worker
 
     def release(self, line: Line, worker: Worker) -> None:
@@ -86,12 +94,13 @@ class Runtime:
         nurseries = [task.result() for task in self._nurseries.values() if _succeeded(task)]
         self._nurseries.clear()
         self._idle.clear()
-        await asyncio.gather(*(nursery.close() for nursery in nurseries))
+        await asyncio.gather(*(nursery.close() for nursery in nurseries), self.services.close())
 
     async def _install(self) -> Environment:
         entry = self.entry
         try:
-            return await ensure_environment(entry.name, entry.lock, entry.manifest.python, self.say)
+            own = await ensure_environment(entry.name, entry.lock, entry.manifest.python, self.say)
+            return Environment(own.python, own.packages | await self.services.install(own))
         except (HarnessError, OSError) as error:
             raise HarnessError(f"{entry.name} could not be installed: {error}") from None
 
@@ -110,17 +119,25 @@ class Runtime:
 class Crew:
     """The processes of one trial."""
 
-    def __init__(self, runtime: Runtime, line: Line) -> None:
-        self._runtime, self._line = runtime, line
+    def __init__(self, runtime: Runtime, line: Line, services: TrialServices) -> None:
+        self._runtime, self._line, self._services = runtime, line, services
         self.workers: list[Worker] = []
         self.hired = 0
 
     def task_fields(self) -> dict[str, Any]:
         """What the crew adds to each task."""
-        return {}
+        if not (instances := self._services.instances):
+            return {}
+        return {
+            "services": {name: instance.url for name, instance in instances.items()},
+            "ports": [instance.port for instance in instances.values()],
+        }
 
     async def hire(self, variables: dict[str, str]) -> Worker:
         """The trial's first process may have served others; each later one is new."""
+        if self._runtime.entry.manifest.services:
+            await self._runtime.environment()
+            await self._services.start(model_url=variables["ANTHROPIC_BASE_URL"])
         worker = await self._runtime.worker(self._line, self.hired > 0, variables)
         self.workers.append(worker)
         self.hired += 1
@@ -134,14 +151,18 @@ class Crew:
         """`planned` is a kill that the item asks for, rather than the end of a stuck leg."""
         workers, self.workers = self.workers, []
         await asyncio.gather(*(worker.kill() for worker in workers))
+        if planned:
+            await self._services.kill()
 
     def freeze(self) -> None:
         for worker in self.workers:
             worker.child.freeze()
+        self._services.freeze()
 
     def seconds_starved(self) -> float:
         living = (worker.child.pid for worker in self.workers if worker.alive)
-        return max(map(processes.seconds_starved, living), default=0)
+        longest = max(map(processes.seconds_starved, living), default=0)
+        return longest + self._services.seconds_starved()
 
 
 def _succeeded(task: asyncio.Task[Any]) -> bool:

@@ -36,7 +36,7 @@ def find(cache: Path) -> Path:
 
 def open_to_all(folder: Path) -> bool:
     folder = folder.resolve()
-    return all(each.stat().st_mode & 0o001 for each in (folder, *folder.parents))
+    return all(each.stat().st_mode & 0o001 for each in (folder, *folder.parents) if each.exists())
 
 
 def candidates() -> list[Path]:

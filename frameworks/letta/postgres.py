@@ -35,6 +35,7 @@ def serve(port: int) -> None:
         user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         for path in (folder, password):
             os.chown(path, nobody.pw_uid, nobody.pw_gid)
+        folder.parent.chmod(0o711)  # This service's scratch folder.
         if not open_to_all(folder.parent):
             raise SystemExit(
                 f"PostgreSQL runs as `nobody`, who cannot enter {folder.parent}. "

@@ -1,0 +1,129 @@
+"""One service: installing it, importing its launcher once, and forking instances of it."""
+
+import asyncio
+import contextlib
+import json
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena import paths
+from arena.errors import HarnessError
+from arena.spec.services import Service, fill
+from arena.workers.child import Child
+from arena.workers.containment import home_variables
+from arena.workers.nursery import Nursery, Seed
+
+POLL_SECONDS = 0.03
+PROBE_SECONDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    service: Service
+    child: Child
+    port: int
+    url: str
+
+    @property
+    def alive(self) -> bool:
+        return not self.child.exit.done()
+
+    def death(self) -> str:
+        status = self.child.exit.result()
+        return f"the service {self.service.name} ended (status {status}): {self.child.log[-600:]}"
+
+    async def kill(self) -> None:
+        self.child.kill()
+        await asyncio.shield(self.child.exit)
+
+
+@dataclass(frozen=True, slots=True)
+class Launcher:
+    service: Service
+    nursery: Nursery
+    values: Mapping[str, str]
+    """For placeholders."""
+    on_blocked: Callable[[str], None]
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.nursery.scratch))
+
+    async def launch(self, folder: Path, model_url: str | None = None) -> Instance:
+        """With `model_url`, the instance serves that trial alone."""
+        service, port, variables = self.service, _free_port(), home_variables(folder)
+        values = {**self.values, "port": str(port), "model_url": model_url or ""}
+        if model_url:
+            variables |= {name: fill(text, values) for name, text in service.own_env.items()}
+        child = await self.nursery.spawn(
+            function="serve", argument=port, cwd=folder, env=variables, ports=[port]
+        )
+        instance, failures = Instance(service, child, port, fill(service.url, values)), []
+
+        def hear(line: bytes) -> None:
+            message = json.loads(line)
+            if "blocked" in message:
+                self.on_blocked(message["blocked"])
+            elif "failed" in message:
+                failures.append(f"{service.launcher} could not be imported: {message['failed']}")
+
+        child.on_line = hear
+        try:
+            async with asyncio.timeout(service.ready_seconds):
+                while instance.alive and not await _is_ready(instance):
+                    await asyncio.sleep(POLL_SECONDS)
+        except BaseException as error:
+            child.kill()
+            if not isinstance(error, TimeoutError):
+                raise
+            late = f"was not ready after {service.ready_seconds:g} s"
+            raise HarnessError(f"the service {service.name} {late}: {child.log[-600:]}") from None
+        if not instance.alive:
+            raise HarnessError(failures[0] if failures else instance.death())
+        return instance
+
+
+async def run_installer(script: Path, name: str) -> str:
+    """Its last line. It has a nursery too, so that no installer outlives the core."""
+    cache = paths.cache() / "services" / name
+    keys = ("OPENAI_", "ANTHROPIC_")
+    variables = {key: value for key, value in os.environ.items() if not key.startswith(keys)}
+    nursery = await Nursery.start(Seed(Path(sys.executable), lambda _: variables))
+    lines = [b""]
+    try:
+        command = [sys.executable, "-I", str(script), str(cache)]
+        child = await nursery.spawn(command=command, cwd=nursery.scratch)
+        child.on_line = lines.append
+        child.close_input()
+        status = await asyncio.shield(child.exit)
+    finally:
+        await nursery.close()
+    if status != 0:
+        raise HarnessError(f"{script.name} failed: {child.log[-600:]}")
+    return os.fsdecode(lines[-1]).strip()
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+async def _is_ready(instance: Instance) -> bool:
+    service = instance.service
+    if service.ready_output is not None and service.ready_output not in instance.child.log:
+        return False
+    with contextlib.suppress(OSError):
+        async with asyncio.timeout(PROBE_SECONDS):
+            reader, writer = await asyncio.open_connection("127.0.0.1", instance.port)
+            with contextlib.closing(writer):
+                if service.ready_path is None:
+                    return True
+                host = f"127.0.0.1:{instance.port}"
+                writer.write(f"GET {service.ready_path} HTTP/1.0\r\nHost: {host}\r\n\r\n".encode())
+                return (await reader.readline()).split()[1:2] == [b"200"]
+    return False
