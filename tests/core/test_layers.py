@@ -1,0 +1,47 @@
+"""The core imports only the standard library, and each package only those before it."""
+
+import ast
+import sys
+
+import pytest
+
+from tests.support import ROOT
+
+ORDER = (
+    "errors paths adapter host schema spec wire history checks load model tools server workers run "
+    "compare report cli __main__"
+).split()
+IN_WORKERS = {"adapter": {"adapter"}, "host": {"paths", "adapter", "host"}}
+SOURCES = [path for path in sorted((ROOT / "arena").rglob("*.py")) if "templates" not in path.parts]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module == "arena":
+            yield from (f"arena.{a.name}" for a in node.names if a.name != "__version__")
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module
+
+
+@pytest.mark.parametrize("package", ORDER)
+def test_imports(package):
+    allowed = IN_WORKERS.get(package, set(ORDER[: ORDER.index(package) + 1]))
+    wrong = []
+    for path in SOURCES:
+        if path.relative_to(ROOT / "arena").parts[0].removesuffix(".py") == package:
+            for name in imports(path):
+                top, _, rest = name.partition(".")
+                if (
+                    rest.partition(".")[0] not in allowed
+                    if top == "arena"
+                    else top not in sys.stdlib_module_names
+                ):
+                    wrong.append(f"{path.relative_to(ROOT)} imports {name}")
+    assert wrong == []
+
+
+def test_every_package_has_a_place_in_the_order():
+    found = {path.relative_to(ROOT / "arena").parts[0].removesuffix(".py") for path in SOURCES}
+    assert found - {"__init__"} <= set(ORDER)

@@ -1,0 +1,131 @@
+"""The scripted model places itself, and picks its dialect, from the request alone."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from arena.load.scripts import build_scripts
+from arena.model.placement import Lost
+from arena.model.scripted import CANNOT_CALL, ScriptedModel
+from arena.spec.items import Item, ToolSpec, Turn
+from arena.spec.placeholders import draw
+from arena.wire.conversation import Call, Message, OfferedTool, Request
+
+CODE = draw("seed", "code")
+USER = Message("user", "Use find on order A-17.")
+FIND = OfferedTool("find", "", {})
+OUTPUT = {"type": "object", "properties": {"n": {"type": "integer"}}}
+
+
+def find(order):
+    return {"name": "find", "arguments": {"order": order}}
+
+
+TWO_CALLS = [{"calls": [find("A-17")]}, {"calls": [find("B-4")]}, {"text": "{{seen.code}}"}]
+
+
+def model(steps=TWO_CALLS, **fields):
+    item = Item("i", USER.text, (), tools=(ToolSpec("find", "", {}, ""),), **fields)
+    return ScriptedModel(replace(item, scripts=build_scripts(steps, item, "test")), "seed")
+
+
+def ask(scripted, *messages, tools=(FIND,), **fields):
+    return scripted.move(Request("m", (USER, *messages), tools, **fields))
+
+
+def answered(calls, result="ok"):
+    return Message("assistant", calls=calls), *(
+        Message("tool", result, call_id=c.id) for c in calls
+    )
+
+
+def test_a_retried_request_gets_the_same_step_with_fresh_ids():
+    scripted = model()
+    first, again = ask(scripted), ask(scripted)
+    assert first.number == again.number == 1
+    assert first.calls[0].id != again.calls[0].id
+    assert [ask(scripted, *answered(first.calls)).number for _ in range(2)] == [2, 2]
+    assert ask(scripted).number == 1
+
+
+def test_it_repeats_a_value_only_if_it_was_sent():
+    scripted = model()
+    ask(scripted, *answered(ask(scripted).calls))
+    latest = ask(scripted, *answered(ask(scripted).calls)).calls
+    assert ask(scripted, *answered(latest, CODE)).text == CODE
+    assert ask(scripted, *answered(latest, CODE.lower())).text == "MISSING"
+
+
+def test_it_is_placed_without_native_ids():
+    scripted = model()
+    (call,) = ask(scripted).calls
+    scripted.note_disclosed("find", [CODE])
+    for evidence in (
+        [Message("user", f"Call {call.id} is done.")],
+        [Message("user", f"Observation: {CODE}")],
+        [Message("user", "Error in find with {'order': 'A-17'}")],
+        answered((Call("theirs", "find", '{"order": "A-17"}'),)),
+    ):
+        assert ask(scripted, *evidence).number == 2
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"status": 500},
+        {"text": ""},
+        {"calls": [{"name": "nothing"}]},
+        {"calls": [{"name": "find", "raw_arguments": "{"}]},
+    ],
+)
+def test_a_faulty_step_is_spent_once_served(fault):
+    scripted = model([fault | {"times": 2}, *TWO_CALLS])
+    assert [ask(scripted).number for _ in range(4)] == [1, 1, 2, 2]
+
+
+def test_steps_branch_on_what_came_back():
+    scripted = model([{"when": {"seen": "code"}, "text": "paid"}, {"text": "unpaid"}])
+    assert [ask(scripted, Message("user", text)).text for text in (CODE, "no")] == [
+        "paid",
+        "unpaid",
+    ]
+
+
+def test_a_new_turn_starts_only_once_its_message_is_there():
+    scripted = model([{"text": "one"}, {"text": "two"}], turns=(Turn("And then?"),))
+    scripted.messages_sent = 1
+    assert (ask(scripted).text, ask(scripted, Message("user", "And then?")).text) == ("one", "two")
+
+
+def test_parallel_calls_go_one_by_one_where_the_request_forbids_them():
+    scripted = model([{"calls": [find("A"), find("B")]}, {"text": "done"}])
+    first = ask(scripted, parallel_calls=False).calls
+    second = ask(scripted, *answered(first), parallel_calls=False).calls
+    assert [call.arguments for call in first + second] == ['{"order":"A"}', '{"order":"B"}']
+    assert ask(scripted, *answered(first), *answered(second), parallel_calls=False).text == "done"
+
+
+def test_it_is_lost_past_the_end():
+    scripted = model(TWO_CALLS[:1])
+    with pytest.raises(Lost):
+        ask(scripted, *answered(ask(scripted).calls))
+
+
+def test_a_call_uses_the_name_as_offered_and_needs_tools():
+    move = ask(model(), tools=(OfferedTool("mcp__shop__find", "", {}),))
+    assert (move.calls[0].name, move.asked[0].name) == ("mcp__shop__find", "find")
+    assert ask(model(), tool_choice="none").text == CANNOT_CALL
+
+
+def test_an_answer_takes_the_form_that_the_request_wants():
+    def answer(*messages, tools=()):
+        return ask(model([{"text": '{"n": 1}'}], output_schema=OUTPUT), *messages, tools=tools)
+
+    assert answer(tools=(FIND,)).text == '{"n": 1}'
+    (call,) = answer(tools=(FIND, OfferedTool("any_name", "", OUTPUT))).calls
+    assert (call.name, call.arguments) == ("any_name", '{"n": 1}')
+    (call,) = answer(tools=(OfferedTool("final_answer", "", {"properties": {"answer": {}}}),)).calls
+    assert json.loads(call.arguments) == {"answer": {"n": 1}}
+    code = answer(Message("system", "Write <code> and end with final_answer(x)."))
+    assert "<code>\nfinal_answer({'n': 1})\n</code>" in code.text

@@ -1,0 +1,147 @@
+"""Drives the real command line, and writes small arenas and adapters for it."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from arena.host import processes
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+ARENA = [sys.executable, "-m", "arena"]
+
+LOOKUP_TOOL = """
+[[tools]]
+name = "find_order"
+description = "Look up an order."
+returns = "Order {{args.order_id}} has code {{random.code}}."
+[tools.parameters]
+type = "object"
+required = ["order_id"]
+properties.order_id = { type = "string", description = "The order number." }
+"""
+LOOKUP_CALL = {"name": "find_order", "arguments": {"order_id": "A-17"}}
+LOOKUP_ITEM = {
+    "id": "lookup",
+    "input": "What is the code of order A-17?",
+    "checks": [
+        {"type": "tool_used", **LOOKUP_CALL, "times": 1},
+        {"type": "contains", "value": "{{random.code}}"},
+    ],
+}
+LOOKUP_STEPS = [{"calls": [LOOKUP_CALL]}, {"text": "The code is {{seen.code}}."}]
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+    folder: Path | None = None
+
+    @property
+    def trials(self):
+        return read_trials(self.folder)
+
+    @property
+    def by_item(self):
+        return {trial["item"]: trial for trial in self.trials}
+
+    @property
+    def only(self):
+        (trial,) = self.trials
+        return trial
+
+    def events(self, trial, kind=None):
+        offset, length = trial["history"]
+        data = (self.folder / "histories.jsonl").read_bytes()[offset : offset + length]
+        return [event for event in json.loads(data)["events"] if kind in (None, event["kind"])]
+
+
+def environment(extra=None):
+    return {**os.environ, "PYTHONPATH": str(ROOT), **(extra or {})}
+
+
+def cli(*arguments, cwd=ROOT, env=None, timeout=1200):
+    done = subprocess.run(
+        [*ARENA, *map(str, arguments)],
+        cwd=cwd,
+        env=environment(env),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=timeout,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def start_cli(*arguments, env=None):
+    """For tests that signal it."""
+    command = [*ARENA, *map(str, arguments)]
+    return subprocess.Popen(
+        command,
+        cwd=ROOT,
+        env=environment(env),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def read_trials(folder):
+    path = Path(folder) / "trials.jsonl"
+    lines = path.read_text().splitlines(keepends=True) if path.exists() else []
+    return [json.loads(line) for line in lines if line.endswith("\n")]
+
+
+def agent(*flaws):
+    """The command for a correct agent, or for one with these flaws."""
+    return shlex.join([sys.executable, "-S", str(ROOT / "tests/agents/agent.py"), *flaws])
+
+
+def write_arena(folder, items=(LOOKUP_ITEM,), scripts=None, config=LOOKUP_TOOL):
+    """Items with no entry in `scripts`, and no `answer`, get LOOKUP_STEPS."""
+    folder.mkdir(parents=True, exist_ok=True)
+    head = 'format = 1\ndescription = "A test."\nsystem_prompt = "Use the tools."\n'
+    (folder / "arena.toml").write_text(head + config, encoding="utf-8")
+    (folder / "dataset.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
+    usual = {item["id"]: LOOKUP_STEPS for item in items if "answer" not in item}
+    (folder / "mock_script.json").write_text(json.dumps(usual | (scripts or {})))
+    return folder
+
+
+def write_adapter(folder, source, manifest=""):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "framework.toml").write_text(f'format = 1\ntitle = "A test"\n{manifest}')
+    (folder / "adapter.py").write_text("from arena.adapter import *\n" + source)
+    return folder
+
+
+def shared(name):
+    if not (SHARED / name).exists():
+        pytest.skip(f"the outside files in ../shared/{name} are not here")
+    return SHARED / name
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")
+
+
+def descendants(pid):
+    return processes.tree(pid)[1:]
