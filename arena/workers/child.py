@@ -21,7 +21,8 @@ class Child:
         self.exit: asyncio.Future[int | None] = asyncio.Future()
         """Its status, negative for a signal; None if its nursery went first."""
         self.flooded = False
-        self.on_line: Callable[[bytes], None] = lambda line: None
+        self._unheard: list[bytes] = []
+        self._on_line: Callable[[bytes], None] = self._unheard.append
         self._home, self._loop = home, asyncio.get_running_loop()
         self._log, self._line, self._output = b"", bytearray(), 0
         self._unsent: deque[memoryview] = deque()
@@ -38,6 +39,17 @@ class Child:
     @property
     def log(self) -> str:
         return self._log.decode(errors="replace").strip()
+
+    @property
+    def on_line(self) -> Callable[[bytes], None]:
+        return self._on_line
+
+    @on_line.setter
+    def on_line(self, listener: Callable[[bytes], None]) -> None:
+        """A quick child speaks before its owner hears that it was born, so those lines are kept."""
+        self._on_line = listener
+        while self._unheard:
+            listener(self._unheard.pop(0))
 
     def write(self, data: bytes) -> None:
         """Starts a leg, so the output of earlier ones is forgotten."""
