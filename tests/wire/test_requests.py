@@ -52,7 +52,7 @@ REFUSED = {
         ({"messages.2.tool_calls.0.id": None}, "tool_calls[0].id"),
         ({"messages.2.tool_calls.0.function.name": "a b"}, "does not match"),
         ({"messages.2.tool_calls.0.function.arguments": {}}, "function.arguments"),
-        ({"tools": []}, "empty array"),
+        ({"tools": [], "tool_choice": "auto"}, "only allowed when"),
         ({"tools.0.type": DROP}, "tools[0].type"),
         ({"tools.0.function.name": "sky.weather"}, "does not match"),
         ({"tools.0.function.name": "weather\n"}, "does not match"),

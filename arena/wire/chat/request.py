@@ -144,8 +144,7 @@ def _calls(read: Reader, message: Json, at: str) -> tuple[Call, ...]:
 
 def _tools(read: Reader, body: Json) -> tuple[OfferedTool, ...]:
     items = read.optional(body, "tools", list)
-    if items == []:
-        read.invalid("tools", "empty array; expected at least one tool", "empty_array")
+    # Servers differ on an empty array (vLLM began to refuse it in 0.20), so it is accepted.
     if not items:
         for key in ("tool_choice", "parallel_tool_calls"):
             if body.get(key) is not None and not body.get("functions"):
