@@ -1,6 +1,6 @@
 """The part of JSON Schema that tools and answers commonly use.
 
-Apart from the harness's validator on purpose: a control that shared it could never disagree with it.
+It is apart from the harness's validator: a control that shared that could never disagree with it.
 """
 
 import json
