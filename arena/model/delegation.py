@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from arena.history.roles import role_of
 from arena.model.placement import Lost
 from arena.spec.arguments import parse_arguments
 from arena.spec.items import MAIN, Item
@@ -18,15 +19,9 @@ _EMPTY: dict[str, Any] = {"object": {}, "array": [], "boolean": False, "integer"
 
 
 def script_for(team: TeamSpec, request: Request) -> str:
-    """By the instructions that stand in the system text, or failing that, latest in the rest."""
-    system = "\n".join(each.text for each in request.messages if each.role == "system")
-    # A leader's prompt may quote its members' instructions, and the leader comes first.
-    role = next((role for role in team.roles if role.instructions in system), None)
+    role = role_of(team, request)
     if role is None:
-        text = "\n".join(each.text for each in request.messages)
-        role = max(team.roles, key=lambda role: text.rfind(role.instructions))
-        if role.instructions not in text:
-            raise Lost("the request holds the instructions of no role")
+        raise Lost("the request holds the instructions of no role")
     return MAIN if role is team.roles[0] else role.name
 
 

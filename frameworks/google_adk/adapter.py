@@ -8,9 +8,10 @@ from google.adk.agents.run_config import RunConfig, StreamingMode  # type: ignor
 from google.adk.apps import App
 from google.adk.events import Event
 from google.adk.runners import InMemoryRunner, Runner
+from google.adk.workflow import BaseNode
 from google.genai import types
 
-from arena.adapter import Answer, Stopped, Task, Usage
+from arena.adapter import Answer, Stopped, Task, Tool, Usage
 from frameworks.shared.typed import model_class
 
 from .model import model_for
@@ -38,17 +39,24 @@ async def run(runner: Runner, task: Task) -> Answer:
 
 
 def build_app(task: Task, **agent_options: Any) -> App:
-    agent = LlmAgent(
-        name="assistant",
+    agent = llm_agent(task, task.system_prompt, task.tools, name="assistant", **agent_options)
+    return app_for(agent, task)
+
+
+def llm_agent(task: Task, prompt: str, tools: tuple[Tool, ...], **agent_options: Any) -> LlmAgent:
+    return LlmAgent(
         model=model_for(task),
         # ADK fills in {braces} in a string, and leaves a provider's text alone.
-        instruction=(lambda _: task.system_prompt) if task.tuned else task.system_prompt,
-        tools=[declare(tool) for tool in task.tools],
+        instruction=(lambda _: prompt) if task.tuned else prompt,
+        tools=[declare(tool) for tool in tools],
         generate_content_config=types.GenerateContentConfig(temperature=task.model.temperature),
         output_schema=model_class(task.output_schema) if task.output_schema else None,
         output_key=OUTPUT if task.output_schema else None,
         **agent_options,
     )
+
+
+def app_for(agent: BaseNode, task: Task) -> App:
     if not task.tuned:
         return App(name="arena", root_agent=agent)
     from google.adk.agents.context_cache_config import ContextCacheConfig
