@@ -9,14 +9,14 @@ from agno.run.agent import RunOutput
 
 from arena.adapter import Answer, Paused, Pending, Task
 
-from .adapter import answer, build, finish, run_options
+from . import adapter
 
 
 def run(task: Task) -> Answer | Paused:
     settings: dict[str, Any] = {}
     if task.tuned and "durability" in task.needs:
         settings["checkpoint"] = "tool-batch"
-    agent = build(
+    agent = adapter.build(
         task,
         # Runs are stored under the agent's id, which is otherwise new in each process.
         id="assistant",
@@ -27,7 +27,7 @@ def run(task: Task) -> Answer | Paused:
     )
     output = advance(agent, task)
     if not output.is_paused:
-        return answer(output, task)
+        return adapter.answer(output, task)
     return Paused(
         [
             Pending(requirement.id, call.tool_name or "", call.tool_args or {})
@@ -38,10 +38,10 @@ def run(task: Task) -> Answer | Paused:
 
 
 def advance(agent: Agent, task: Task) -> RunOutput:
-    options = run_options(task)
+    options = adapter.run_options(task)
     last = agent.get_last_run_output(task.session) if task.resume else None
     if last is None:
-        return finish(agent.run(task.message or task.input, **options), task)
+        return adapter.finish(agent.run(task.message or task.input, **options), task)
     if task.decisions:
         decide(last, task)
         options["requirements"] = last.requirements
@@ -51,8 +51,10 @@ def advance(agent: Agent, task: Task) -> RunOutput:
     elif last.status == RunStatus.running:
         options["input"] = task.message
     else:
-        return finish(agent.run(task.message, **options), task)
-    return finish(agent.continue_run(run_id=last.run_id, session_id=task.session, **options), task)
+        return adapter.finish(agent.run(task.message, **options), task)
+    return adapter.finish(
+        agent.continue_run(run_id=last.run_id, session_id=task.session, **options), task
+    )
 
 
 def decide(paused: RunOutput, task: Task) -> None:

@@ -15,7 +15,7 @@ from agent_framework import (
 
 from arena.adapter import Answer, Paused, Pending, Task
 
-from .adapter import answer, build, respond
+from . import adapter
 
 
 class ApplyEdits(FunctionMiddleware):
@@ -40,7 +40,7 @@ async def run(task: Task) -> Answer | Paused:
     history = (
         FileHistoryProvider(task.state_dir / "history") if "durability" in task.needs else None
     )
-    agent = build(
+    agent = adapter.build(
         task,
         middleware=[ApplyEdits(task)],
         context_providers=[history] if history else None,
@@ -59,11 +59,11 @@ async def run(task: Task) -> Answer | Paused:
         message = Message("user", replies)
     elif task.message is None and history and await history.get_messages(task.session):
         message = None
-    response = await respond(agent, task, message, session)
+    response = await adapter.respond(agent, task, message, session)
     await store.set(task.session, session)
 
     if not response.user_input_requests:
-        return answer(response, task)
+        return adapter.answer(response, task)
     save_requests(requests_file, response.user_input_requests)
     return Paused(
         [
