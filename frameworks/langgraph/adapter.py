@@ -80,10 +80,9 @@ def user_turn(text: str) -> State:
 
 
 def invoke(agent: Agent, task: Task, graph_input: Any, **options: Any) -> State:
-    state: State = {}
     if not task.model.stream:
-        state = agent.invoke(graph_input, context=task.context, **options)
-        return state
+        return dict(agent.invoke(graph_input, context=task.context, **options))
+    state: State = {}
     awaiting_text = "text_streaming" in task.needs
     events: Iterator[Any] = agent.stream(
         graph_input, context=task.context, stream_mode=["messages", "values"], **options
