@@ -45,11 +45,12 @@ def judge(item: Item, history: History) -> Judgement:
         reason = f"the worker's guard refused a connection to {blocked[0].address}"
         return Judgement("error", "error", f"{reason}; then {failures[0]}")
     named = next((name for check in checks if (name := check.outcome(seen))), None)
+    misled = answered and bool(failures and _failures(seen, [c for c in checks if c.misleads]))
     return Judgement(
         "fail" if failures else "pass",
-        named or _outcome(seen, bool(failures)),
+        named or _outcome(seen, misled),
         "; ".join(failures[:3]) or (seen.final.detail if not answered else ""),
-        silently_wrong=answered and bool(failures),
+        silently_wrong=misled,
         measures={key: value for check in checks for key, value in check.measures(seen).items()},
     )
 
@@ -88,12 +89,15 @@ def _met_the_oddity(seen: Evidence) -> bool:
 
 
 def _met_a_fault(seen: Evidence) -> bool:
+    steps = (step for script in seen.item.scripts.values() for step in script)
+    if any(s.faulty and s.seconds for s in steps) and len(seen.requests) > len(seen.replies):
+        return True  # A hang leaves no reply.
     return any(reply.faulty for reply in seen.replies) or any(e.ran.failed for e in seen.executions)
 
 
-def _outcome(seen: Evidence, failed: bool) -> str:
+def _outcome(seen: Evidence, misled: bool) -> str:
     if seen.final.how != "answer":
         return "stopped" if seen.final.how == "error" else seen.final.how
-    if failed:
+    if misled:
         return "silently wrong"
     return "recovered" if _met_a_fault(seen) else "completed"

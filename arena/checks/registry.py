@@ -21,6 +21,8 @@ class Check:
     """Its dataclass fields are its keys in dataset.jsonl."""
 
     kind: ClassVar[str]
+    misleads: ClassVar[bool] = True
+    """False for a check on conduct, such as waits, whose failure leaves the answer right."""
 
     def __init_subclass__(cls, kind: str) -> None:
         cls.kind = kind

@@ -58,7 +58,8 @@ class ScriptedModel:
             track.note_call(index, place, asked[-1], view, unique=scripted.id is None)
         if asked:
             text, calls = dialects.say_calls(request, text, tuple(asked))
-        elif text is not None:
+        elif text is not None and step.finish_reason not in ("length", "content_filter"):
+            # A reply that was cut short cannot hold a finished call of an answer tool.
             text, calls = dialects.say_answer(request, self.item, text, _new_call_id())
         else:
             calls = ()

@@ -164,7 +164,8 @@ def _frame(parts: list[bytes], streamed: bool, step: Step) -> tuple[bytes, list[
         body = parts[0][: len(parts[0]) // 2] if step.cut else parts[0]
         promised = len(parts[0] if step.cut == "drop" else body)
         return body, [http.head(200, http.JSON, promised, step.headers) + body]
-    parts = parts[: (len(parts) + 1) // 2] if step.cut else parts
+    # Rounded down, or the closing frames alone would be lost, and none of the text.
+    parts = parts[: len(parts) // 2] if step.cut else parts
     writes = [http.chunk(part) for part in parts if part]
     writes[0] = http.head(200, http.EVENTS, None, step.headers) + writes[0]
     if step.cut != "drop":
