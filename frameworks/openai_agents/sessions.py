@@ -8,11 +8,11 @@ from agents import Agent, RunState, SQLiteSession, ToolApprovalItem
 
 from arena.adapter import Answer, Paused, Pending, Task
 
-from .adapter import answer, build, drive
+from . import adapter
 
 
 async def run(task: Task) -> Answer | Paused:
-    agent = build(task)
+    agent = adapter.build(task)
     stored = task.state_dir / "run_state.json"
     with closing(SQLiteSession(task.session, task.state_dir / "session.sqlite")) as session:
         start: Any
@@ -23,13 +23,13 @@ async def run(task: Task) -> Answer | Paused:
         else:
             # After a kill, no new input carries on from what the session holds.
             start = [] if await session.get_items(limit=1) else task.input
-        result = await drive(agent, start, task, session=session)
+        result = await adapter.drive(agent, start, task, session=session)
 
     if result.interruptions or task.decisions:
         stored.write_text(result.to_state().to_string(), "utf-8")
     if result.interruptions:
         return Paused([_pending(item) for item in result.interruptions])
-    return answer(result)
+    return adapter.answer(result)
 
 
 async def _decided(agent: Agent[Any], stored: str, task: Task) -> RunState[Any]:

@@ -19,6 +19,11 @@ POLL_SECONDS = 0.05
 
 
 async def run(task: Task) -> Answer | Paused:
+    # DBOS takes over its event loop's executor and shuts it down, so it gets a loop of its own.
+    return await asyncio.to_thread(asyncio.run, _with_dbos(task))
+
+
+async def _with_dbos(task: Task) -> Answer | Paused:
     DBOS(
         config={
             "name": "arena",

@@ -1,5 +1,7 @@
 """Approvals and conversations: the caller keeps the message history between runs."""
 
+from contextlib import suppress
+
 from pydantic_ai import Agent, DeferredToolRequests
 from pydantic_ai.messages import ModelMessagesTypeAdapter
 
@@ -8,11 +10,12 @@ from arena.adapter import Answer, Paused, Task
 from .adapter import agent_options, answer, run_options
 from .approvals import pending, results
 
+with suppress(ImportError):  # Older releases lack it, and still run the stock profile.
+    from . import durable
+
 
 async def run(task: Task) -> Answer | Paused:
     if task.tuned and ("durability" in task.needs or "conversation" not in task.needs):
-        from . import durable
-
         return await durable.run(task)
 
     options = agent_options(task)
