@@ -27,6 +27,9 @@ def connect(task: Task) -> smolagents.Model:
             "primary",
             [{"model_name": name, "litellm_params": route(each)} for name, each in groups.items()],
             client_kwargs={"fallbacks": [{"primary": ["fallback"]}]},
+            # smolagents passes these on every call, even as None, over those in the model list.
+            api_base=model.base_url,
+            api_key=model.api_key,
             **options,
         )
     if model.wire == "chat":
