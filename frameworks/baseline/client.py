@@ -89,7 +89,12 @@ def _failure(response: HTTPResponse) -> ModelError:
 
 def _events(response: HTTPResponse) -> Iterator[Json]:
     """Every provider writes an event's data on one line."""
-    for line in response:
-        field, _, data = line.partition(b":")
-        if field == b"data" and data.strip() not in (b"", b"[DONE]"):
-            yield json.loads(data)
+    rest = b""
+    # Not `for line in response`, which takes a dropped connection for the end of the body.
+    while received := response.read1():
+        *lines, rest = (rest + received).split(b"\n")
+        for line in lines:
+            field, _, data = line.partition(b":")
+            if field == b"data" and data.strip() not in (b"", b"[DONE]"):
+                yield json.loads(data)
+    response.close()
