@@ -93,8 +93,8 @@ class ScriptedModel:
         return (
             (when.seen is None or self._seen(view, when.seen) != MISSING)
             and (when.unseen is None or self._seen(view, when.unseen) == MISSING)
-            and (when.contains is None or when.contains in view.text)
-            and (when.lacks is None or when.lacks not in view.text)
+            and (when.contains is None or _reads(view, when.contains))
+            and (when.lacks is None or not _reads(view, when.lacks))
             and when.model in (None, model)
         )
 
@@ -115,3 +115,8 @@ class ScriptedModel:
 
 def _new_call_id() -> str:
     return f"call_{secrets.token_hex(12)}"
+
+
+def _reads(view: View, text: str) -> bool:
+    """A real model can read text that a framework has serialised as JSON, escapes and all."""
+    return text in view.text or json.dumps(text)[1:-1] in view.text
