@@ -8,8 +8,10 @@ from typing import Any
 
 from arena.cli.lookup import add_trial_arguments, find_trials
 from arena.errors import UsageError
+from arena.history.additions import additions
 from arena.history.events import ModelRequest
 from arena.history.record import History
+from arena.report.additions import addition_lines
 from arena.report.settings import settings_used
 from arena.report.text import visible
 from arena.report.timeline import timeline_lines
@@ -20,12 +22,20 @@ from arena.spec.items import Item
 def configure(parser: argparse.ArgumentParser) -> None:
     add_trial_arguments(parser)
     parser.add_argument("--request", type=int, metavar="N", help="print the N-th model request")
+    parser.add_argument(
+        "--added", action="store_true", help="what the framework added to request N, or the first"
+    )
     parser.add_argument("--full", action="store_true", help="whole lines, and the traceback or log")
 
 
 def main(options: argparse.Namespace) -> int:
     folder, (line, *others) = find_trials(options)
     history, item = folder.history(line), folder.items[line["arena"], line["item"]]
+    if options.added:
+        number = 1 if options.request is None else options.request
+        _request_body(history, number)
+        print(*addition_lines(additions(item, history, number), number), sep="\n")
+        return 0
     if options.request is not None:
         _print_request(history, options.request)
         return 0
@@ -67,11 +77,15 @@ def _footing(line: Line, item: Item, info: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _print_request(history: History, number: int) -> None:
+def _request_body(history: History, number: int) -> str:
     requests = history.of(ModelRequest)
     if not 1 <= number <= len(requests):
         raise UsageError(f"--request {number}: this trial made {len(requests)} requests")
-    body = requests[number - 1].body
+    return requests[number - 1].body
+
+
+def _print_request(history: History, number: int) -> None:
+    body = _request_body(history, number)
     try:
         lines = json.dumps(json.loads(body), indent=2, ensure_ascii=False).split("\n")
     except (ValueError, RecursionError):

@@ -37,6 +37,8 @@ class LegEnded:
     claimed: dict[str, Any] | None = None
     """The framework's own figures for tokens."""
     state_bytes: int = 0
+    resident_bytes: int | None = None
+    """The memory of the leg's process, for an item with `reruns`."""
 
 
 @dataclass(frozen=True, slots=True)

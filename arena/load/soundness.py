@@ -37,6 +37,10 @@ def _own_problems(item: Item) -> Iterator[str]:
     for name in ("model_calls", "seconds", "request_seconds", "steps"):
         if (value := getattr(limits, name)) is not None and value <= 0:
             yield f"limits.{name} must be above 0"
+    if item.reruns and item.reruns.times < 1:
+        yield "reruns.times must be at least 1"
+    if item.reruns and (item.kills or item.turns or item.approvals):
+        yield "reruns repeat a run of one leg; remove `kills`, `turns` and `approvals`"
     if item.attempts < 1:
         yield "attempts must be at least 1"
 

@@ -22,7 +22,7 @@ def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:
         "seed": plan.seed,
         "models": models.names,
         "reasoning_models": models.reasoning,
-        "tokens": "counted by the provider" if plan.live else tokens.METHOD,
+        "tokens": "counted by the provider" if plan.live else tokens.method(),
         "plan": {
             "items": list(plan.items),
             "tags": list(plan.tags),
@@ -69,7 +69,7 @@ def _describe_entry(entry: Entry) -> dict[str, Any]:
 
 def _fingerprint(info: dict[str, Any]) -> dict[str, Any]:
     return {
-        **{f"the {key}": info[key] for key in ("mode", "seed", "models")},
+        **{f"the {key}": info[key] for key in ("mode", "seed", "models", "tokens")},
         **{f"the plan's {key}": value for key, value in info["plan"].items() if key != "trials"},
         **{f"arena {arena['name']}": arena["hash"] for arena in info["arenas"]},
         **{

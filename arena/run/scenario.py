@@ -3,14 +3,17 @@
 import asyncio
 import contextlib
 import os
+import uuid
 from collections import deque
 from pathlib import Path
 from typing import Any, get_args
 
 from arena.history.events import Blocked, Cause, Ending, Killed, LegEnded, LegStarted
+from arena.host.processes import resident_bytes
 from arena.run.plan import Trial
 from arena.run.task import Models, first_task, model_fields
 from arena.server.stage import Stage
+from arena.spec.items import Reruns
 from arena.workers.runtime import Crew
 from arena.workers.worker import Report, Worker
 
@@ -30,6 +33,9 @@ class Scenario:
         self._pending: list[dict[str, Any]] = []
 
     async def play(self) -> None:
+        if self.item.reruns:
+            await self._rerun(self.item.reruns)
+            return
         turns, kills = deque(self.item.turns), deque(self.item.kills)
         calls = sum(len(step.calls) for steps in self.item.scripts.values() for step in steps)
         pauses = calls + SPARE_PAUSES
@@ -57,6 +63,21 @@ class Scenario:
                 how = await self._leg("message", message=turn.message)
             else:
                 return
+
+    async def _rerun(self, reruns: Reruns) -> None:
+        """In processes that serve no other trial, whose leftovers would blur what is measured."""
+        await self._workers(1, fresh=True)
+        began = self.history.now()
+        for number in range(reruns.times + 1):
+            if number and reruns.process == "unrelated":
+                await self.crew.retire()
+                await self._workers(1, unrelated=True)
+            (folder := self.state_dir / str(number)).mkdir()
+            how = await self._leg("start", state_dir=str(folder), session=str(uuid.uuid4()))
+            late = reruns.seconds and self.history.now() - began > reruns.seconds * 1000
+            if how != "answer" or late:
+                break
+        await self.crew.retire()
 
     async def _decide(self) -> Ending:
         delivery = self.item.delivery
@@ -108,10 +129,10 @@ class Scenario:
             await self.crew.retire()
         return self.history.final().how
 
-    async def _workers(self, wanted: int) -> list[Worker]:
+    async def _workers(self, wanted: int, **origin: bool) -> list[Worker]:
         variables = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
         while len(self.crew.workers) < wanted:
-            await self.crew.hire(variables)
+            await self.crew.hire(variables, **origin)
         return list(self.crew.workers)
 
     async def _await_reports(
@@ -156,6 +177,8 @@ class Scenario:
     def _end(self, leg: int, how: Ending, **details: Any) -> None:
         now = self.history.now()
         stored = _bytes_in(self.state_dir) if self.item.kills or how == "paused" else 0
+        if self.item.reruns and self.crew.workers and self.crew.workers[0].alive:
+            details["resident_bytes"] = resident_bytes(self.crew.workers[0].child.pid)
         self.history.add(LegEnded(now, leg, how, state_bytes=stored, **details))
 
 

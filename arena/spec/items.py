@@ -143,6 +143,17 @@ class Reuse:
 
 
 @dataclass(frozen=True, slots=True)
+class Reruns:
+    """Further runs of the whole task, each with a new agent, session and `state_dir`."""
+
+    times: int = 1
+    process: Literal["same", "unrelated"] = "same"
+    """`unrelated` comes from another start of Python, so it has another hash seed."""
+    seconds: float | None = None
+    """Start no further run after so long."""
+
+
+@dataclass(frozen=True, slots=True)
 class Item:
     id: str
     input: str
@@ -172,6 +183,7 @@ class Item:
     kills: tuple[Kill, ...] = ()
     turns: tuple[Turn, ...] = ()
     reuse: Reuse | None = None
+    reruns: Reruns | None = None
     team: TeamSpec | None = None
     wire: Literal["chat", "responses", "messages"] | None = None
     resume_wire: Literal["chat", "responses", "messages"] | None = None

@@ -32,7 +32,7 @@ class Runtime:
         """From starting Python to a worker that has imported the adapter, services included."""
         self.services = Services(entry.framework, root_url, port, say, cold)
         self._environment: asyncio.Task[Environment] | None = None
-        self._nurseries: dict[tuple[str, tuple[str, ...]], asyncio.Task[Nursery]] = {}
+        self._nurseries: dict[tuple[str, tuple[str, ...], bool], asyncio.Task[Nursery]] = {}
         self._idle: dict[Line, list[Worker]] = defaultdict(list)
 
     async def environment(self) -> Environment:
@@ -47,7 +47,7 @@ class Runtime:
         crew = Crew(self, line, services)
         try:
             yield crew
-            services.raise_if_dead()
+            await services.check()
         except BaseException:
             for worker in crew.workers:
                 worker.child.kill()
@@ -57,7 +57,9 @@ class Runtime:
         for worker in crew.workers:
             self.release(line, worker)
 
-    async def worker(self, line: Line, fresh: bool, variables: dict[str, str]) -> Worker:
+    async def worker(
+        self, line: Line, fresh: bool, variables: dict[str, str], unrelated: bool = False
+    ) -> Worker:
         if self.entry.command:
             nursery = await self.nursery(line)
             command = self.entry.command
@@ -65,7 +67,7 @@ class Runtime:
         while not fresh and self._idle[line]:
             if (worker := self._idle[line].pop()).alive:
                 return worker
-        nursery, began = await self.nursery(line), time.perf_counter()
+        nursery, began = await self.nursery(line, unrelated), time.perf_counter()
         worker = await Worker.start(nursery)
         if self.startup_ms is None:
             forking_ms = (time.perf_counter() - began) * 1000
@@ -77,12 +79,13 @@ class Runtime:
             worker.on_blocked = lambda address: None
             self._idle[line].append(worker)
 
-    async def nursery(self, line: Line) -> Nursery:
+    async def nursery(self, line: Line, unrelated: bool = False) -> Nursery:
+        """Forks share a hash seed, so `unrelated` workers have a nursery of their own."""
         manifest = self.entry.manifest
-        key = (line[0], (*manifest.preload, *manifest.wire_preload.get(line[2], ())))
+        key = (line[0], (*manifest.preload, *manifest.wire_preload.get(line[2], ())), unrelated)
         started = self._nurseries.get(key)
         if started is None or (_succeeded(started) and not started.result().alive):
-            started = self._nurseries[key] = asyncio.create_task(self._start_nursery(*key))
+            started = self._nurseries[key] = asyncio.create_task(self._start_nursery(*key[:2]))
         return await asyncio.shield(started)
 
     async def close(self) -> None:
@@ -133,12 +136,15 @@ class Crew:
             "ports": [instance.port for instance in instances.values()],
         }
 
-    async def hire(self, variables: dict[str, str]) -> Worker:
+    async def hire(
+        self, variables: dict[str, str], fresh: bool = False, unrelated: bool = False
+    ) -> Worker:
         """The trial's first process may have served others; each later one is new."""
         if self._runtime.entry.manifest.services:
             await self._runtime.environment()
             await self._services.start(model_url=variables["ANTHROPIC_BASE_URL"])
-        worker = await self._runtime.worker(self._line, self.hired > 0, variables)
+        fresh = fresh or self.hired > 0
+        worker = await self._runtime.worker(self._line, fresh, variables, unrelated)
         self.workers.append(worker)
         self.hired += 1
         return worker

@@ -1,0 +1,81 @@
+"""What a framework put into a request that neither the user, the model nor a tool wrote."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from arena.history.events import ModelReply, ToolRan
+from arena.history.record import History
+from arena.history.requests import conversations
+from arena.spec.arguments import same_tool
+from arena.spec.items import Item
+from arena.wire.conversation import Request
+
+
+@dataclass(frozen=True, slots=True)
+class Addition:
+    place: str
+    """Such as "system message 1, after the system prompt"."""
+    text: str
+    """Exactly as sent. Text of the user's that the framework rewrote is a part of it."""
+
+    @property
+    def size(self) -> int:
+        return len(self.text.encode(errors="replace"))
+
+
+def additions(item: Item, history: History, number: int = 1) -> list[Addition]:
+    """To the request of this number: none if there is no such request."""
+    request = conversations(history).get(number)
+    if request is None:
+        return []
+    found, own = [], _own_texts(item, history, number)
+    for place, message in enumerate(request.messages, 1):
+        found += _around(message.text, own, f"{message.role} message {place}")
+    return [*found, *_to_tools(item, request)]
+
+
+def _own_texts(item: Item, history: History, number: int) -> dict[str, str]:
+    """Each text that the framework was given before that request, and what to call it."""
+    replies = (each.text for each in history.of(ModelReply) if each.number < number)
+    own = dict.fromkeys(filter(None, replies), "the model's reply")
+    if number > 1:
+        own |= {ran.result: "a tool's result" for ran in history.of(ToolRan)}
+    for role in item.team.roles if item.team else ():
+        own[role.instructions] = f"the instructions of {role.name}"
+    later = (*item.messages, *(item.reuse.inputs if item.reuse else ()))
+    own |= dict.fromkeys((item.input, *later), "the user's message")
+    return own | {item.system_prompt: "the system prompt"}
+
+
+def _to_tools(item: Item, request: Request) -> Iterator[Addition]:
+    offered = [tool.name for tool in request.tools]
+    declared = {same_tool(tool.name, offered): tool for tool in item.tools}
+    for tool in request.tools:
+        if tool.name in declared:
+            own = {declared[tool.name].description: "its description"}
+            yield from _around(tool.description, own, f"the tool {tool.name}")
+        else:
+            schema = json.dumps(tool.parameters, ensure_ascii=False)
+            yield Addition(f"a tool of its own, {tool.name}", f"{tool.description}\n{schema}")
+
+
+def _around(text: str, own: dict[str, str], place: str) -> Iterator[Addition]:
+    start, after = 0, ""
+    for match in _occurrences(text, own):
+        if match.start() > start:
+            yield Addition(f"{place}, before {own[match[0]]}", text[start : match.start()])
+        start, after = match.end(), f", after {own[match[0]]}"
+    if text[start:]:
+        yield Addition(place + after, text[start:])
+
+
+def _occurrences(text: str, wanted: Iterable[str]) -> Iterator[re.Match[str]]:
+    """The first of each, the longest winning. A second copy is the framework's doing."""
+    present = sorted((each for each in wanted if each and each in text), key=len, reverse=True)
+    met = set()
+    for match in re.finditer("|".join(map(re.escape, present)), text) if present else ():
+        if match[0] not in met:
+            met.add(match[0])
+            yield match
