@@ -6,10 +6,12 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 LINUX = sys.platform == "linux"
 CAN_FORK_AFTER_IMPORT = LINUX  # macOS's system libraries abort in a child that has not exec'd.
+STOP_SECONDS = 2
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
@@ -54,8 +56,19 @@ def freeze_tree(pid: int) -> list[int]:
     frozen = [pid]
     for parent in frozen:
         send(parent, signal.SIGSTOP)
+        _await_stop(parent)
         frozen.extend(children(parent))
     return frozen
+
+
+def _await_stop(pid: int) -> None:
+    """One thread takes SIGSTOP, and until it gets a core the others can still act and save."""
+    deadline = time.monotonic() + STOP_SECONDS
+    while time.monotonic() < deadline:
+        states = (stat.rpartition(")")[2].split()[:1] for stat in _of_each_thread(pid, "stat"))
+        if not any(state in (["R"], ["S"], ["D"]) for state in states):
+            return
+        time.sleep(0.001)
 
 
 def kill_tree(pid: int) -> None:
