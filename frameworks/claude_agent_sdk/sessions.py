@@ -8,13 +8,14 @@ from claude_agent_sdk import ClaudeAgentOptions, get_session_messages, list_sess
 
 from arena.adapter import Answer, Paused, Pending, Task
 
-from .adapter import answer, ask, build, config_dir
+from .adapter import answer, ask, config_dir
+from .adapter import build as build_options
 from .gates import deferring_hook, permission_callback
 from .tools import PREFIX
 
 
 async def run(task: Task) -> Answer | Paused:
-    options = build(task)
+    options = build_options(task)
     if any(tool.approval for tool in task.tools):
         options.can_use_tool = permission_callback(task)
         if "durable_approval" in task.needs:

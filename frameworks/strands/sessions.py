@@ -8,11 +8,12 @@ from strands.hooks import BeforeToolCallEvent, HookProvider, HookRegistry
 
 from arena.adapter import Answer, Paused, Pending, Task
 
-from .adapter import answer, build, invoke
+from .adapter import answer, invoke
+from .adapter import build as build_agent
 
 
 async def run(task: Task) -> Answer | Paused:
-    agent = build(task, session_manager=_session_manager(task), hooks=[ApprovalHook(task)])
+    agent = build_agent(task, session_manager=_session_manager(task), hooks=[ApprovalHook(task)])
     result = await invoke(agent, _prompt(agent, task), task)
     if result.stop_reason == "interrupt":
         return Paused([Pending(each.id, **each.reason) for each in result.interrupts or ()])
