@@ -56,8 +56,9 @@ def connect(model: Model, task: Task) -> AgnoModel:
 
 
 def declare(spec: Tool) -> Function:
+    gated = spec.approval or None  # The default: Agno would send a False to the model.
     if spec.route == "typed":
-        return tool(requires_confirmation=spec.approval)(typed_function(spec, CALL, CONTEXT))
+        return tool(requires_confirmation=gated)(typed_function(spec, CALL, CONTEXT))
 
     def entrypoint(fc: FunctionCall, run_context: RunContext, **arguments: Any) -> Any:
         return spec.call(arguments, fc.call_id, run_context.dependencies)
@@ -68,7 +69,7 @@ def declare(spec: Tool) -> Function:
         parameters=spec.parameters,
         entrypoint=entrypoint,
         skip_entrypoint_processing=True,
-        requires_confirmation=spec.approval,
+        requires_confirmation=gated,
     )
 
 
