@@ -48,8 +48,8 @@ async def _leg(task: Task) -> Answer | Paused:
         with SetWorkflowID(f"{task.session}-{number}"):
             return (await DBOS.start_workflow_async(turn, prompt, history)).workflow_id
 
-    # Launching recovers whichever workflow the last process left unfinished.
-    await asyncio.to_thread(DBOS.launch)
+    # Launching recovers, on this loop, whichever workflow the last process left unfinished.
+    DBOS.launch()
     turns = await DBOS.list_workflows_async(workflow_id_prefix=task.session)
     workflow = turns[-1].workflow_id if turns else await start(0, task.input, [])
     if task.message is not None:
