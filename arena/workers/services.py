@@ -108,7 +108,7 @@ class TrialServices:
     async def start(self, model_url: str) -> None:
         """Before a leg: starts whatever is not running yet, or was killed."""
         await self._services.start()
-        self.raise_if_dead()
+        await self.check()
         for launcher in self._services.launchers:
             service, name = launcher.service, launcher.service.name
             # A leg begins, so earlier output no longer counts towards the limit.
@@ -119,11 +119,10 @@ class TrialServices:
                     self._folders[name] = launcher.new_folder()
                 self._own[name] = await launcher.launch(self._folders[name], model_url)
 
-    def raise_if_dead(self) -> None:
+    async def check(self) -> None:
         """A framework is never blamed for a trial in which a service died unasked."""
         for instance in self.instances.values():
-            if not instance.alive:
-                raise HarnessError(instance.death())
+            await instance.check()
 
     def freeze(self) -> None:
         for instance in self._targets():

@@ -37,9 +37,31 @@ class Instance:
         status = self.child.exit.result()
         return f"the service {self.service.name} ended (status {status}): {self.child.log[-600:]}"
 
+    async def is_ready(self) -> bool:
+        return (self.service.ready_output or "") in self.child.log and await self._answers()
+
+    async def check(self) -> None:
+        """A dying service drops its clients before word of its end arrives, so it is asked."""
+        if self.alive and not await self._answers():
+            await asyncio.wait([self.child.exit], timeout=PROBE_SECONDS)
+        if not self.alive:
+            raise HarnessError(self.death())
+
     async def kill(self) -> None:
         self.child.kill()
         await asyncio.shield(self.child.exit)
+
+    async def _answers(self) -> bool:
+        path = self.service.ready_path
+        with contextlib.suppress(OSError):
+            async with asyncio.timeout(PROBE_SECONDS):
+                reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+                with contextlib.closing(writer):
+                    if path is None:
+                        return True
+                    writer.write(f"GET {path} HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n".encode())
+                    return (await reader.read()).split()[1:2] == [b"200"]
+        return False
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +96,7 @@ class Launcher:
         child.on_line = hear
         try:
             async with asyncio.timeout(service.ready_seconds):
-                while instance.alive and not await _is_ready(instance):
+                while instance.alive and not await instance.is_ready():
                     await asyncio.sleep(POLL_SECONDS)
         except BaseException as error:
             child.kill()
@@ -111,19 +133,3 @@ def _free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
-
-
-async def _is_ready(instance: Instance) -> bool:
-    service = instance.service
-    if service.ready_output is not None and service.ready_output not in instance.child.log:
-        return False
-    with contextlib.suppress(OSError):
-        async with asyncio.timeout(PROBE_SECONDS):
-            reader, writer = await asyncio.open_connection("127.0.0.1", instance.port)
-            with contextlib.closing(writer):
-                if service.ready_path is None:
-                    return True
-                host = f"127.0.0.1:{instance.port}"
-                writer.write(f"GET {service.ready_path} HTTP/1.0\r\nHost: {host}\r\n\r\n".encode())
-                return (await reader.readline()).split()[1:2] == [b"200"]
-    return False

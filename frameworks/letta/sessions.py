@@ -3,12 +3,13 @@
 from arena.adapter import Answer, Paused, Task
 
 from .account import connect
-from .adapter import Agent, build, llm_config, paused, pending_approval, send, text
+from .adapter import Agent, llm_config, paused, pending_approval, send, text
+from .adapter import build as create_agent
 
 
 def run(task: Task) -> Answer | Paused:
     if not task.resume:
-        return send(build(task), task, {"role": "user", "content": task.input})
+        return send(create_agent(task), task, {"role": "user", "content": task.input})
     client = connect(task)
     agent = Agent(client, client.agents.list(name=task.session).items[0].id)
     if "wire_swap" in task.needs:
