@@ -17,6 +17,7 @@ COMMANDS = {
     "list": "list the arenas and frameworks",
     "validate": "check arena files, or a framework's folder",
     "show": "show one trial as a timeline, with why it failed",
+    "chart": "draw a run's charts as SVG",
 }
 """Each has a module here, named `NAME_command`, with `configure(parser)` and `main(options)`."""
 

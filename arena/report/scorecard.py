@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -108,6 +108,13 @@ def price(info: dict[str, Any]) -> dict[str, float] | None:
     return MOCK_PRICE if info["mode"] == "mock" else info.get("price")
 
 
+def micro_dollars(used: Mapping[str, int], prices: Mapping[str, float]) -> float:
+    """Cached tokens are a part of the prompt's, and are priced once."""
+    fresh = used["prompt_tokens"] - used["cached_tokens"]
+    cached = used["cached_tokens"] * prices["cached_input"]
+    return fresh * prices["input"] + cached + used["completion_tokens"] * prices["output"]
+
+
 def percentile(values: Iterable[float], share: float) -> float | None:
     """By nearest rank."""
     ordered = sorted(values)
@@ -127,11 +134,7 @@ def _row(
     def mean(total: float) -> float | None:
         return round(total / ran, 4) if ran else None
 
-    cost = None
-    if prices:
-        fresh = counts["prompt_tokens"] - counts["cached_tokens"]
-        micro = fresh * prices["input"] + counts["cached_tokens"] * prices["cached_input"]
-        cost = mean((micro + counts["completion_tokens"] * prices["output"]) / 1000)
+    cost = mean(micro_dollars(counts, prices) / 1000) if prices else None
     # A process's first trial pays for late imports, so it counts only where there is no other.
     latency = tally.latency[True] or tally.latency[False]
     return Row(

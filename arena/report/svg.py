@@ -1,0 +1,176 @@
+"""Bars, lines and a grid, as SVG. Each paints its own background, so it reads on any page."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from arena.report.text import shortened, visible
+
+_STYLE = """
+text{font-family:system-ui,'Segoe UI',Helvetica,Arial,sans-serif;font-size:13px;fill:#1c2128}
+.paper{fill:#fff}.title{font-size:17px;font-weight:600}.note{font-size:12px;fill:#57606a}
+.rule{stroke:#d8dee4}.bar{fill:#2f6fc4}.control{fill:#8c959f}.strong{font-weight:700}
+.line{stroke:#2f6fc4;stroke-width:2;fill:none}.yardstick{stroke:#8c959f;stroke-dasharray:4 3;fill:none}
+.pass{fill:#cfeed6}.fail{fill:#fde3b4}.silent{fill:#ffb9b3}.error{fill:#e2d2fb}.none{fill:#eef1f4}
+@media (prefers-color-scheme:dark){text{fill:#e6edf3}.paper{fill:#14181e}.note{fill:#9da7b3}
+.rule{stroke:#343c46}.bar{fill:#6aa6f8}.line{stroke:#6aa6f8}.pass{fill:#17402a}.fail{fill:#574010}
+.silent{fill:#7d2523}.error{fill:#44307a}.none{fill:#20262e}}
+"""
+_MARGIN, _TOP, _LETTER = 16, 66, 7.4
+_LABEL_LENGTH = 44
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    label: str
+    value: float
+    text: str
+    control: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    kind: str
+    """pass, fail, silent, error or none."""
+    text: str
+    detail: str = ""
+
+
+Points = Sequence[tuple[float, float]]
+
+
+def bar_chart(title: str, note: str, bars: Sequence[Bar]) -> str:
+    left = _MARGIN + _widest(bar.label for bar in bars) + 8
+    span, most = 420, max((bar.value for bar in bars), default=0) or 1
+    parts = []
+    for index, bar in enumerate(sorted(bars, key=lambda bar: bar.value)):
+        y, length = _TOP + index * 26, max(1, span * bar.value / most)
+        parts += [
+            _text(left - 8, y + 14, shortened(bar.label, _LABEL_LENGTH), anchor="end"),
+            _box(left, y, length, 19, "control" if bar.control else "bar"),
+            _text(left + length + 6, y + 14, bar.text),
+        ]
+    width = left + span + _widest(bar.text for bar in bars) + _MARGIN
+    return _document(title, note, width, _TOP + len(bars) * 26 + 10, parts)
+
+
+def grid_chart(
+    title: str, note: str, columns: Sequence[str], rows: Sequence[tuple[str, Sequence[Cell]]]
+) -> str:
+    left, step = _MARGIN + _widest(label for label, _ in rows) + 8, 96
+    top, parts = _TOP + 28, []
+    for index, column in enumerate(columns):
+        lines = _two_lines(column)
+        for row, line in enumerate(reversed(lines)):
+            parts.append(
+                _text(left + step * (index + 0.5), top - 8 - 14 * row, line, anchor="middle")
+            )
+    for row, (label, cells) in enumerate(rows):
+        y = top + row * 38
+        parts.append(_text(left - 8, y + 22, shortened(label, _LABEL_LENGTH), anchor="end"))
+        for index, cell in enumerate(cells):
+            x = left + step * index
+            parts.append(_box(x + 1, y, step - 2, 36, cell.kind))
+            parts.append(
+                _text(x + step / 2, y + (16 if cell.detail else 23), cell.text, anchor="middle")
+            )
+            if cell.detail:
+                kind = "strong" if cell.kind in ("silent", "error") else ""
+                parts.append(_text(x + step / 2, y + 30, cell.detail, kind, "middle", size=11))
+    return _document(
+        title, note, left + step * len(columns) + _MARGIN, top + len(rows) * 38 + 14, parts
+    )
+
+
+def panel_chart(
+    title: str, note: str, axis: str, panels: Sequence[tuple[str, Points]], yardstick: Points = ()
+) -> str:
+    """One small line chart for each series, on shared axes: fifteen lines in one are unreadable."""
+    across, wide, high = min(4, len(panels)), 176, 92
+    points = [point for _, series in panels for point in series] + list(yardstick)
+    low_x, high_x = min(x for x, _ in points), max(x for x, _ in points)
+    high_y, parts = _round_up(max(y for _, y in points)), []
+    for index, (label, series) in enumerate(sorted(panels, key=lambda panel: panel[1][-1][1])):
+        x0, y0 = 62 + index % across * (wide + 62), _TOP + 26 + index // across * (high + 62)
+
+        def place(x: float, y: float, x0: float = x0, y0: float = y0) -> tuple[float, float]:
+            return x0 + wide * (x - low_x) / (high_x - low_x or 1), y0 + high * (1 - y / high_y)
+
+        parts.append(_text(x0, y0 - 12, shortened(label, 32), "strong", size=12))
+        for value in (0, high_y):
+            y = place(low_x, value)[1]
+            parts.append(f'<path class="rule" d="M{x0} {y:.1f}h{wide}"/>')
+            parts.append(_text(x0 - 5, y + 4, _short_number(value), "note", "end"))
+        parts.append(_text(x0, y0 + high + 16, f"{low_x:g}", "note"))
+        parts.append(_text(x0 + wide, y0 + high + 16, f"{high_x:g} {axis}", "note", "end"))
+        for kind, line in (("yardstick", yardstick), ("line", series)):
+            path = " ".join("{:.1f},{:.1f}".format(*place(*point)) for point in line)
+            parts.append(f'<polyline class="{kind}" points="{path}"/>')
+        for x, y in (place(*point) for point in series):
+            parts.append(f'<circle class="bar" cx="{x:.1f}" cy="{y:.1f}" r="2.5"/>')
+        parts.append(
+            _text(
+                x,
+                y - 7 if y > y0 + 18 else y + 17,
+                _short_number(series[-1][1]),
+                anchor="end",
+                size=12,
+            )
+        )
+    height = _TOP + math.ceil(len(panels) / across) * (high + 62)
+    return _document(title, note, across * (wide + 62) + _MARGIN + 4, height, parts)
+
+
+def _document(title: str, note: str, width: float, height: float, parts: list[str]) -> str:
+    width = math.ceil(max(width, len(title) * 9.6 + 2 * _MARGIN, len(note) * 6.4 + 2 * _MARGIN))
+    return "\n".join(
+        [
+            f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}"'
+            f' viewBox="0 0 {width} {height}">',
+            f"<title>{escape(visible(title))}</title><style>{_STYLE}</style>",
+            _box(0, 0, width, height, "paper"),
+            _text(_MARGIN, 28, title, "title"),
+            _text(_MARGIN, 47, note, "note"),
+            *parts,
+            "</svg>\n",
+        ]
+    )
+
+
+def _text(
+    x: float, y: float, text: str, kind: str = "", anchor: str = "start", size: int = 0
+) -> str:
+    style = f' style="font-size:{size}px"' if size else ""
+    place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
+    return f'<text {place} class="{kind}"{style}>{escape(visible(text))}</text>'
+
+
+def _box(x: float, y: float, width: float, height: float, kind: str) -> str:
+    return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height}" rx="3" class="{kind}"/>'
+
+
+def _widest(texts: Iterable[str]) -> float:
+    return _LETTER * min(_LABEL_LENGTH, max(map(len, texts), default=0))
+
+
+def _two_lines(name: str) -> list[str]:
+    breaks = [index for index, letter in enumerate(name) if letter in "_- "]
+    if len(name) <= 12 or not breaks:
+        return [shortened(name, 13)]
+    at = min(breaks, key=lambda index: abs(index - len(name) / 2)) + 1
+    return [shortened(name[:at], 13), shortened(name[at:], 13)]
+
+
+def _round_up(value: float) -> float:
+    if value <= 0:
+        return 1
+    unit = 10.0 ** math.floor(math.log10(value))
+    return math.ceil(value / unit) * unit
+
+
+def _short_number(value: float) -> str:
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if value >= size:
+            return f"{value / size:.3g}{suffix}"
+    return f"{value:.3g}"

@@ -1,0 +1,78 @@
+"""Lint, types and tests, with their own set-up: `python tests/run.py [lint|types|tests] [...]`.
+
+With no word it does all three. What follows `types` names frameworks, or `core`; what follows
+`tests` goes to pytest.
+"""
+
+import asyncio
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+from arena import paths  # noqa: E402
+from arena.errors import HarnessError  # noqa: E402
+from arena.load.frameworks import bundled_frameworks, load_framework  # noqa: E402
+from arena.workers.entry import locked_entry  # noqa: E402
+from arena.workers.environments import ensure_environment  # noqa: E402
+
+
+def python_for(name, lock, pythons=()):
+    return asyncio.run(ensure_environment(name, lock, pythons, say)).python
+
+
+def say(message):
+    print(message, flush=True)
+
+
+def call(*command):
+    return subprocess.run(command, cwd=ROOT, check=False).returncode
+
+
+def lint(python, _):
+    return call(python, "-m", "ruff", "check") | call(python, "-m", "ruff", "format", "--check")
+
+
+def types(python, names):
+    def check(name):
+        if name == "core":
+            generators = sorted(paths.ARENAS.glob("*/*.py"))
+            files, environment = ["arena", *generators], python
+        else:
+            entry = locked_entry(load_framework(bundled_frameworks()[name]))
+            files = sorted(entry.framework.folder.glob("*.py"))
+            environment = python_for(name, entry.lock, entry.manifest.python)
+        cache = paths.cache() / "mypy" / name
+        command = [python, "-m", "mypy", "--python-executable", environment, "--cache-dir", cache]
+        done = subprocess.run([*command, *files], cwd=ROOT, capture_output=True, text=True)
+        say(f"mypy {name}: {done.stdout}{done.stderr}".strip())
+        return done.returncode
+
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        return max(pool.map(check, names or ["core", *bundled_frameworks()]))
+
+
+def tests(python, arguments):
+    parallel = (
+        [] if arguments else ["-n", str(min(8, (os.cpu_count() or 1) + 1)), "--dist", "loadgroup"]
+    )
+    return call(python, "-m", "pytest", "-q", *parallel, *arguments)
+
+
+def main(arguments):
+    steps = {"lint": lint, "types": types, "tests": tests}
+    if arguments and arguments[0] not in steps:
+        sys.exit(__doc__)
+    try:
+        python = python_for("development", (ROOT / "tests/requirements.txt").read_text())
+        return max(steps[name](python, arguments[1:]) for name in arguments[:1] or steps)
+    except HarnessError as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
