@@ -30,7 +30,8 @@ def additions(item: Item, history: History, number: int = 1) -> list[Addition]:
     request = conversations(history).get(number)
     if request is None:
         return []
-    found, own = [], _own_texts(item, history, number)
+    own = _own_texts(item, history, number)
+    found: list[Addition] = []
     for place, message in enumerate(request.messages, 1):
         found += _around(message.text, own, f"{message.role} message {place}")
     return [*found, *_to_tools(item, request)]

@@ -1,7 +1,6 @@
 """How much of a request repeats an earlier one, read in the order in which providers cache."""
 
 import json
-from os.path import commonprefix
 
 from arena.wire.conversation import Message, Request
 
@@ -17,7 +16,10 @@ def prompt_of(request: Request) -> str:
 
 
 def shared_length(earlier: str, later: str) -> int:
-    return len(earlier) if later.startswith(earlier) else len(commonprefix([earlier, later]))
+    if later.startswith(earlier):
+        return len(earlier)
+    pairs = enumerate(zip(earlier, later, strict=False))
+    return next((place for place, (old, new) in pairs if old != new), len(later))
 
 
 def _opening(request: Request) -> int:

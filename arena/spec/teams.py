@@ -45,4 +45,5 @@ class TeamSpec:
                 yield f"the role {role.name!r} needs a script of that name beside 'main'; add it"
             for name in role.tools:
                 if name not in tools:
-                    yield f"the role {role.name!r} has no such tool as {name!r}; {suggest(name, tools)}"
+                    cure = suggest(name, tools)
+                    yield f"the role {role.name!r} has an unknown tool {name!r}; {cure}"

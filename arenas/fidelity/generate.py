@@ -23,8 +23,8 @@ RELAY = {"text": "The code is {{seen.code}}."}
 def cases() -> Iterator[Case]:
     for name, row in oddities.PARAMETERS.items():
         yield from (schema(name, row, route) for route in ROUTES)
-    yield schema("ref", oddities.REFERENCE, "bare")
-    yield from (naming("plain", "file_note"), naming("mixed", "fileNote-v2"), descriptions())
+    yield from (schema(name, row, "bare") for name, row in oddities.BARE_PARAMETERS.items())
+    yield from (naming("plain", "file_note"), naming("mixed", "fileNoteV2"), descriptions())
     yield from (argument(name, row, "typed") for name, row in oddities.ARGUMENTS.items())
     yield from (argument(n, oddities.ARGUMENTS[n], "bare") for n in oddities.BARE_ARGUMENTS)
     yield from (result(name, row) for name, row in oddities.RESULTS.items())
@@ -37,7 +37,7 @@ def cases() -> Iterator[Case]:
 def schema(name: str, row: Parameter, route: str) -> Case:
     optional = [row.name] if row.optional else []
     declared = tool({"crate": TEXT, row.name: row.schema}, optional, route)
-    if row is oddities.REFERENCE:
+    if name == "ref":
         declared["parameters"]["$defs"] = {"Size": oddities.SIZE}
     crate = {"crate": "C-1"}
     accepts = [crate | {row.name: value} for value in row.accepts]

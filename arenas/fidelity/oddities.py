@@ -63,13 +63,6 @@ PARAMETERS = {
     "union": Parameter(
         "A string-or-number takes both", {"anyOf": [TEXT, WHOLE]}, ["a", 1], [["a"]]
     ),
-    "bounds": Parameter(
-        "A number keeps its bounds",
-        WHOLE | {"minimum": 13, "maximum": 47},
-        [13, 47],
-        [12, 48],
-        or_in_words=("13", "47"),
-    ),
     "nested": Parameter(
         "A nested object keeps its members, their types and which are required",
         SIZE,
@@ -85,12 +78,22 @@ PARAMETERS = {
         name="title",
     ),
 }
-REFERENCE = Parameter(
-    "A $ref still leads to its definition",
-    {"type": "array", "items": {"$ref": "#/$defs/Size"}},
-    [[{"width": 2, "height": 3}]],
-    [[{"width": 2}]],
-)
+# Frameworks share no way to write these in a signature.
+BARE_PARAMETERS = {
+    "bounds": Parameter(
+        "A number keeps its bounds",
+        WHOLE | {"minimum": 13, "maximum": 47},
+        [13, 47],
+        [12, 48],
+        or_in_words=("13", "47"),
+    ),
+    "ref": Parameter(
+        "A $ref still leads to its definition",
+        {"type": "array", "items": {"$ref": "#/$defs/Size"}},
+        [[{"width": 2, "height": 3}]],
+        [[{"width": 2}]],
+    ),
+}
 
 ARGUMENTS = {
     "plain": Value("A plain string", "blue vase"),

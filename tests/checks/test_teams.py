@@ -1,0 +1,112 @@
+import json
+
+import pytest
+
+from arena.history.events import ModelReply
+from arena.model.delegation import render, script_for
+from arena.model.placement import Lost
+from arena.spec.items import Item, ToolSpec
+from arena.spec.teams import RoleSpec, TeamSpec
+from arena.wire.conversation import Call, Message, OfferedTool, Request
+from tests.checks.histories import judged, request
+
+ROLES = (RoleSpec("clerk", "", "File it.", ("find",)), RoleSpec("buyer", "", "Buy it."))
+TEAM, TOOLS = TeamSpec("handoff", ROLES), (ToolSpec("find", "", {}, ""),)
+TEXT = {"type": "string"}
+
+
+def clerk(number, *texts, **options):
+    return request(number, *texts, system="File it.", **options)
+
+
+def buyer(number, *texts, **options):
+    return request(number, *texts, system="Buy it.", **options)
+
+
+FAILED = [clerk(1, "No errors, please."), buyer(2), ModelReply(2, 2, 400, faulty=True)]
+TOLD = {"type": "role_told", "role": "buyer", "value": "K1"}
+SURFACES = {"type": "failure_surfaces", "role": "buyer"}
+
+
+@pytest.mark.parametrize(
+    ("check", "events", "reason"),
+    [
+        ({"type": "roles_ran"}, [clerk(1), buyer(2), clerk(3)], ""),
+        ({"type": "roles_ran"}, [clerk(1)], "never reached buyer"),
+        ({"type": "roles_ran"}, [buyer(1), clerk(2)], "began in the order"),
+        ({"type": "roles_ran", "ordered": False}, [buyer(1), clerk(2)], ""),
+        (TOLD, [clerk(1), buyer(2, "K1")], ""),
+        (TOLD, [clerk(1, "K1"), buyer(2)], "buyer was never told"),
+        ({"type": "tools_kept_to_roles"}, [clerk(1, tools={"find": {}}), buyer(2)], ""),
+        ({"type": "tools_kept_to_roles"}, [buyer(1, tools={"find": {}})], "buyer was offered"),
+        (SURFACES, [*FAILED, clerk(3, "No errors, please.", "The buyer failed.")], ""),
+        (SURFACES, [*FAILED, clerk(3, "No errors, please.", "None")], "without being told"),
+        (SURFACES, FAILED, "reported as a success"),
+    ],
+)
+def test_checks(check, events, reason):
+    found = judged(check, events, team=TEAM, tools=TOOLS)
+    assert found.verdict == ("fail" if reason else "pass")
+    assert reason in found.reason
+
+
+def offer(name, required=None, **properties):
+    schema = {"properties": properties, "required": required or list(properties)}
+    return OfferedTool(name, "", schema)
+
+
+def rendered(*tools):
+    item = Item("i", "", (), tools=TOOLS, team=TEAM)
+    call = render(Request("m", (), tools), item, Call("1", "buyer", '{"task": "Go."}'))
+    return call.name, json.loads(call.arguments)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        (offer("transfer_to_buyer"), {}),
+        (offer("buyer", input=TEXT), {"input": "Go."}),
+        (
+            offer("buyer", task=TEXT, extra={"anyOf": [{"type": "object"}, {"type": "null"}]}),
+            {"task": "Go.", "extra": None},
+        ),
+        (offer("transfer_to_agent", agent_name=TEXT), {"agent_name": "buyer"}),
+        (
+            offer("delegate_work", task=TEXT, context=TEXT, coworker=TEXT),
+            {"task": "Go.", "context": "Go.", "coworker": "buyer"},
+        ),
+        (
+            offer("Spawn", ["prompt"], prompt=TEXT, subagent_type=TEXT, model=TEXT),
+            {"prompt": "Go.", "subagent_type": "buyer"},
+        ),
+    ],
+)
+def test_a_delegation_is_rendered_from_the_tools_on_offer(tool, arguments):
+    decoys = offer("find", agent=TEXT), offer("transfer_to_clerk"), offer("final_answer", a=TEXT)
+    assert rendered(*decoys, tool) == (tool.name, arguments)
+
+
+def test_delegating_is_preferred_to_asking_and_code_needs_no_tool():
+    tools = offer("ask", coworker=TEXT), offer("delegate", coworker=TEXT)
+    assert rendered(*tools)[0] == "delegate"
+    assert rendered() == ("buyer", {"task": "Go."})
+    with pytest.raises(Lost, match="no tool that passes work to buyer"):
+        rendered(offer("find"))
+
+
+def test_a_role_is_known_by_its_instructions():
+    def script(system, user):
+        return script_for(TEAM, Request("m", (Message("system", system), Message("user", user))))
+
+    assert script("Buy it.", "File it.") == "buyer"
+    assert script("Your member says: Buy it. You: File it.", "") == "main"
+    assert script("", "File it. Buy it.") == "buyer"
+    with pytest.raises(Lost):
+        script("", "")
+
+
+def test_an_unsound_team_is_explained():
+    team = TeamSpec("pipeline", (*ROLES, RoleSpec("Head clerk", "", "File it. Now.", ("fnid",))))
+    problems = "\n".join(team.problems(["find", "buyer"], ["main", "buyer"]))
+    for part in ("'buyer' is taken", "lower-case", "part of another", "needs a script", "'fnid'"):
+        assert part in problems
