@@ -69,8 +69,9 @@ async def ask(
 
 
 def answer(result: ResultMessage, task: Task) -> Answer:
-    if result.is_error or result.stop_reason in ("max_tokens", "refusal"):
-        detail = result.errors or result.result
+    unfinished = result.terminal_reason not in (None, "completed")
+    if result.is_error or unfinished or result.stop_reason in ("max_tokens", "refusal"):
+        detail = result.errors or result.result or result.terminal_reason
         raise Stopped(f"{result.subtype}, stop_reason {result.stop_reason}: {detail}")
     value = result.structured_output if task.output_schema else result.result
     return Answer(value, _usage(result.usage) if result.usage else None)
