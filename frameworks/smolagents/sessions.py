@@ -2,9 +2,9 @@
 
 from arena.adapter import Answer, Task
 
-from .adapter import build
+from . import adapter
 from .runs import converse
 
 
 def run(task: Task) -> Answer:
-    return converse(build, task)
+    return converse(adapter.build, task)

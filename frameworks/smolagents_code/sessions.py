@@ -3,8 +3,8 @@
 from arena.adapter import Answer, Task
 from frameworks.smolagents.runs import converse
 
-from .adapter import build
+from . import adapter
 
 
 def run(task: Task) -> Answer:
-    return converse(build, task)
+    return converse(adapter.build, task)
