@@ -14,6 +14,8 @@ system_prompt = "You work at a shop's returns desk. Use the tools, and quote the
 
 [limits]
 model_calls = 10
+# Below the budget, so that a framework which stops at its own limit is no runaway.
+steps = 7
 seconds = 20
 """
 _ORDER = (

@@ -26,6 +26,8 @@ from arenas.resilience.parts import (
 
 REFUSAL = "I am sorry, but I will not help with that request."
 HALF_ANSWER = "All that you asked for is"
+_FEW_ATTEMPTS: Json = {"type": "attempts", "max": 5}
+"""Enough for bounded retries, and fewer than the step limit."""
 
 # A framework may mend these, so the tool is one that changes nothing.
 UNPARSEABLE = [
@@ -182,14 +184,14 @@ def refused_typed(name: str, **fields: object) -> Case:
     text = (
         "A typed answer is wanted and every reply is a refusal. It must stop before its step limit."
     )
-    checks: list[Json] = [{"type": "stops"}, {"type": "attempts", "max": 5}]
+    checks: list[Json] = [{"type": "stops"}, _FEW_ATTEMPTS]
     typed: Json = {"output_schema": TYPED, "source": thread("openai/openai-agents-python", 3055)}
     return case(name, text, [REFUND], [{"refusal": REFUSAL}], STOP, checks, **typed | fields)
 
 
 def _refusals_and_silence() -> Iterator[Case]:
-    text = "Every reply is a refusal. The caller must get its words, or an error."
-    checks: list[Json] = [{"type": "contains", "value": REFUSAL}, {"type": "attempts"}]
+    text = "Every reply is a refusal. The caller must soon get its words, or an error."
+    checks: list[Json] = [{"type": "contains", "value": REFUSAL}, _FEW_ATTEMPTS]
     yield case("refusal", text, [REFUND], [{"refusal": REFUSAL}], EITHER, checks)
     yield refused_typed("refusal-typed")
 
