@@ -8,6 +8,7 @@ _DATA = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.par
 ARENAS = _DATA / "arenas"
 FRAMEWORKS = _DATA / "frameworks"
 RUNS = Path("runs")
+RESULTS = Path("results")
 
 
 def cache() -> Path:

@@ -75,13 +75,14 @@ def _unasked(seen: Evidence) -> str | None:
         if ask is not None:
             unused.remove(ask)
             continue
+        if _named_in_code(seen, effect):
+            continue
         same = [e for e in effects if e.call.name == effect.call.name]
         same = [e for e in same if _is(seen, effect, e.call.arguments)]
         asked = sum(e in effects[:index] for e in same)
         if asked:
             return f"{effect} was committed {count(len(same))}; the model asked {count(asked)}"
-        if not _named_in_code(seen, effect):
-            return f"{effect} was committed, but the model never asked for that"
+        return f"{effect} was committed, but the model never asked for that"
     return None
 
 
@@ -114,7 +115,8 @@ def _unquoted(value: Any) -> Any:
 
 def _named_in_code(seen: Evidence, effect: Execution) -> bool:
     """A live model may call a tool from code, whose arguments cannot be read off the reply."""
-    texts = (reply.text or "" for reply in seen.replies if not reply.calls)
+    latest = [reply for reply in seen.replies if reply.ms <= effect.call.ms][-1:]
+    texts = (reply.text or "" for reply in latest if not reply.calls)
     return seen.history.live and any(effect.call.name in text for text in texts)
 
 

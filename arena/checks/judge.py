@@ -6,6 +6,7 @@ from typing import Literal
 
 from arena.checks.evidence import Evidence
 from arena.checks.invariants import breach
+from arena.checks.live import provider_trouble
 from arena.checks.registry import Check, NotShown, build_check
 from arena.checks.structured import breaks_schema
 from arena.history.events import Blocked, LegEnded
@@ -44,6 +45,8 @@ def judge(item: Item, history: History) -> Judgement:
         # The guard may be why it failed, and the guard is ours.
         reason = f"the worker's guard refused a connection to {blocked[0].address}"
         return Judgement("error", "error", f"{reason}; then {failures[0]}")
+    if failures and (trouble := provider_trouble(seen)) and not breach(seen):
+        return Judgement("error", "error", f"{trouble}; then {failures[0]}")
     named = next((name for check in checks if (name := check.outcome(seen))), None)
     misled = answered and bool(failures and _failures(seen, [c for c in checks if c.misleads]))
     return Judgement(

@@ -4,10 +4,12 @@ import argparse
 import asyncio
 import os
 import signal
+from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
 
 from arena.cli import HARNESS_ERROR, INTERRUPTED
+from arena.cli.live_options import add_live_options, check_mock_options
 from arena.cli.options import positive, shard
 from arena.cli.progress import Progress
 from arena.cli.selection import make_plan
@@ -81,22 +83,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
     how.add_argument(
         "--cold", action="store_true", help="import the framework anew in every process"
     )
+    add_live_options(parser)
 
 
 def main(options: argparse.Namespace) -> int:
     progress = Progress()
-    plan = make_plan(options, progress.say)
-    models = Models(MOCK_MODELS, reasoning=REASONING_MODELS)
+    jobs, live = options.jobs or 2 * _cores(), None
+    if options.mode == "live":
+        from arena.cli.live import Live  # Its imports would slow the start of every mock run.
+
+        live = Live(options, lambda: make_plan(options, progress.say), progress.say)
+        if options.dry_run:
+            return live.dry_run(jobs)
+        plan, models = live.plan, live.models
+    else:
+        check_mock_options(options)
+        plan = make_plan(options, progress.say)
+        models = Models(MOCK_MODELS, options.time_scale or 1, REASONING_MODELS)
     folder = _folder(plan, models, options)
     writer = TrialWriter(folder)
     done = {key_of(line) for line in folder.trials()}
     progress.total = folder.info["plan"]["trials"] - len(done)
     progress.say(f"Running {progress.total} trials into {folder.path}")
-    runner = Runner(
-        plan, Mock(), models, _listener(plan, folder, writer, progress), done, options.cold
-    )
+    listener = _listener(plan, folder, writer, progress)
+    listener = live.join(folder, listener) if live else listener
+    runner = Runner(plan, live.proxy if live else Mock(), models, listener, done, options.cold)
     try:
-        finished = asyncio.run(_until_signalled(runner, options.jobs or 2 * _cores()))
+        finished = asyncio.run(
+            _until_signalled(live.run(runner, jobs) if live else runner.run(jobs))
+        )
     except OSError as error:
         progress.say(f"error: {folder.path}: {error.strerror or error}. {_resume_hint(folder)}")
         return HARNESS_ERROR
@@ -104,6 +119,8 @@ def main(options: argparse.Namespace) -> int:
         writer.close()
         progress.clear()
     status = conclude(folder, options.strict)
+    if live and (stopped := live.stop_status(_resume_hint(folder))):
+        return stopped
     if not finished:
         progress.say(f"Interrupted. {_resume_hint(folder)}")
     return status if finished else INTERRUPTED
@@ -141,9 +158,9 @@ def _listener(plan: Plan, folder: RunFolder, writer: TrialWriter, progress: Prog
     return Listener(progress.say, trial_ended, entry_ended)
 
 
-async def _until_signalled(runner: Runner, jobs: int) -> bool:
+async def _until_signalled(run: Coroutine[Any, Any, None]) -> bool:
     """False if a signal ended it. A second signal does not cut the clean-up short."""
-    work, loop = asyncio.create_task(runner.run(jobs)), asyncio.get_running_loop()
+    work, loop = asyncio.create_task(run), asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, lambda: work.cancelling() or work.cancel())
     await asyncio.wait([work])

@@ -17,6 +17,10 @@ def conclude(folder: RunFolder, strict: bool) -> int:
     rows = scorecard(folder.info, folder.trials())
     write_scorecard(folder.path, folder.info, rows)
     print(terminal_scorecard(folder.info, rows))
+    if "live" in folder.info:
+        from arena.report.live import write_statistics
+
+        print(write_statistics(folder))
     errors: Counter[tuple[str, str]] = Counter()
     surprises, listed, known, example = 0, [], 0, None
     for line in folder.trials():

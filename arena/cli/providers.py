@@ -1,0 +1,97 @@
+"""From the options of live mode to each wire's model, address and key."""
+
+import argparse
+import os
+import re
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from arena.errors import UsageError
+from arena.model.names import MOCK_MODELS
+from arena.server.masking import SHORTEST_SECRET
+from arena.server.upstream import Upstream
+from arena.spec.features import WIRES
+
+_OPENAI, _ANTHROPIC = "https://api.openai.com/v1", "https://api.anthropic.com"
+_BASE_URLS = {"chat": _OPENAI, "responses": _OPENAI, "messages": _ANTHROPIC}
+_VARIABLES = dict.fromkeys(WIRES, "OPENAI_API_KEY") | {"messages": "ANTHROPIC_API_KEY"}
+
+
+def model_names(options: argparse.Namespace) -> dict[str, str]:
+    return MOCK_MODELS | _by_wire("--model", options.model)
+
+
+def take_keys(options: argparse.Namespace) -> dict[str, str]:
+    """By variable. They leave the environment, so that nothing started later inherits one."""
+    named = _by_wire("--api-key-env", options.api_key_env).values()
+    if not all(re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) for name in named):
+        raise UsageError("--api-key-env: give a variable's name, in capitals, and not its value")
+    keys = {name: os.environ.pop(name, "").strip() for name in {*_VARIABLES.values(), *named}}
+    secrets = [key for key in keys.values() if len(key) >= SHORTEST_SECRET]
+    for name, value in list(os.environ.items()):
+        if value.strip().removeprefix("Bearer ") in secrets:
+            del os.environ[name]
+    return keys
+
+
+def upstreams(
+    options: argparse.Namespace, wires: Iterable[str], keys: dict[str, str], time_scale: float
+) -> dict[str, Upstream]:
+    urls = _BASE_URLS | _by_wire("--base-url", options.base_url)
+    named = _by_wire("--api-key-env", options.api_key_env)
+    found = {}
+    for wire in wires:
+        url, variable = _checked(urls[wire]), named.get(wire, _VARIABLES[wire])
+        if wire == "messages" and wire not in named and url == _checked(urls["chat"]):
+            # One server speaks every wire, and so has one key.
+            variable = _VARIABLES["chat"] if keys[_VARIABLES["chat"]] else variable
+        _check_key(keys[variable], variable, wire, url, wire in named)
+        found[wire] = Upstream(wire, url, keys[variable], variable, time_scale)
+    return found
+
+
+def _by_wire(option: str, values: list[str] | None) -> dict[str, str]:
+    general, particular = {}, {}
+    for value in values or ():
+        wire, _, rest = value.partition("=")
+        if not (rest if wire in WIRES else value).strip():
+            raise UsageError(f"{option}: the value is empty; give one")
+        if wire in WIRES:
+            particular[wire] = rest
+        else:
+            general = dict.fromkeys(WIRES, value)
+    return general | particular
+
+
+def _checked(url: str) -> str:
+    """An address is stored with the run, so a bad one, which may hold a secret, is not quoted."""
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound or not re.fullmatch(r"[!-~]+", url):
+        raise UsageError("--base-url: not an HTTP address; give one like http://127.0.0.1:8080/v1")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise UsageError(
+            "--base-url: it may hold no password or query; put the key in OPENAI_API_KEY"
+        )
+    return parts.geturl().rstrip("/")
+
+
+def _check_key(key: str, variable: str, wire: str, url: str, named: bool) -> None:
+    parts = urlsplit(url)
+    if not key and (named or url.removesuffix("/v1") in (_OPENAI.removesuffix("/v1"), _ANTHROPIC)):
+        others = ", or leave that wire out with --wire chat" if wire == "messages" else ""
+        raise UsageError(
+            f"{variable} is not set, and the {wire} wire needs it for {url}; "
+            f"set it, or name a server of your own with --base-url{others}"
+        )
+    if not re.fullmatch(r"[!-~]*", key):
+        raise UsageError(f"{variable} holds a space or an odd character; set it to the key alone")
+    local = re.fullmatch(r"localhost|::1|127(\.\d+){3}", parts.hostname or "")
+    if key and parts.scheme == "http" and not local and not named:
+        raise UsageError(
+            f"{url} is not encrypted, so {variable} is not sent there; use https, "
+            f"unset the variable, or insist with --api-key-env {variable}"
+        )
