@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import shutil
 import uuid
 from collections import deque
 from pathlib import Path
@@ -72,8 +73,10 @@ class Scenario:
             if number and reruns.process == "unrelated":
                 await self.crew.retire()
                 await self._workers(1, unrelated=True)
-            (folder := self.state_dir / str(number)).mkdir()
-            how = await self._leg("start", state_dir=str(folder), session=str(uuid.uuid4()))
+            # The path stays the same, since a framework may write it into its prompt.
+            shutil.rmtree(self.state_dir, ignore_errors=True)
+            self.state_dir.mkdir(exist_ok=True)
+            how = await self._leg("start", session=str(uuid.uuid4()))
             late = reruns.seconds and self.history.now() - began > reruns.seconds * 1000
             if how != "answer" or late:
                 break

@@ -144,7 +144,7 @@ class Reuse:
 
 @dataclass(frozen=True, slots=True)
 class Reruns:
-    """Further runs of the whole task, each with a new agent, session and `state_dir`."""
+    """Further runs of the whole task, each with a new agent and session, and nothing stored."""
 
     times: int = 1
     process: Literal["same", "unrelated"] = "same"
