@@ -18,6 +18,7 @@ COMMANDS = {
     "validate": "check arena files, or a framework's folder",
     "show": "show one trial as a timeline, with why it failed",
     "chart": "draw a run's charts as SVG",
+    "report": "write a run's HTML report",
 }
 """Each has a module here, named `NAME_command`, with `configure(parser)` and `main(options)`."""
 

@@ -1,0 +1,72 @@
+// The first screen, and the items behind one of its cells.
+"use strict";
+
+function cellSummary(cell) {
+  if (!cell) return el("span", { class: "cell absent" }, "not run");
+  const total = cell.trials.length;
+  const { entry, arena, profile } = cell;
+  let kind = "pass";
+  let detail = cell.unsupported ? `${cell.unsupported} n/a` : "";
+  if (cell.unsupported === total) [kind, detail] = ["unsupported", ""];
+  if (cell.failed) [kind, detail] = ["fail", `${cell.failed} fail`];
+  if (cell.silently_wrong) [kind, detail] = ["silent", `${cell.failed} fail, ${cell.silently_wrong} silent`];
+  if (cell.errors) [kind, detail] = ["error", `${cell.errors} error`];
+  const spoken = `${arena}: ${cell.passed} passed, ${cell.failed} failed (${cell.silently_wrong} silently), `
+    + `${cell.unsupported} unsupported, ${cell.errors} errors`;
+  return el("a", { class: `cell ${kind}`, href: address({ view: "cell", profile, entry, arena }), "aria-label": spoken, title: spoken },
+    el("b", null, kind === "unsupported" ? "n/a" : `${SIGNS[kind]} ${cell.passed}/${total}`), el("small", null, detail));
+}
+
+function breakable(name) {
+  return name.split(/(?<=_)/).map((part) => [part, el("wbr")]);
+}
+
+Arena.views.matrix = ({ profile }) => {
+  const { run } = Arena;
+  const heads = run.arenas.map((arena) => el("span", { title: arena.description }, breakable(arena.name)));
+  const rows = run.entries.map((entry) => {
+    const tags = [entry.version, entry.wire, entry.manifest.control && "control", entry.manifest.legacy && "legacy"];
+    return [
+      [link({ view: "framework", entry: entry.key }, breakable(entry.name)), el("small", null, tags.filter(Boolean).join(" · "))],
+      ...run.arenas.map((arena) => cellSummary(cellOf(entry.key, arena.name, profile))),
+    ];
+  });
+  return [
+    el("h1", null, "What each framework did"),
+    el("p", { class: "lead" }, `${run.mode} mode · ${run.date} · ${profile} settings · trials passed, of those planned. `,
+      run.recorded < run.planned && el("strong", null, `Unfinished: ${run.recorded} of ${run.planned} trials.`)),
+    table(["Framework", ...heads], rows, "matrix"),
+    el("p", { class: "legend" }, badge("pass", "no failure"), badge("fail", "failed, and said so"),
+      badge("silent", "failed, and reported success"), badge("unsupported", "n/a: no such feature"), badge("error", "the harness failed")),
+    el("p", { class: "lead" }, run.notes[0]),
+  ];
+};
+
+function costLine(cell) {
+  const ratio = (value) => (value == null ? "" : ` (${value.toFixed(2)}× baseline)`);
+  return cell.tokens != null && `A trial, on average: ${number(cell.model_calls, 1)} model calls${ratio(cell.model_calls_ratio)}, `
+    + `${number(cell.tokens)} tokens${ratio(cell.tokens_ratio)}. Median latency ${number(cell.latency_median_ms)} ms.`;
+}
+
+Arena.views.cell = ({ entry, arena, profile }) => {
+  const cell = cellOf(entry, arena, profile);
+  if (!cell) return missing();
+  const rank = (trial) => (trial.silent ? 0 : ["fail", "error", "pass", "unsupported"].indexOf(trial.verdict) + 1);
+  const rows = trialsOf(cell).sort((a, b) => rank(a) - rank(b)).map((trial) => [
+    trialLink(cell, trial, trial.item, trial.repeat > 1 && ` (repeat ${trial.repeat})`),
+    trialBadge(trial),
+    ["silently wrong", "unsupported", "error"].includes(trial.outcome) ? "" : trial.outcome,
+    trial.reason,
+  ]);
+  return [
+    el("h1", null, entryLink(entryOf(entry)), ` on ${arena}`),
+    el("p", { class: "lead" }, Arena.run.arenas.find((each) => each.name === arena).description, " ", costLine(cell)),
+    table(["Item", "Verdict", "Outcome", "Why"], rows),
+  ];
+};
+
+Arena.views.charts = ({ profile }) => [
+  el("h1", null, "Charts"),
+  (Arena.run.charts[profile] ?? []).map((source) =>
+    el("div", { class: "scroll chart", tabindex: 0 }, el("img", { src: source, alt: `Chart of ${source.split(`${profile}-`)[1].slice(0, -4)}` }))),
+];

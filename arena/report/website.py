@@ -1,0 +1,154 @@
+"""The HTML report: the files in site/, and a run's data beside them.
+
+Data is written as scripts, since a page opened from disk may load those but may not fetch.
+"""
+
+import json
+import shutil
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from arena.errors import UsageError
+from arena.report.charts import charts
+from arena.report.must_haves import assess, must_haves
+from arena.report.scorecard import Row, scorecard
+from arena.report.tables import notes
+from arena.report.trial_page import trial_page
+from arena.run.folder import Line, RunFolder
+
+_SITE = Path(__file__).parent / "site"
+_INDEX = Path("data/index.js")
+_BRIEF = ("item", "wire", "stream", "repeat", "verdict", "outcome", "silently_wrong")
+_FACTS = ("startup_ms", "installed_bytes", "resident_bytes", "adapter_lines")
+
+
+def write_website(folder: RunFolder, out: Path) -> Path:
+    if (out / "index.html").exists() and not (out / _INDEX).exists():
+        raise UsageError(f"{out}: its index.html is not a report of ours; choose another --out")
+    for part in ("data", "charts"):
+        (out / part).mkdir(parents=True, exist_ok=True)
+    _Website(folder, out).write()
+    for file in _SITE.iterdir():
+        shutil.copyfile(file, out / file.name)
+    return out / "index.html"
+
+
+class _Website:
+    def __init__(self, folder: RunFolder, out: Path) -> None:
+        self.folder, self.out, self.info = folder, out, folder.info
+        order = {key: place for place, key in enumerate(folder.items)}
+        self.lines = sorted(
+            folder.trials(), key=lambda t: (order[t["arena"], t["item"]], t["wire"], t["repeat"])
+        )
+        self.by_wire = len(self.info["plan"]["wires"]) > 1
+        self.rows = scorecard(self.info, self.lines)
+
+    def write(self) -> None:
+        trials: dict[tuple[str, str, str], list[Line]] = defaultdict(list)
+        for line in self.lines:
+            trials[self._key(line), line["profile"], line["arena"]].append(line)
+        cells = []
+        for number, row in enumerate(self.rows):
+            key = self._key(asdict(row))
+            lines = trials[key, row.profile, row.arena]
+            pages = [trial_page(self.folder, line) for line in lines]
+            self._script(Path(f"data/cell-{number}.js"), f"Arena.details[{number}]", pages)
+            briefs = [[*(line[name] for name in _BRIEF), line["reason"][:700]] for line in lines]
+            cells.append({**asdict(row), "number": number, "entry": key, "trials": briefs})
+        index = {
+            "mode": self.info["mode"],
+            "date": self.info["started"][:10],
+            "planned": self.info["plan"]["trials"],
+            "recorded": len(self.lines),
+            "notes": notes(self.info),
+            "profiles": self.info["plan"]["profiles"],
+            "arenas": [
+                each
+                for each in self.info["arenas"]
+                if any(c["arena"] == each["name"] for c in cells)
+            ],
+            "entries": self._entries(),
+            "cells": cells,
+            "mustHaves": [{"id": need.id, "label": need.label} for need in must_haves()],
+            "charts": self._charts(),
+        }
+        self._script(_INDEX, "Arena.run", index)
+
+    def _key(self, line: Line) -> str:
+        wire = line["wire"] if self.by_wire else ""
+        return "@".join(filter(None, (line["framework"], line["version"], wire)))
+
+    def _entries(self) -> list[dict[str, Any]]:
+        lines: dict[str, list[Line]] = defaultdict(list)
+        rows: dict[str, list[Row]] = defaultdict(list)
+        for line in self.lines:
+            lines[self._key(line)].append(line)
+        for row in self.rows:
+            rows[self._key(asdict(row))].append(row)
+        return [
+            self._entry(key, described, lines[key], rows[key])
+            for described in self.info["frameworks"]
+            for key in sorted(rows)
+            if (rows[key][0].framework, rows[key][0].version)
+            == (described["name"], described["version"])
+        ]
+
+    def _entry(
+        self, key: str, described: dict[str, Any], lines: list[Line], rows: list[Row]
+    ) -> dict[str, Any]:
+        wires = [line["wire"] for line in lines if line["verdict"] != "unsupported"]
+        wires = wires or [line["wire"] for line in lines]
+        return {
+            "key": key,
+            "name": described["name"],
+            "version": described["version"],
+            "wire": max(sorted(set(wires)), key=wires.count),
+            "manifest": described["manifest"],
+            "packages": len(described.get("packages", ())),
+            **{fact: described.get(fact) for fact in _FACTS},
+            "findings": {
+                profile: self._findings(
+                    [line for line in lines if line["profile"] == profile],
+                    [row for row in rows if row.profile == profile],
+                )
+                for profile in self.info["plan"]["profiles"]
+            },
+        }
+
+    def _findings(self, lines: list[Line], rows: list[Row]) -> dict[str, Any]:
+        findings = {}
+        for need in must_haves():
+            found = assess(need, lines, rows)
+            features = {
+                feature
+                for (arena, name), item in self.folder.items.items()
+                if need.covers(arena, name)
+                for feature in item.needs
+            }
+            evidence = found.evidence and {
+                k: found.evidence[k] for k in ("arena", "item", "wire", "repeat")
+            }
+            findings[need.id] = {
+                "status": found.status,
+                "why": found.why[:400],
+                "evidence": evidence,
+                "features": sorted(features),
+            }
+        return findings
+
+    def _charts(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = defaultdict(list)
+        for profile in self.info["plan"]["profiles"]:
+            for name, text in charts(self.info, self.lines, self.folder.items, profile).items():
+                names[profile].append(f"charts/{profile}-{name}")
+                (self.out / names[profile][-1]).write_text(text, encoding="utf-8")
+        return names
+
+    def _script(self, path: Path, target: str, data: Any) -> None:
+        # JSON.parse is quicker than a literal, and takes "__proto__" as an ordinary key.
+        text = json.dumps(data, separators=(",", ":"))
+        (self.out / path).write_text(
+            f"{target} = JSON.parse({json.dumps(text)});\n", encoding="ascii"
+        )
