@@ -19,6 +19,8 @@ COMMANDS = {
     "show": "show one trial as a timeline, with why it failed",
     "chart": "draw a run's charts as SVG",
     "report": "write a run's HTML report",
+    "publish": "copy a finished live run into results/",
+    "script": "turn a live run into an arena that replays it in mock mode",
 }
 """Each has a module here, named `NAME_command`, with `configure(parser)` and `main(options)`."""
 

@@ -1,0 +1,86 @@
+"""`arena script`."""
+
+import argparse
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from arena.errors import UsageError, suggest
+from arena.load.arenas import DATASET, SCRIPT, bundled_arenas, find_arena, load_arena
+from arena.load.files import read_text
+from arena.report.scorecard import BASELINE
+from arena.report.text import visible
+from arena.run.folder import RunFolder
+from arena.run.replay import NotReplayable, Steps, script_from
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a live run, or `latest`")
+    parser.add_argument(
+        "-a", "--arena", metavar="NAME|DIR", help="needed unless the run had one bundled arena"
+    )
+    parser.add_argument(
+        "-f", "--framework", help="whose trials to take; default: baseline's, else any other's"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the new arena")
+
+
+def main(options: argparse.Namespace) -> int:
+    run = RunFolder.open(options.run)
+    if run.info["mode"] != "live":
+        raise UsageError(f"{run.path}: a mock run has a script already; name a live run")
+    source = _source(run, options.arena)
+    if options.out.exists() or options.out.resolve().is_relative_to(source):
+        raise UsageError(f"{options.out}: it exists, or is inside the arena; choose another --out")
+    scripts, reasons = _scripts(run, source.name, options.framework)
+    for item, reason in reasons.items():
+        print(visible(f"left out {item}: {reason}"), file=sys.stderr)
+    if not scripts:
+        raise UsageError(f"{run.path}: no trial can be replayed; take a run with a passing trial")
+    _write_arena(source, options.out, scripts)
+    print(f"Wrote {len(scripts)} items. Replay them with: arena run -a {visible(options.out)}")
+    return 0
+
+
+def _source(run: RunFolder, given: str | None) -> Path:
+    names = [arena["name"] for arena in run.info["arenas"]]
+    if given is None and (len(names) > 1 or names[0] not in bundled_arenas()):
+        raise UsageError(f"{run.path}: it ran {', '.join(names)}; give one's name or folder as -a")
+    arena = load_arena(find_arena(given or names[0]))
+    hashes = {each["name"]: each["hash"] for each in run.info["arenas"]}
+    if arena.name not in hashes:
+        raise UsageError(f"{run.path}: it has no arena {arena.name!r}; {suggest(arena.name, names)}")
+    if arena.digest != hashes[arena.name]:
+        raise UsageError(f"{arena.folder}: it has changed since the run; give a copy from then")
+    return arena.folder
+
+
+def _scripts(
+    run: RunFolder, arena: str, framework: str | None
+) -> tuple[dict[str, Steps], dict[str, str]]:
+    """From each item's first pass. A script that fails its own item would fail every framework."""
+    lines = [line for line in run.trials() if line["arena"] == arena]
+    if framework and framework not in (known := {line["framework"] for line in lines}):
+        raise UsageError(f"{run.path}: no trial of {framework!r}; {suggest(framework, known)}")
+    scripts: dict[str, Steps] = {}
+    reasons = {line["item"]: "no trial passed" for line in lines}
+    for line in sorted(lines, key=lambda line: (line["framework"] != BASELINE, line["repeat"])):
+        item = line["item"]
+        if line["verdict"] == "pass" and item in reasons and framework in (None, line["framework"]):
+            try:
+                scripts[item] = script_from(run.items[arena, item], run.history(line))
+                del reasons[item]
+            except NotReplayable as reason:
+                reasons[item] = str(reason)
+    return scripts, reasons
+
+
+def _write_arena(source: Path, target: Path, scripts: dict[str, Steps]) -> None:
+    shutil.copytree(
+        source, target, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile
+    )
+    lines = [line for line in read_text(source / DATASET).split("\n") if line.strip()]
+    kept = [line + "\n" for line in lines if json.loads(line)["id"] in scripts]
+    (target / DATASET).write_text("".join(kept), encoding="utf-8")
+    (target / SCRIPT).write_text(json.dumps(scripts, indent=1) + "\n", encoding="utf-8")

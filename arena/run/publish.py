@@ -1,0 +1,86 @@
+"""Copies a live run to where others will read it, without the paths of the machine that ran it."""
+
+import json
+import re
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from arena import paths
+from arena.errors import UsageError
+from arena.history.events import LegEnded
+from arena.history.record import History
+from arena.run.folder import RunFolder, TrialWriter
+from arena.spec import records
+
+
+def check_publishable(run: RunFolder) -> None:
+    if run.info["mode"] != "live" or "live" not in run.info:
+        raise UsageError(
+            f"{run.path}: a mock run says nothing of answer quality, so it is not published; "
+            "run with --mode live"
+        )
+    verdicts = [line["verdict"] for line in run.trials()]
+    if len(verdicts) < (planned := run.info["plan"]["trials"]):
+        raise UsageError(
+            f"{run.path}: it has {len(verdicts)} of {planned} trials; finish it with --resume"
+        )
+    if not {"pass", "fail"} & set(verdicts):
+        raise UsageError(f"{run.path}: no trial was judged; mend its errors and run it again")
+
+
+def usual_name(run: RunFolder) -> str:
+    models = re.sub(r"[^a-z0-9.]+", "-", " ".join(run.info["live"]["models"]).lower())
+    return f"{run.info['started'][:10]}-{models.strip('-.')[:80]}"
+
+
+def copy_run(run: RunFolder, target: Path, notes: list[str]) -> RunFolder:
+    if target.exists():
+        raise UsageError(f"{target}: it exists, and is never overwritten; choose another --name")
+    places = _Places()
+    info = places.hidden(run.info)
+    info["live"]["notes"] = notes
+    copy = RunFolder.create(target, info, ((arena, item) for (arena, _), item in run.items.items()))
+    writer = TrialWriter(copy)
+    try:
+        for line in run.trials():
+            history = run.history(line)
+            # A traceback is all paths.
+            events = [replace(e, log="") if isinstance(e, LegEnded) else e for e in history.events]
+            stored = records.dumps(replace(history, events=events).to_json())
+            clean = History.from_json(places.hidden(json.loads(stored)), str(run.path))
+            writer.add(places.hidden(line), clean)
+    finally:
+        writer.close()
+    return copy
+
+
+class _Places:
+    def __init__(self) -> None:
+        named = {
+            tempfile.gettempdir(): "$TMPDIR",
+            Path.home(): "~",
+            sys.base_prefix: "$PYTHON",
+            sys.prefix: "$PYTHON",
+            paths.cache(): "$ARENA_CACHE",
+            paths.PACKAGE.parent: "$ARENA",
+            Path.cwd(): ".",
+        }
+        self._names = {
+            str(form): name
+            for place, name in named.items()
+            for form in (place, Path(place).resolve())
+            if str(form) != "/"
+        }
+        longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
+        # A request is stored as JSON text, where a path may follow an escaped newline.
+        self._pattern = re.compile(rf"(?:(?<![\w./-])|(?<=\\[nt]))(?:{longest_first})(?![\w-])")
+
+    def hidden(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._pattern.sub(lambda match: self._names[match[0]], value)
+        if isinstance(value, dict):
+            return {key: self.hidden(member) for key, member in value.items()}
+        return [self.hidden(member) for member in value] if isinstance(value, list) else value
