@@ -38,7 +38,7 @@ class ApprovalHook(HookProvider):
             event.tool_use["input"] = decision["arguments"]
 
 
-def _session_manager(task: Task) -> session.SessionManager[Any]:
+def _session_manager(task: Task) -> "session.SessionManager[Any]":
     folder = str(task.state_dir)
     if not hasattr(session, "SnapshotSessionManager"):  # Older releases.
         return session.FileSessionManager(task.session, storage_dir=folder)
