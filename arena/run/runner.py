@@ -17,6 +17,7 @@ from arena.run.trial import Venue, run_trial
 from arena.server.endpoints import Endpoints
 from arena.server.stage import ModelService
 from arena.workers.entry import Entry
+from arena.workers.footprint import adapter_lines, installed_bytes
 from arena.workers.runtime import Runtime
 
 
@@ -91,9 +92,11 @@ class Runner:
     async def _finish(self, entry: Entry) -> None:
         runtime = self._runtimes[id(entry)]
         facts: dict[str, Any] = {"startup_ms": runtime.startup_ms}
+        facts |= {"resident_bytes": runtime.resident_bytes, "adapter_lines": adapter_lines(entry)}
         if id(entry) in self._first:
             with contextlib.suppress(HarnessError):
                 facts["packages"] = (await runtime.environment()).packages
+                facts["installed_bytes"] = await asyncio.to_thread(installed_bytes, entry)
         self.listener.entry_ended(entry, facts)
         await runtime.close()
 

@@ -1,8 +1,6 @@
 """Plays an item's legs: the start, then decisions, resumes after kills, and further turns."""
 
 import asyncio
-import contextlib
-import os
 import shutil
 import uuid
 from collections import deque
@@ -15,6 +13,7 @@ from arena.run.plan import Trial
 from arena.run.task import Models, first_task, model_fields
 from arena.server.stage import Stage
 from arena.spec.items import Reruns
+from arena.workers.footprint import bytes_in
 from arena.workers.runtime import Crew
 from arena.workers.worker import Report, Worker
 
@@ -179,7 +178,7 @@ class Scenario:
 
     def _end(self, leg: int, how: Ending, **details: Any) -> None:
         now = self.history.now()
-        stored = _bytes_in(self.state_dir) if self.item.kills or how == "paused" else 0
+        stored = bytes_in(self.state_dir) if self.item.kills or how == "paused" else 0
         if self.item.reruns and self.crew.workers and self.crew.workers[0].alive:
             details["resident_bytes"] = resident_bytes(self.crew.workers[0].child.pid)
         self.history.add(LegEnded(now, leg, how, state_bytes=stored, **details))
@@ -187,12 +186,3 @@ class Scenario:
 
 def _are_calls(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
-
-
-def _bytes_in(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with contextlib.suppress(OSError):
-                total += os.lstat(os.path.join(parent, name)).st_size
-    return total

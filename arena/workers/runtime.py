@@ -30,6 +30,8 @@ class Runtime:
         self.entry, self.root_url, self.port, self.say, self.cold = entry, root_url, port, say, cold
         self.startup_ms: float | None = None
         """From starting Python to a worker that has imported the adapter, services included."""
+        self.resident_bytes: int | None = None
+        """A worker's memory after its first trial."""
         self.services = Services(entry.framework, root_url, port, say, cold)
         self._environment: asyncio.Task[Environment] | None = None
         self._nurseries: dict[tuple[str, tuple[str, ...], bool], asyncio.Task[Nursery]] = {}
@@ -77,6 +79,7 @@ class Runtime:
     def release(self, line: Line, worker: Worker) -> None:
         if worker.alive:
             worker.on_blocked = lambda address: None
+            self.resident_bytes = self.resident_bytes or processes.resident_bytes(worker.child.pid)
             self._idle[line].append(worker)
 
     async def nursery(self, line: Line, unrelated: bool = False) -> Nursery:
