@@ -61,7 +61,7 @@ def _perform(adapter: ModuleType, order: dict[str, Any], runner: asyncio.Runner)
     tasks = [first, *(replace(first, input=text) for text in reuse["inputs"])]
     if inspect.iscoroutinefunction(adapter.run):
         return runner.run(_perform_async(adapter, tasks, reuse["concurrent"]))
-    agent = (adapter.build(first),) if hasattr(adapter, "build") else ()
+    agent = (adapter.build(first),) if _takes_an_agent(adapter) else ()
     if not reuse["concurrent"]:
         return [adapter.run(*agent, task) for task in tasks]
     with ThreadPoolExecutor(len(tasks)) as pool:
@@ -69,12 +69,17 @@ def _perform(adapter: ModuleType, order: dict[str, Any], runner: asyncio.Runner)
 
 
 async def _perform_async(adapter: ModuleType, tasks: list[Task], concurrent: bool) -> list[Any]:
-    agent = (adapter.build(tasks[0]),) if hasattr(adapter, "build") else ()
+    agent = (adapter.build(tasks[0]),) if _takes_an_agent(adapter) else ()
     if agent and inspect.iscoroutine(agent[0]):
         agent = (await agent[0],)
     if concurrent:
         return list(await asyncio.gather(*(adapter.run(*agent, task) for task in tasks)))
     return [await adapter.run(*agent, task) for task in tasks]
+
+
+def _takes_an_agent(adapter: ModuleType) -> bool:
+    """A module may import another's `build` for its own use, so `run` must ask for its result."""
+    return hasattr(adapter, "build") and len(inspect.signature(adapter.run).parameters) > 1
 
 
 def _ending(results: list[Any]) -> dict[str, Any]:
