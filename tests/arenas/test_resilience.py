@@ -54,7 +54,7 @@ def test_a_loop_that_starts_over_hides_errors_and_has_no_limit_is_caught(run, tm
     folder = write_adapter(tmp_path / "careless", CARELESS, '[features.step_limit]\nhow = "badly"')
     reasons = {
         "http-401": "yet the run reported success",
-        "http-500-after-effect": "was committed twice",
+        "http-500-after-effect": "was committed 4 times",
         "step-limit": "past its step limit",
     }
     items = [part for name in ("control", *reasons) for part in ("--item", name)]
