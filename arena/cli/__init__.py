@@ -21,6 +21,7 @@ COMMANDS = {
     "report": "write a run's HTML report",
     "publish": "copy a finished live run into results/",
     "script": "turn a live run into an arena that replays it in mock mode",
+    "import": "turn BFCL's data into an arena",
 }
 """Each has a module here, named `NAME_command`, with `configure(parser)` and `main(options)`."""
 
