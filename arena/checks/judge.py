@@ -9,6 +9,7 @@ from arena.checks.invariants import breach
 from arena.checks.live import provider_trouble
 from arena.checks.registry import Check, NotShown, build_check
 from arena.checks.structured import breaks_schema
+from arena.checks.time_limit import time_limit
 from arena.history.events import Blocked, LegEnded
 from arena.history.record import History
 from arena.spec.items import Item
@@ -29,6 +30,16 @@ class Judgement:
 
 
 def judge(item: Item, history: History) -> Judgement:
+    try:
+        with time_limit():
+            return _judge(item, history)
+    except Exception as error:  # A check's own bug is never charged to the framework.
+        return Judgement(
+            "error", "error", f"a check could not run: {type(error).__name__}: {error}"
+        )
+
+
+def _judge(item: Item, history: History) -> Judgement:
     seen = Evidence(item, history)
     if broken := next((end for end in history.of(LegEnded) if end.how == "broken"), None):
         return Judgement("error", "error", broken.detail)

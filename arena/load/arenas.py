@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena import paths
+from arena.checks.time_limit import TooSlow, time_limit
 from arena.errors import UsageError, suggest
 from arena.load.files import Problems, check_format, parse_json, read_json, read_text, read_toml
 from arena.load.scripts import build_scripts, derive_script, sweep_kills
@@ -141,9 +142,12 @@ class _Loader:
             own += (f"{place}: output_schema: {fault}" for fault in faults)
             item = replace(item, output_schema=None)
         scripted = False
-        with own.gathered():
-            item = replace(item, scripts=self._scripts(item, place))
-            scripted = self.scripts_known and not own
+        try:
+            with own.gathered(), time_limit():
+                item = replace(item, scripts=self._scripts(item, place))
+                scripted = self.scripts_known and not own
+        except TooSlow as error:
+            own.append(f"{place}: holding its script to its schemas: {error}")
         own += item_problems(item, place, reach=scripted and self.tools_known)
         own.raise_if_any()
         return [_with_needs(each) for each in (sweep_kills(item) if sweep else [item])]
@@ -163,7 +167,9 @@ class _Loader:
                 elif isinstance(name, str) and name in self.tools:
                     changes = each if isinstance(each, dict) else {}
                     tool = self.tools[name]
-                    changed = changes and build_tool(records.plain(tool) | changes, self.folder, where)
+                    changed = changes and build_tool(
+                        records.plain(tool) | changes, self.folder, where
+                    )
                     tools.append(changed or tool)
                 elif self.tools_known:
                     cure = f"{suggest(str(name), self.tools)} (a new tool needs `returns` or `handler`)"

@@ -34,7 +34,7 @@ def _own_problems(item: Item) -> Iterator[str]:
         if times > 1:
             yield f"two tools are named {name!r}; rename one"
     limits = item.limits
-    for name in ("model_calls", "seconds", "request_seconds", "steps"):
+    for name in ("model_calls", "seconds", "request_seconds", "steps", "memory_mib"):
         if (value := getattr(limits, name)) is not None and value <= 0:
             yield f"limits.{name} must be above 0"
     if item.reruns and item.reruns.times < 1:

@@ -58,9 +58,8 @@ class Track:
                 return index, rest[:1]
             start = index if step.faulty else index + 1
             break
-        fitting = [
-            i for i in span if i >= start and (not self.steps[i].when or holds(self.steps[i].when))
-        ]  # type: ignore[arg-type]
+        conditions = ((index, self.steps[index].when) for index in span if index >= start)
+        fitting = [index for index, when in conditions if when is None or holds(when)]
         for index in fitting:
             step = self.steps[index]
             if not step.faulty or self._times[index] < step.times or index == fitting[-1]:

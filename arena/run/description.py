@@ -49,12 +49,16 @@ def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:
 
 def check_unchanged(stored: dict[str, Any], fresh: dict[str, Any], place: str) -> None:
     """Trials may join a stored run only if they are of the same plan, arenas and versions."""
-    before, after = _fingerprint(stored), _fingerprint(fresh)
-    if changed := [name for name in before | after if before.get(name) != after.get(name)]:
+    if changed := differences(stored, fresh):
         cure = "resume with the same options and files, or start a new run with another --out"
         raise UsageError(
             f"{place}: these have changed since it began: {', '.join(changed)}; {cure}"
         )
+
+
+def differences(first: dict[str, Any], second: dict[str, Any]) -> list[str]:
+    before, after = _fingerprint(first), _fingerprint(second)
+    return [name for name in before | after if before.get(name) != after.get(name)]
 
 
 def _describe_entry(entry: Entry) -> dict[str, Any]:
@@ -71,6 +75,8 @@ def _fingerprint(info: dict[str, Any]) -> dict[str, Any]:
     return {
         **{f"the {key}": info[key] for key in ("mode", "seed", "models", "tokens")},
         **{f"the plan's {key}": value for key, value in info["plan"].items() if key != "trials"},
+        # Shards are dealt by position in the plan.
+        "the order of the plan": [each["name"] for each in (*info["arenas"], *info["frameworks"])],
         **{f"arena {arena['name']}": arena["hash"] for arena in info["arenas"]},
         **{
             f"{each['name']} {each['version']}".strip(): (each["lock"], each["manifest"]["title"])

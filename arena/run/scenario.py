@@ -17,6 +17,7 @@ from arena.workers.footprint import bytes_in
 from arena.workers.runtime import Crew
 from arena.workers.worker import Report, Worker
 
+BOUNDS_EVERY_SECONDS = 0.25
 SPARE_PAUSES = 4
 """Pauses allowed beyond one for each scripted call, before the run counts as stuck."""
 
@@ -158,8 +159,19 @@ class Scenario:
         # Most legs end within this first sleep, and so never pay for a look at the scheduler.
         head_start = min(seconds, 0.25)
         await asyncio.sleep(head_start)
-        if await self.stage.wait(seconds - head_start):
-            self.stage.interrupt("stalled", f"it had not finished after {seconds:g} s")
+        warden = asyncio.create_task(self._keep_within_bounds())
+        try:
+            if await self.stage.wait(seconds - head_start):
+                self.stage.interrupt("stalled", f"it had not finished after {seconds:g} s")
+        finally:
+            warden.cancel()
+
+    async def _keep_within_bounds(self) -> None:
+        while True:
+            for worker in self.crew.workers:
+                if worker.alive and (excess := worker.child.excess(self.item.limits.memory_mib)):
+                    self.stage.interrupt("crashed", excess)
+            await asyncio.sleep(BOUNDS_EVERY_SECONDS)
 
     def _record(self, leg: int, worker: Worker, report: Report) -> None:
         how = next((each for each in get_args(Ending) if each in report), None)

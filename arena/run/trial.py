@@ -19,7 +19,6 @@ from arena.run.task import Models
 from arena.server.endpoints import Endpoints
 from arena.server.stage import ModelService, Stage
 from arena.spec import records
-from arena.spec.items import Item
 from arena.workers.runtime import Runtime
 
 MAX_ANSWER_CHARACTERS = 10_000
@@ -46,7 +45,7 @@ async def run_trial(trial: Trial, runtime: Runtime, venue: Venue) -> tuple[dict[
         judged = [(judge(item, history), history)]
     else:
         histories = [await _attempt(trial, runtime, venue) for _ in range(item.attempts)]
-        judged = [(_judge(item, history), history) for history in histories]
+        judged = [(judge(item, history), history) for history in histories]
     rank = {"error": 0, "fail": 1, "unsupported": 2, "pass": 3}
     judgement, history = min(judged, key=lambda pair: rank[pair[0].verdict])
     failed = sum(each.verdict == "fail" for each, _ in judged)
@@ -73,15 +72,6 @@ def scored(line: dict[str, Any], judgement: Judgement, history: History) -> dict
         **records.plain(totals(history)),
         "measures": judgement.measures,
     }
-
-
-def _judge(item: Item, history: History) -> Judgement:
-    try:
-        return judge(item, history)
-    except Exception as error:  # A check's own bug is never charged to the framework.
-        return Judgement(
-            "error", "error", f"a check failed to run: {type(error).__name__}: {error}"
-        )
 
 
 async def _attempt(trial: Trial, runtime: Runtime, venue: Venue) -> History:

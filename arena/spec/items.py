@@ -41,6 +41,8 @@ class Limits:
     request_seconds: float | None = None
     steps: int | None = None
     """The step limit handed to the framework, if other than `model_calls`."""
+    memory_mib: int = 4096
+    """For a worker and its descendants together, where the system tells (Linux)."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 PLACEHOLDER = re.compile(r"\{\{(args|random|seen)\.([\w-]+)\}\}")
@@ -25,6 +26,7 @@ def fill(value: Any, sources: Mapping[str, Callable[[str], str]]) -> Any:
     return value
 
 
+@lru_cache(maxsize=1024)
 def draw(seed: str, name: str) -> str:
     """A trial's random value. It can spell no word and hold no number that a check looks for."""
     digest = hashlib.blake2b(f"{seed}/{name}".encode(errors="replace"), digest_size=10).digest()

@@ -33,8 +33,12 @@ def build(kind: type[T], data: Any, place: str) -> T:
 
 def plain(value: Any) -> Any:
     """The inverse of `build`, as a `default` for json.dumps. Defaults are left out."""
-    pairs = ((name, getattr(value, name), default) for name, default in _defaults(type(value)))
-    return {name: member for name, member, default in pairs if member != default}
+    kind: type = type(value)
+    return {
+        name: member
+        for name, default in _defaults(kind)
+        if (member := getattr(value, name)) != default
+    }
 
 
 dumps = json.JSONEncoder(default=plain, separators=(",", ":")).encode

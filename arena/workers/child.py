@@ -10,6 +10,7 @@ from pathlib import Path
 from arena.host import processes
 
 LOG_TAIL_BYTES = 4000
+MAX_PROCESSES = 256
 MAX_OUTPUT_BYTES = 128 * 2**20
 """For one leg. Past it the process is killed."""
 
@@ -60,6 +61,15 @@ class Child:
     def close_input(self) -> None:
         self._closing = True
         self._flush()
+
+    def excess(self, memory_mib: int) -> str | None:
+        """How it has outgrown its bounds, if it has."""
+        family = processes.tree(self.pid)
+        if len(family) > MAX_PROCESSES:
+            return f"it started more than {MAX_PROCESSES} processes"
+        if sum(processes.resident_bytes(pid) or 0 for pid in family) > memory_mib * 2**20:
+            return f"it used more than {memory_mib} MiB of memory"
+        return None
 
     def freeze(self) -> None:
         if self.pid and not self.exit.done():

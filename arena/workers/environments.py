@@ -10,10 +10,9 @@ from pathlib import Path
 
 from arena import paths
 from arena.errors import HarnessError
+from arena.workers.cache import READY, mark_in_use
 from arena.workers.uv import exclusive, execute, find_uv
 
-READY = "arena-ready.json"
-"""Written last, so that an interrupted install is never taken for a finished one."""
 _RUNNING = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
@@ -34,6 +33,7 @@ async def ensure_environment(
     """With an empty lock there is nothing to install, and the running Python serves."""
     if not lock.strip():
         return Environment(Path(sys.executable))
+    mark_in_use(paths.cache())
     folder = environment_folder(name, lock, pythons)
     python = folder / "bin" / "python"  # Never resolved: that would be the base interpreter.
     if not ((folder / READY).exists() and python.exists()):

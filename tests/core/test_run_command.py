@@ -136,3 +136,10 @@ def test_text_stays_text(run, tmp_path):
     assert "\x1b" not in result.stdout + result.stderr
     assert "<i>" not in (result.folder / "scorecard.md").read_text()
     assert "\n'=cmd" in (result.folder / "scorecard.csv").read_text()
+
+
+def test_a_script_that_reasons_gets_the_name_of_a_reasoning_model(run):
+    result = run("-f", "baseline", "-a", "provider_swap", "--item", "reasoning-items-echoed")
+    assert (
+        json.loads(result.events(result.only, "model_request")[0]["body"])["model"] == "gpt-5-mini"
+    )

@@ -129,3 +129,8 @@ def test_an_answer_takes_the_form_that_the_request_wants():
     assert json.loads(call.arguments) == {"answer": {"n": 1}}
     code = answer(Message("system", "Write <code> and end with final_answer(x)."))
     assert "<code>\nfinal_answer({'n': 1})\n</code>" in code.text
+
+
+def test_it_reads_text_that_a_framework_escaped_as_json():
+    scripted = model([{"when": {"contains": "Grüße"}, "text": "read"}, {"text": "lost"}])
+    assert ask(scripted, Message("user", json.dumps({"result": "Grüße"}))).text == "read"

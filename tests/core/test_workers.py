@@ -1,11 +1,18 @@
 """A bad worker costs one trial, and nothing outlives the core."""
 
+import asyncio
+import os
 import signal
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
+from arena.host import processes
 from arena.host.guard import Guard
+from arena.workers.child import Child
 from tests.support import (
     LOOKUP_ITEM,
     cli,
@@ -30,10 +37,10 @@ DAEMON = (
 )
 
 
-def obey(tmp_path, *programs, seconds=60):
+def obey(tmp_path, *programs, **limits):
     """Arguments that run each program in a worker, in turn."""
     items = [
-        {"id": str(number), "input": program, "checks": [], "limits": {"seconds": seconds}}
+        {"id": str(number), "input": program, "checks": [], "limits": {"seconds": 60} | limits}
         for number, program in enumerate(programs)
     ]
     adapter, arena = write_adapter(tmp_path / "obedient", OBEDIENT), tmp_path / "programs"
@@ -61,6 +68,50 @@ def test_a_bad_worker_costs_one_trial(run, tmp_path, program, outcome, reason, s
     bad, good = run(*obey(tmp_path, program, "pass", seconds=seconds)).trials
     assert (bad["verdict"], bad["outcome"], good["verdict"]) == ("fail", outcome, "pass")
     assert reason in bad["reason"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
+def test_a_worker_that_eats_memory_costs_one_trial(run, tmp_path):
+    program = "hoard = b'x' * 300 * 2**20; time.sleep(600)"
+    bad, good = run(*obey(tmp_path, program, "pass", memory_mib=200)).trials
+    assert (bad["verdict"], good["verdict"]) == ("fail", "pass")
+    assert "more than 200 MiB" in bad["reason"]
+
+
+def test_a_line_written_before_anyone_listens_is_kept():
+    async def scenario():
+        child, heard = Child(None), []
+        os.write(child.far_ends[1], b"early\n")
+        for descriptor in child.far_ends:
+            os.close(descriptor)
+        child.ended(0)
+        child.on_line = heard.append
+        return heard
+
+    assert asyncio.run(scenario()) == [b"early"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are read from /proc")
+def test_every_thread_has_stopped_once_a_tree_is_frozen():
+    source = """import threading
+def spin():
+    while True: pass
+for _ in range(4): threading.Thread(target=spin).start()
+print(flush=True)"""
+    with subprocess.Popen([sys.executable, "-c", source], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        processes.freeze_tree(process.pid)
+        stats = [path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/stat")]
+        process.kill()
+    assert [stat.rpartition(")")[2].split()[0] for stat in stats] == ["T"] * 5
+
+
+def test_a_module_may_import_a_build_that_its_run_does_not_take(run, tmp_path):
+    source = "def build(task): return 'built'\ndef run(task): return Answer(build(task))"
+    arena = write_arena(tmp_path / "a", [LOOKUP_ITEM | {"checks": []}])
+    assert (
+        run("-f", write_adapter(tmp_path / "mine", source), "-a", arena).only["answer"] == "built"
+    )
 
 
 @pytest.mark.parametrize("ending", ["pass", "os._exit(1)", "time.sleep(600)"])
