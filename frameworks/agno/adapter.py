@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from agno.agent import Agent
+from agno.metrics import RunMetrics
 from agno.models.base import Model as AgnoModel
 from agno.models.openai import OpenAIChat, OpenAIResponses
 from agno.run import RunContext, RunStatus
@@ -100,12 +101,12 @@ def finish(reply: RunOutput | Iterable[object], task: Task) -> RunOutput:
 def answer(output: RunOutput, task: Task) -> Answer:
     if output.status != RunStatus.completed:
         raise Stopped(f"{output.status}: {output.content}")
-    metrics = output.metrics
-    if metrics is None:
-        return Answer(output.content)
+    return Answer(output.content, usage(output.metrics, task) if output.metrics else None)
+
+
+def usage(metrics: RunMetrics, task: Task) -> Usage:
     prompt_tokens = metrics.input_tokens
     if task.model.wire == "messages":
         # Agno keeps Anthropic's convention, in which input excludes the cache.
         prompt_tokens += metrics.cache_read_tokens + metrics.cache_write_tokens
-    usage = Usage(prompt_tokens, metrics.output_tokens, metrics.cache_read_tokens)
-    return Answer(output.content, usage)
+    return Usage(prompt_tokens, metrics.output_tokens, metrics.cache_read_tokens)

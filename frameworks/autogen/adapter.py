@@ -1,7 +1,7 @@
 """AutoGen AgentChat's `AssistantAgent`."""
 
 from autogen_agentchat.agents import AssistantAgent
-from autogen_agentchat.base import TaskResult
+from autogen_agentchat.base import TaskResult, TaskRunner
 from autogen_agentchat.messages import (
     ModelClientStreamingChunkEvent,
     StructuredMessage,
@@ -32,8 +32,12 @@ def build(task: Task) -> AssistantAgent:
 async def run(agent: AssistantAgent, task: Task) -> Answer:
     if not task.resume:
         await agent.on_reset(CancellationToken())
+    return await complete(agent, task)
+
+
+async def complete(runner: TaskRunner, task: Task) -> Answer:
     awaiting_text = "text_streaming" in task.needs
-    async for event in agent.run_stream(task=task.message or task.input):
+    async for event in runner.run_stream(task=task.message or task.input):
         if isinstance(event, TaskResult):
             messages = event.messages
         elif awaiting_text and isinstance(event, ModelClientStreamingChunkEvent):

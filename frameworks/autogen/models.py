@@ -8,8 +8,8 @@ from autogen_ext.models.openai import OpenAIChatCompletionClient
 from arena.adapter import Model
 
 
-def model_client(model: Model) -> ChatCompletionClient:
-    options: dict[str, Any] = {
+def model_client(model: Model, **options: Any) -> ChatCompletionClient:
+    options |= {
         "model": model.name,
         "base_url": model.base_url,
         "api_key": model.api_key,

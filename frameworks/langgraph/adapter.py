@@ -11,6 +11,7 @@ from langchain.agents.middleware import (
 )
 from langchain_core.callbacks import UsageMetadataCallbackHandler
 from langchain_core.messages import AIMessageChunk
+from langchain_core.tools import BaseTool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
@@ -33,7 +34,10 @@ UNFINISHED = {
 
 
 def build(
-    task: Task, extra: Sequence[Middleware] = (), saver: BaseCheckpointSaver[str] | None = None
+    task: Task,
+    extra: Sequence[Middleware] = (),
+    saver: BaseCheckpointSaver[str] | None = None,
+    handoffs: Sequence[BaseTool] = (),
 ) -> Agent:
     middleware: list[Middleware] = [
         ModelCallLimitMiddleware(run_limit=task.step_limit, exit_behavior="error"),
@@ -45,7 +49,7 @@ def build(
         middleware.extend(tuned_middleware(task))
     return create_agent(
         chat_model(task.model),
-        [declare(tool) for tool in task.tools],
+        [*map(declare, task.tools), *handoffs],
         system_prompt=task.system_prompt or None,
         response_format=model_class(task.output_schema) if task.output_schema else None,
         middleware=middleware,

@@ -1,0 +1,31 @@
+"""A team of either kind of smolagents agent: the first role has the others as `managed_agents`."""
+
+from typing import Any
+
+from smolagents import MultiStepAgent  # type: ignore[import-untyped]
+
+from arena.adapter import Answer, Role, Task
+
+from .models import connect
+from .runs import complete
+from .tools import declare
+
+
+def manage(kind: type[MultiStepAgent], task: Task) -> Answer:
+    assert task.team
+    first, *others = task.team.roles
+    model = connect(task)
+
+    def agent(role: Role, **options: Any) -> MultiStepAgent:
+        return kind(
+            name=role.name,
+            description=role.description,
+            instructions=role.instructions,
+            tools=[declare(tool) for tool in role.tools],
+            model=model,
+            max_steps=task.step_limit,
+            stream_outputs=task.model.stream,
+            **options,
+        )
+
+    return complete(agent(first, managed_agents=[agent(role) for role in others]), task)
