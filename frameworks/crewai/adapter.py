@@ -11,13 +11,20 @@ from arena.adapter import Answer, Model, Task, Tool, Usage
 from frameworks.shared.typed import model_class, plain, typed_function
 
 
-def build(task: Task) -> Agent:
-    settings: dict[str, Any] = {"max_retry_limit": 0} if task.tuned else {}
+def build(
+    task: Task,
+    role: str = "Assistant",
+    goal: str = "Do what the user asks.",
+    llm: LLM | None = None,
+    **settings: Any,
+) -> Agent:
+    if task.tuned:
+        settings["max_retry_limit"] = 0
     return Agent(
-        role="Assistant",
-        goal="Do what the user asks.",
+        role=role,
+        goal=goal,
         backstory=task.system_prompt,
-        llm=connect(task.model),
+        llm=llm or connect(task.model),
         tools=[declare(each) for each in task.tools],
         max_iter=task.step_limit,
         **settings,
@@ -31,7 +38,10 @@ def run(agent: Agent, task: Task) -> Answer:
         agent=agent,
         output_pydantic=model_class(task.output_schema) if task.output_schema else None,
     )
-    crew = Crew(agents=[agent], tasks=[assignment], stream=task.model.stream)
+    return kickoff(Crew(agents=[agent], tasks=[assignment], stream=task.model.stream), task)
+
+
+def kickoff(crew: Crew, task: Task) -> Answer:
     output = finish(crew.kickoff(), task)
     counts = output.token_usage
     usage = Usage(counts.prompt_tokens, counts.completion_tokens, counts.cached_prompt_tokens)
