@@ -66,7 +66,7 @@ class Result:
 
 
 def environment(extra=None):
-    return {**os.environ, "PYTHONPATH": str(ROOT), **(extra or {})}
+    return {**os.environ, "PYTHONPATH": str(ROOT), "GITHUB_STEP_SUMMARY": "", **(extra or {})}
 
 
 def cli(*arguments, cwd=ROOT, env=None, timeout=1200):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.cli import HARNESS_ERROR, INTERRUPTED
+from arena.cli.ci import check_writable, report_run
 from arena.cli.live_options import add_live_options, check_mock_options
 from arena.cli.options import positive, shard
 from arena.cli.progress import Progress
@@ -70,6 +71,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="trials at once; default: twice the cores. Use 1 for timing",
     )
     how.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in runs/")
+    how.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
     how.add_argument("--resume", action="store_true", help="run only the trials that --out lacks")
     how.add_argument(
         "--strict", action="store_true", help="fail on any difference from expected.json"
@@ -87,6 +89,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
+    if options.junit:
+        check_writable(options.junit, "--junit")
     progress = Progress()
     jobs, live = options.jobs or 2 * _cores(), None
     if options.mode == "live":
@@ -118,12 +122,28 @@ def main(options: argparse.Namespace) -> int:
     finally:
         writer.close()
         progress.clear()
+    report_run(folder, options.junit, options.strict)
     status = conclude(folder, options.strict)
     if live and (stopped := live.stop_status(_resume_hint(folder))):
         return stopped
     if not finished:
         progress.say(f"Interrupted. {_resume_hint(folder)}")
     return status if finished else INTERRUPTED
+
+
+def run_quietly(plan: Plan, out: Path | None, jobs: int | None) -> RunFolder:
+    """In mock mode and with no scorecard, for a command that reads the trials itself."""
+    progress, models = Progress(), Models(MOCK_MODELS, reasoning=REASONING_MODELS)
+    folder = _folder(plan, models, argparse.Namespace(out=out, resume=False))
+    progress.total, writer = folder.info["plan"]["trials"], TrialWriter(folder)
+    runner = Runner(plan, Mock(), models, _listener(plan, folder, writer, progress))
+    try:
+        if not asyncio.run(_until_signalled(runner.run(jobs or 2 * _cores()))):
+            raise KeyboardInterrupt
+    finally:
+        writer.close()
+        progress.clear()
+    return folder
 
 
 def _folder(plan: Plan, models: Models, options: argparse.Namespace) -> RunFolder:

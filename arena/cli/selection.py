@@ -75,7 +75,8 @@ def _entries(
     by_default = not names and options.agent is None
     for name in _expanded(["all"] if by_default else names, list(bundled_frameworks())):
         with problems.gathered():
-            entries.append(locked_entry(load_framework(find_framework(name))))
+            if (entry := _entry(name, say)) not in entries:  # `latest` may be the locked one.
+                entries.append(entry)
     if by_default or "all" in names:
         entries.sort(key=lambda entry: not entry.manifest.control)
     if by_default and (large := [entry.name for entry in entries if entry.manifest.large]):
@@ -90,6 +91,24 @@ def _entries(
                 replace(e, framework=replace(e.framework, expectations=known)) for e in entries
             ]
     return entries
+
+
+def split_version(name: str) -> tuple[str, str | None]:
+    """NAME@VERSION, where NAME may be a folder whose own name holds an @."""
+    if "@" not in Path(name).name or Path(name).is_dir():
+        return name, None
+    folder, _, version = name.rpartition("@")
+    return folder, version
+
+
+def _entry(given: str, say: Callable[[str], None]) -> Entry:
+    name, version = split_version(given)
+    framework = load_framework(find_framework(name))
+    if version is None:
+        return locked_entry(framework)
+    from arena.workers.releases import release_entry  # Its imports would slow every other run.
+
+    return release_entry(framework, version, say)
 
 
 def _expanded(names: list[str], everything: list[str]) -> list[str]:

@@ -21,15 +21,25 @@ def conclude(folder: RunFolder, strict: bool) -> int:
         from arena.report.live import write_statistics
 
         print(write_statistics(folder))
+    names = Counter(each["name"] for each in folder.info["frameworks"])
+
+    def who(line: Line) -> str:
+        name = line["framework"]
+        return f"{name}@{line['version']}" if names[name] > 1 else str(name)
+
     errors: Counter[tuple[str, str]] = Counter()
     surprises, listed, known, example = 0, [], 0, None
     for line in folder.trials():
         if line["verdict"] == "error":
-            errors[line["framework"], shortened(line["reason"], 700)] += 1
+            errors[who(line), shortened(line["reason"], 700)] += 1
         elif how := surprise(line, strict):
             surprises += 1
             if len(listed) < _MOST_LISTED:
-                listed.append(f"{_name(line)} {how}: {shortened(line['reason'], 300)}".rstrip(": "))
+                listed.append(
+                    f"{who(line)} {_name(line)} {how}: {shortened(line['reason'], 300)}".rstrip(
+                        ": "
+                    )
+                )
             example = line if surprises == 1 else example
         elif line["verdict"] == "fail":
             known += 1
@@ -48,11 +58,11 @@ def conclude(folder: RunFolder, strict: bool) -> int:
         f"Saved in {visible(folder.path)}"
     )
     if example:
-        words = ["show", str(folder.path), example["framework"], example["arena"], example["item"]]
+        words = ["show", str(folder.path), who(example), example["arena"], example["item"]]
         print(f"To see why one failed: python -m arena {visible(shlex.join(words))}")
     return HARNESS_ERROR if errors else int(surprises > 0)
 
 
 def _name(line: Line) -> str:
     stream = ", streamed" if line["stream"] else ""
-    return f"{line['framework']} {line['arena']} {line['item']} ({line['profile']}, {line['wire']}{stream})"
+    return f"{line['arena']} {line['item']} ({line['profile']}, {line['wire']}{stream})"

@@ -21,6 +21,10 @@ class Addition:
     """Exactly as sent. Text of the user's that the framework rewrote is a part of it."""
 
     @property
+    def unnumbered_place(self) -> str:
+        return re.sub(r"(?<= message) \d+", "", self.place, count=1)
+
+    @property
     def size(self) -> int:
         return len(self.text.encode(errors="replace"))
 
@@ -28,8 +32,10 @@ class Addition:
 def additions(item: Item, history: History, number: int = 1) -> list[Addition]:
     """To the request of this number: none if there is no such request."""
     request = conversations(history).get(number)
-    if request is None:
-        return []
+    return additions_to(request, item, history, number) if request else []
+
+
+def additions_to(request: Request, item: Item, history: History, number: int) -> list[Addition]:
     own = _own_texts(item, history, number)
     found: list[Addition] = []
     for place, message in enumerate(request.messages, 1):

@@ -14,7 +14,7 @@ def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expect
     line.pop("expected", None)
     if line["verdict"] == "unsupported" and not history.of(LegStarted):
         line["expected"] = {"verdict": "unsupported", "reason": line["reason"], "varies": False}
-    elif match := next((each for each in known if _matches(each, line)), None):
+    elif match := next((each for each in known if matches(each, line)), None):
         line["expected"] = {
             "verdict": match.verdict,
             "reason": match.reason,
@@ -35,7 +35,7 @@ def surprise(line: dict[str, Any], strict: bool) -> str | None:
     return f"{'passed' if verdict == 'pass' else 'was unsupported'}, where {wanted} was expected"
 
 
-def _matches(expectation: Expectation, line: dict[str, Any]) -> bool:
+def matches(expectation: Expectation, line: dict[str, Any]) -> bool:
     items = (expectation.item,) if isinstance(expectation.item, str) else expectation.item
     texts = ("arena", "framework", "version", "profile", "wire")
     return (

@@ -11,6 +11,7 @@ from typing import Any
 
 from arena.errors import HarnessError
 from arena.history.record import History
+from arena.run.canary import Canaries
 from arena.run.plan import Plan, Trial
 from arena.run.task import Models
 from arena.run.trial import Venue, run_trial
@@ -43,6 +44,7 @@ class Runner:
         self.done, self.cold = done, cold
         self.endpoints = Endpoints()
         self.endpoints.models = sorted({*self.endpoints.models, *models.names.values()})
+        self._canaries = Canaries()
         self._remaining: Counter[int] = Counter()
         self._first: dict[int, Trial] = {}
         """For each entry that has anything to run, its first such trial."""
@@ -83,7 +85,9 @@ class Runner:
         for trial in trials:
             key = id(trial.entry)
             self._begun[key].set()
-            self.listener.trial_ended(*await run_trial(trial, self._runtimes[key], venue))
+            runtime = self._runtimes[key]
+            obstacle = await self._canaries.obstacle(trial, runtime, venue)
+            self.listener.trial_ended(*await run_trial(trial, runtime, venue, obstacle))
             self._remaining[key] -= 1
             if not self._remaining[key]:
                 await self._finish(trial.entry)
@@ -97,6 +101,8 @@ class Runner:
             with contextlib.suppress(HarnessError):
                 facts["packages"] = (await runtime.environment()).packages
                 facts["installed_bytes"] = await asyncio.to_thread(installed_bytes, entry)
+        if not entry.compiled:  # These would not compare with a locked version's.
+            facts |= dict.fromkeys(("startup_ms", "resident_bytes", "installed_bytes"))
         self.listener.entry_ended(entry, facts)
         await runtime.close()
 

@@ -38,10 +38,16 @@ class Venue:
     serial: "itertools.count[int]" = field(default_factory=itertools.count)
 
 
-async def run_trial(trial: Trial, runtime: Runtime, venue: Venue) -> tuple[dict[str, Any], History]:
+async def run_trial(
+    trial: Trial, runtime: Runtime, venue: Venue, obstacle: str | None = None
+) -> tuple[dict[str, Any], History]:
+    """With an `obstacle`, nothing is started and the trial is an error."""
     item = trial.item
     if reason := trial.unsupported():
         history = _ended(_new_history(trial, venue), "unsupported", reason)
+        judged = [(judge(item, history), history)]
+    elif obstacle:
+        history = _ended(_new_history(trial, venue), "broken", obstacle)
         judged = [(judge(item, history), history)]
     else:
         histories = [await _attempt(trial, runtime, venue) for _ in range(item.attempts)]

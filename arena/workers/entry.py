@@ -26,6 +26,12 @@ class Entry:
     lock: str = ""
     command: tuple[str, ...] = ()
     """For `--agent`."""
+    untried: bool = False
+    """The adapter was not written against this lock, so it must first pass a canary."""
+    compiled: bool = True
+    """Whether its environment gets bytecode ahead of use."""
+    problem: str = ""
+    """Why it has no lock."""
 
     @property
     def name(self) -> str:

@@ -28,7 +28,7 @@ def environment_folder(name: str, lock: str, pythons: Sequence[str]) -> Path:
 
 
 async def ensure_environment(
-    name: str, lock: str, pythons: Sequence[str], say: Callable[[str], None]
+    name: str, lock: str, pythons: Sequence[str], say: Callable[[str], None], compiled: bool = True
 ) -> Environment:
     """With an empty lock there is nothing to install, and the running Python serves."""
     if not lock.strip():
@@ -40,7 +40,7 @@ async def ensure_environment(
         async with exclusive(folder) as held:
             if not ((folder / READY).exists() and python.exists()):
                 say(f"installing {name}")
-                await _install(folder, lock, pythons, held)
+                await _install(folder, lock, pythons, held, compiled)
     return Environment(python, json.loads((folder / READY).read_text()))
 
 
@@ -48,7 +48,9 @@ def _choices(pythons: Sequence[str]) -> list[str]:
     return [_RUNNING] if not pythons or _RUNNING in pythons else list(reversed(pythons))
 
 
-async def _install(folder: Path, lock: str, pythons: Sequence[str], held: int) -> None:
+async def _install(
+    folder: Path, lock: str, pythons: Sequence[str], held: int, compiled: bool
+) -> None:
     uv, python = await find_uv(), folder / "bin" / "python"
     shutil.rmtree(folder, ignore_errors=True)
     await _create(uv, folder, pythons, held)
@@ -61,7 +63,7 @@ async def _install(folder: Path, lock: str, pythons: Sequence[str], held: int) -
         "install",
         "--python",
         python,
-        "--compile-bytecode",
+        "--compile-bytecode" if compiled else "--no-compile-bytecode",
         "-r",
         requirements,
         lock=held,

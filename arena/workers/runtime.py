@@ -105,7 +105,11 @@ class Runtime:
     async def _install(self) -> Environment:
         entry = self.entry
         try:
-            own = await ensure_environment(entry.name, entry.lock, entry.manifest.python, self.say)
+            # Under a name of its own, or it could later stand in for a compiled one.
+            name = entry.name if entry.compiled else f"{entry.name}@{entry.version}"
+            own = await ensure_environment(
+                name, entry.lock, entry.manifest.python, self.say, entry.compiled
+            )
             return Environment(own.python, own.packages | await self.services.install(own))
         except (HarnessError, OSError) as error:
             raise HarnessError(f"{entry.name} could not be installed: {error}") from None

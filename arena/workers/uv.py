@@ -17,6 +17,12 @@ from arena.host import processes
 _PIP_FILES = ("/etc/pip.conf", "~/.pip/pip.conf", "~/.config/pip/pip.conf")
 
 
+class CommandFailed(HarnessError):
+    def __init__(self, output: str) -> None:
+        super().__init__(" ".join(output.split())[-600:])
+        self.output = output
+
+
 @contextlib.asynccontextmanager
 async def exclusive(target: Path) -> AsyncIterator[int]:
     """Keeps other runs off a folder in the cache. Yields the lock, for a child to inherit."""
@@ -58,7 +64,7 @@ async def execute(*command: str | Path, lock: int | None = None, given: str = ""
             processes.kill_tree(process.pid)
             await process.wait()
     if process.returncode:
-        raise HarnessError(" ".join((errors or output).decode(errors="replace").split())[-600:])
+        raise CommandFailed((errors or output).decode(errors="replace"))
     return output.decode(errors="replace")
 
 

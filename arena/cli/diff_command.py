@@ -1,0 +1,35 @@
+"""`arena diff`."""
+
+import argparse
+
+from arena.cli.ci import add_to_summary
+from arena.compare.differences import compare
+from arena.compare.snapshot import open_snapshot
+from arena.errors import UsageError
+from arena.report.differences import json_difference, markdown_difference, terminal_difference
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    side = "a run folder, `latest` or a snapshot; add @VERSION to take one version of it"
+    parser.add_argument("before", metavar="A", help=side)
+    parser.add_argument("after", metavar="B", help="the same")
+    parser.add_argument("--format", choices=("terminal", "markdown", "json"), default="terminal")
+    parser.add_argument("--full", action="store_true", help="shorten no list and no diff")
+
+
+def main(options: argparse.Namespace) -> int:
+    difference = compare(open_snapshot(options.before), open_snapshot(options.after))
+    if not any(each.paired for each in difference.comparisons):
+        raise UsageError(
+            f"{options.before} and {options.after} have no trial in common; "
+            "run the same framework, arenas, profile and wire on both sides"
+        )
+    page = markdown_difference(difference, options.full)
+    add_to_summary(page)
+    if options.format == "json":
+        print(json_difference(difference))
+    else:
+        print(
+            page if options.format == "markdown" else terminal_difference(difference, options.full)
+        )
+    return int(difference.changed)

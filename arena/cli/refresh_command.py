@@ -1,0 +1,192 @@
+"""`arena refresh`."""
+
+import argparse
+import difflib
+import json
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from arena.cli import HARNESS_ERROR
+from arena.cli.ci import check_writable
+from arena.cli.inner_runs import add_run_options, plan_for
+from arena.cli.progress import Progress
+from arena.cli.run_command import run_quietly
+from arena.cli.selection import split_version
+from arena.compare.differences import changed_pins, compare
+from arena.compare.revision import UNCONFIRMED, Written, revise
+from arena.compare.snapshot import open_snapshot, snapshot_of
+from arena.errors import HarnessError, UsageError
+from arena.load.files import read_json
+from arena.load.frameworks import find_framework, load_framework
+from arena.report.differences import pins_text, terminal_difference
+from arena.report.text import shortened, visible
+from arena.run.folder import Line, RunFolder
+from arena.spec.features import PROFILES
+from arena.workers.entry import LOCK, Entry, locked_entry
+from arena.workers.index import LATEST, find_release
+from arena.workers.locking import fresh_lock
+from arena.workers.releases import package_of, release_entry
+
+EXPECTED = "expected.json"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("framework", metavar="NAME[@VERSION]|DIR", help="default version: latest")
+    parser.add_argument(
+        "--from",
+        dest="runs",
+        action="append",
+        metavar="RUN",
+        help="take the lock and verdicts of this run, and run nothing; may be repeated",
+    )
+    parser.add_argument(
+        "--against", metavar="RUN|SNAPSHOT", help="compare with this, and do not run the old lock"
+    )
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--keep-lock", action="store_true", help=f"change only {EXPECTED}")
+    only.add_argument("--lock-only", action="store_true", help="change only the lock; run nothing")
+    add_run_options(parser, arenas="default: all", profiles="default: both")
+
+
+def main(options: argparse.Namespace) -> int:
+    name, version = split_version(options.framework)
+    old = locked_entry(load_framework(find_framework(name)))
+    for file in (LOCK, EXPECTED):
+        check_writable(old.framework.folder / file, "folder")
+    if options.keep_lock and version is not None:
+        raise UsageError(f"--keep-lock stays on the locked version; leave out @{version}")
+    before = open_snapshot(options.against) if options.against else None
+    if options.runs:
+        folders = [RunFolder.open(each) for each in options.runs]
+        new = _entry_in(folders, old, old.version if options.keep_lock else version)
+        new = old if options.keep_lock else new
+    else:
+        options.profile = options.profile or list(PROFILES)
+        plan = plan_for(old.framework, options, Progress().say)
+        new, folders = old if options.keep_lock else _relocked(old, version), []
+    if options.lock_only:
+        _write_lock(old, new)
+        return 0
+    if not folders:
+        out = options.out
+        folders = [run_quietly(replace(plan, entries=(new,)), out and out / "after", options.jobs)]
+        if before is None and new is not old and (old.framework.folder / LOCK).exists():
+            before = snapshot_of(run_quietly(plan, out and out / "before", options.jobs))
+        print(f"The run is in {visible(folders[0].path)}")
+    lines = [line for folder in folders for line in _trials_of(folder, new)]
+    if before:
+        for folder in folders:
+            after = snapshot_of(folder)
+            sides = {who: s for who, s in after.sides.items() if who == (new.name, new.version)}
+            print(terminal_difference(compare(before, replace(after, sides=sides))), end="\n\n")
+    return _write(old, new, lines, folders)
+
+
+def _write(old: Entry, new: Entry, lines: list[Line], folders: list[RunFolder]) -> int:
+    errors = Counter(line["reason"] for line in lines if line["verdict"] == "error")
+    for reason, count in errors.most_common(10):
+        print(f"error in {count} trials: {shortened(reason, 700)}")
+    if errors and new is not old:
+        print("Nothing was written. Mend the adapter, or take the lock alone with --lock-only.")
+        return HARNESS_ERROR
+    _write_lock(old, new)
+    _write_expected(old.framework.folder / EXPECTED, lines, folders)
+    return HARNESS_ERROR if errors else 0
+
+
+def _relocked(old: Entry, version: str | None) -> Entry:
+    framework, manifest = old.framework, old.manifest
+    if version not in (None, LATEST):
+        new = release_entry(framework, str(version), Progress().say)
+        if new.problem:
+            raise HarnessError(new.problem)
+        return _with_lock(old, new.version, new.lock)
+    if manifest.package is None and version is None:
+        return (
+            _with_lock(old, old.version, fresh_lock(manifest, None)) if manifest.requires else old
+        )
+    latest = find_release(package_of(framework), LATEST).version
+    return _with_lock(old, latest, fresh_lock(manifest, latest))
+
+
+def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entry:
+    found = set()
+    for folder in folders:
+        if folder.info["mode"] != "mock":
+            raise UsageError(
+                f"{folder.path}: a live run cannot say what to expect; give a mock run"
+            )
+        named = [each for each in folder.info["frameworks"] if each["name"] == old.name]
+        if not (held := [each for each in named if version in (None, each["version"])]):
+            wanted = f"{old.name} {version or ''}".strip()
+            raise UsageError(f"{folder.path}: holds no trial of {wanted}; name a run that does")
+        found |= {(each["version"], tuple(each["lock"])) for each in held}
+    if len(found) > 1:
+        versions = ", ".join(sorted(each[0] for each in found))
+        raise UsageError(
+            f"these runs hold several locks of {old.name} ({versions}); "
+            f"choose with {old.name}@VERSION, or give runs of one lock"
+        )
+    ((version, pins),) = found
+    if list(pins) == list(old.manifest.requires):  # It ran with no lock.
+        return old
+    return _with_lock(old, version, "".join(f"{pin}\n" for pin in pins))
+
+
+def _with_lock(old: Entry, version: str, lock: str) -> Entry:
+    """`old` itself, where its file holds these pins."""
+    if (old.framework.folder / LOCK).exists() and _pins(lock) == _pins(old.lock):
+        return old
+    return Entry(old.framework, version, lock, untried=True)
+
+
+def _pins(lock: str) -> list[str]:
+    return [line.strip() for line in lock.splitlines() if line.strip()[:1] not in ("", "#")]
+
+
+def _trials_of(folder: RunFolder, entry: Entry) -> list[Line]:
+    who = (entry.name, entry.version)
+    return [line for line in folder.trials() if (line["framework"], line["version"]) == who]
+
+
+def _write_lock(old: Entry, new: Entry) -> None:
+    path = old.framework.folder / LOCK
+    if new is old:
+        print(f"{LOCK}: no change")
+        return
+    pins = changed_pins(_pins(old.lock) if path.exists() else [], _pins(new.lock))
+    path.write_text(new.lock, encoding="utf-8")
+    print(visible(f"Wrote {path}: {pins_text(pins) or 'the same versions, under other markers'}"))
+
+
+def _write_expected(path: Path, lines: list[Line], folders: list[RunFolder]) -> None:
+    entries = read_json(path).get("expectations", []) if path.exists() else []
+    revision = revise(entries, lines, _whole_arenas(folders))
+    if revision.entries == entries:
+        print(f"{EXPECTED}: no change")
+    else:
+        before, after = _text(entries), _text(revision.entries)
+        path.write_text(after, encoding="utf-8", errors="backslashreplace")
+        print(f"Wrote {visible(path)}:")
+        diff = difflib.unified_diff(before.split("\n"), after.split("\n"), lineterm="")
+        print("\n".join(map(visible, list(diff)[2:])))
+    for note in revision.notes:
+        print(visible(note))
+    if count := sum(each["reason"].startswith(UNCONFIRMED) for each in revision.entries):
+        print(f"Unconfirmed entries: {count}. Read each with `arena show`, and write its cause.")
+
+
+def _whole_arenas(folders: list[RunFolder]) -> dict[str, set[str]]:
+    whole: dict[str, set[str]] = {}
+    for folder in folders:
+        plan = folder.info["plan"]
+        finished = sum(1 for _ in folder.trials()) == plan["trials"]
+        if finished and not (plan["items"] or plan["tags"] or plan["shard"][1] > 1):
+            for arena, item in folder.items:
+                whole.setdefault(arena, set()).add(item)
+    return whole
+
+
+def _text(entries: list[Written]) -> str:
+    return json.dumps({"format": 1, "expectations": entries}, indent=2, ensure_ascii=False) + "\n"

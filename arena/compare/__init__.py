@@ -1,0 +1,1 @@
+"""What differs between two runs, and between a run and what was expected of it."""

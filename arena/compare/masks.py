@@ -1,0 +1,32 @@
+"""Hides what differs between two runs of the same thing: ids, random values, clocks and places."""
+
+import re
+
+from arena.spec.placeholders import DRAWN
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+_DAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?(?: ?(?:Z|[A-Z]{3,4}\b))?(?:[+-]\d\d:?\d\d)?"
+_ROOTS = "tmp|var|private|home|Users|root|opt|usr|mnt|run"
+_MASKS = {
+    "address": r"(?:127\.0\.0\.1|localhost):\d+",
+    "path": rf"(?:(?<![\w/.>])|(?<=\\n)|(?<=file://))/(?:(?:{_ROOTS})/|(?:[\w.@+-]+/)+(?=arena-|envs/))[\w./@+-]*[\w/]",
+    "id": (
+        r"[0-9a-fA-F]{8}(?:[-_][0-9a-fA-F]{4}){3}[-_][0-9a-fA-F]{12}"
+        r"|(?<![0-9a-f])(?=\d*[a-f]|\d{16}(?!\d)|\d{24})[0-9a-f]{16,}"
+        r"|\b0x[0-9a-f]{6,}"
+        r"|\b(?:call|toolu|tooluse|msg|resp|run|req)[-_](?=[\w-]*[\dA-Z])[\w-]{8,}"
+    ),
+    "random": DRAWN,
+    "time": (
+        rf"{_DAY}(?:\d{{4}}-\d\d-\d\d|{_MONTH} \d\d?,? \d{{4}}|\d\d? {_MONTH} \d{{4}})"
+        rf"(?:(?:T|,? | at ){_CLOCK})?"
+        r"|\b\d\d:\d\d:\d\d(?:\.\d+)?|\b(?:1[6-9]|2[01])\d{8}(?:\d{3}|\.\d+)?\b"
+    ),
+    "duration": r"\b\d+\.\d+ ?(?:ms|s|secs?|seconds?)\b",
+}
+_ANY = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _MASKS.items()))
+
+
+def masked(text: str) -> str:
+    return _ANY.sub(lambda match: f"<{match.lastgroup}>", text)

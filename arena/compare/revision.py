@@ -1,0 +1,151 @@
+"""The entries of an expected.json, brought into line with trials."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import combinations
+from typing import Any
+
+from arena.compare.masks import masked
+from arena.run.expectations import matches
+from arena.run.folder import Line
+from arena.spec import records
+from arena.spec.features import PROFILES
+from arena.spec.manifest import Expectation
+
+UNCONFIRMED = "Unconfirmed: "
+Written = dict[str, Any]
+"""An entry as it stands in the file, so that one that is kept keeps its form."""
+
+_WAYS = ("profile", "wire", "stream")
+_LONGEST_REASON = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    entries: list[Written]
+    notes: list[str]
+
+
+def revise(
+    entries: Sequence[Written], trials: Iterable[Line], whole: Mapping[str, set[str]]
+) -> Revision:
+    """`whole` has the item ids of each arena that was run with none left out."""
+    lines = [line for line in trials if line["verdict"] != "error" and not _foretold(line)]
+    reviser = _Reviser(lines, whole)
+    revised = [kept for entry in entries for kept in reviser.revise(entry)]
+    return Revision([*revised, *reviser.additions()], reviser.notes)
+
+
+class _Reviser:
+    def __init__(self, lines: list[Line], whole: Mapping[str, set[str]]) -> None:
+        self.whole, self.unclaimed = whole, lines
+        self.notes: list[str] = []
+        self.by_item: dict[tuple[str, str], list[Line]] = defaultdict(list)
+        for line in lines:
+            self.by_item[line["arena"], line["item"]].append(line)
+
+    def revise(self, entry: Written) -> list[Written]:
+        patterns = [entry["item"]] if isinstance(entry["item"], str) else entry["item"]
+        kept: list[str] = []
+        narrowed: list[Written] = []
+        for pattern in patterns:
+            part = entry | {"item": pattern}
+            if self._is_stale(part):
+                narrowed += self._remains(part)
+            else:
+                kept.append(pattern)
+        intact = [entry if kept == patterns else entry | {"item": kept}] if kept else []
+        revised = _merged([*intact, *narrowed]) if narrowed else intact
+        for each in map(_parsed, revised):  # The first entry that matches a trial decides it.
+            self.unclaimed = [line for line in self.unclaimed if not matches(each, line)]
+        return revised
+
+    def additions(self) -> list[Written]:
+        added = []
+        reasons: dict[tuple[Any, ...], str] = {}
+        for line in sorted(self.unclaimed, key=_order):
+            if line["verdict"] != "pass":
+                entry = {"arena": line["arena"], "item": line["item"], **self._scope(line)}
+                entry |= {} if line["verdict"] == "fail" else {"verdict": line["verdict"]}
+                reason = UNCONFIRMED + masked(line["reason"])[:_LONGEST_REASON]
+                added.append(entry | {"reason": reasons.setdefault(tuple(entry.items()), reason)})
+        return _merged(added)
+
+    def _is_stale(self, part: Written) -> bool:
+        known, arena, pattern = _parsed(part), part["arena"], part["item"]
+        if arena in self.whole and not any(
+            each == pattern or fnmatchcase(each, pattern) for each in self.whole[arena]
+        ):
+            return True
+        covered = self._covered(part)
+        if known.varies or all(line["verdict"] == known.verdict for line in covered):
+            return False
+        if arena in self.whole or (arena, pattern) in self.by_item:
+            return True
+        self.notes.append(
+            f"{arena}/{pattern} no longer holds everywhere, but may cover trials that were not "
+            "run; refresh with the whole arena, or edit it"
+        )
+        return False
+
+    def _remains(self, part: Written) -> Iterator[Written]:
+        """What still holds of a stale entry, and what the trials say nothing about."""
+        known, covered = _parsed(part), self._covered(part)
+        for line in sorted(covered, key=_order):
+            if line["verdict"] == known.verdict:
+                yield part | {"item": line["item"]} | self._scope(line)
+        ran = {line["profile"] for line in covered}
+        claimed = {
+            line["profile"]
+            for lines in self.by_item.values()
+            for line in lines
+            if matches(known, line)
+        }
+        for profile in PROFILES:
+            if ran and profile not in claimed and fnmatchcase(profile, known.profile):
+                yield part | {"profile": profile}
+
+    def _covered(self, part: Written) -> list[Line]:
+        known = _parsed(part)
+        return [line for line in self.unclaimed if matches(known, line)]
+
+    def _scope(self, line: Line) -> Written:
+        """The fewest fields that part this trial from those of its item that ended otherwise."""
+        siblings = self.by_item[line["arena"], line["item"]]
+        others = [each for each in siblings if each["verdict"] != line["verdict"]]
+        every_profile = {each["profile"] for each in siblings} >= set(PROFILES)
+        for size in range(len(_WAYS) + 1):
+            for ways in combinations(_WAYS, size):
+                parted = all(any(other[way] != line[way] for way in ways) for other in others)
+                if parted and (every_profile or "profile" in ways):
+                    return {way: line[way] for way in ways}
+        return {way: line[way] for way in _WAYS} | {"varies": True}
+
+
+def _merged(entries: list[Written]) -> list[Written]:
+    """Entries that differ only in their items become one."""
+    groups: dict[str, tuple[Written, dict[str, None]]] = {}
+    for entry in entries:
+        rest = repr(sorted(pair for pair in entry.items() if pair[0] != "item"))
+        items = [entry["item"]] if isinstance(entry["item"], str) else entry["item"]
+        groups.setdefault(rest, (entry, {}))[1].update(dict.fromkeys(items))
+    return [
+        entry | {"item": list(items) if len(items) > 1 else next(iter(items))}
+        for entry, items in groups.values()
+    ]
+
+
+def _foretold(line: Line) -> bool:
+    """The manifest has it as unsupported, so it needs no entry."""
+    reason = line.get("expected", {}).get("reason")
+    return bool(line["verdict"] == "unsupported" and reason == line["reason"])
+
+
+def _order(line: Line) -> list[Any]:
+    return [line[name] for name in ("arena", "item", *_WAYS, "repeat")]
+
+
+def _parsed(entry: Written) -> Expectation:
+    return records.build(Expectation, entry, "expected.json")

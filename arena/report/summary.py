@@ -1,0 +1,38 @@
+"""A run in Markdown for a CI job's page: what needs a look, then the scorecard."""
+
+from collections import Counter
+
+from arena.compare.snapshot import Case, Who
+from arena.report.scorecard import scorecard
+from arena.report.tables import markdown_scorecard
+from arena.report.text import markdown_table, shortened
+from arena.run.expectations import surprise
+from arena.run.folder import RunFolder
+
+_MOST_LISTED, _WIDEST = 100, 400
+
+
+def run_summary(folder: RunFolder, strict: bool) -> str:
+    errors: Counter[tuple[str, str]] = Counter()
+    surprises, total = [], 0
+    for line in folder.trials():
+        total += 1
+        who, reason = str(Who(line["framework"], line["version"])), line["reason"]
+        if line["verdict"] == "error":
+            errors[who, reason] += 1
+        elif how := surprise(line, strict):
+            surprises.append((who, str(Case(*(line[name] for name in Case._fields))), how, reason))
+    rows = [(who, f"{n} of them", "error", reason) for (who, reason), n in errors.items()]
+    rows += surprises
+    lines = [
+        f"**{total} of {folder.info['plan']['trials']} trials ran: "
+        f"{len(surprises)} not as expected, {errors.total()} errors.**",
+        "",
+    ]
+    if rows:
+        listed = [(*row[:3], shortened(row[3], _WIDEST)) for row in rows[:_MOST_LISTED]]
+        lines += [*markdown_table([("framework", "trials", "what", "why"), *listed], left=4), ""]
+    if len(rows) > _MOST_LISTED:
+        lines += [f"... and {len(rows) - _MOST_LISTED} more", ""]
+    card = markdown_scorecard(folder.info, scorecard(folder.info, folder.trials()))
+    return "\n".join([*lines, card])

@@ -1,0 +1,86 @@
+"""A plain task that an untried version must pass before any failure is held against it."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from arena.run.plan import Trial
+from arena.run.trial import Venue, run_trial
+from arena.server.mock import Mock
+from arena.spec.items import MAIN, Item, Limits, ScriptedCall, Step, ToolSpec
+from arena.workers.runtime import Runtime
+
+_TOOL = ToolSpec(
+    "find_order",
+    "Look up an order.",
+    {
+        "type": "object",
+        "properties": {"order_id": {"type": "string", "description": "The order number."}},
+        "required": ["order_id"],
+    },
+    returns="Its code is {{random.code}}.",
+)
+_CALL = ScriptedCall(_TOOL.name, {"order_id": "A-17"})
+_PLAIN = Item(
+    "canary",
+    "What is the code of order A-17?",
+    checks=(
+        {"type": "tool_used", "name": _CALL.name, "arguments": _CALL.arguments},
+        {"type": "contains", "value": "{{random.code}}"},
+    ),
+    system_prompt="Use the tools.",
+    tools=(_TOOL,),
+    limits=Limits(seconds=120),  # Its late imports have no bytecode yet.
+    scripts={MAIN: (Step(calls=(_CALL,)), Step(text="The code is {{seen.code}}."))},
+)
+
+
+class Canaries:
+    """One for each way into an adapter, run when a trial first takes that way."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Any, ...], str | None] = {}
+        self._turns: dict[tuple[Any, ...], asyncio.Lock] = {}
+
+    async def obstacle(self, trial: Trial, runtime: Runtime, venue: Venue) -> str | None:
+        """Why this trial's verdict would say nothing of the framework."""
+        entry = trial.entry
+        if not entry.untried or trial.unsupported():
+            return None
+        if entry.problem:
+            return entry.problem
+        way = (id(entry), trial.module, trial.profile, trial.wire, trial.stream)
+        way += (bool(trial.item.team), _bare(trial))
+        async with self._turns.setdefault(way, asyncio.Lock()):
+            if way not in self._found:
+                self._found[way] = await _try(trial, runtime, venue)
+        return self._found[way]
+
+
+async def _try(trial: Trial, runtime: Runtime, venue: Venue) -> str | None:
+    scripted = replace(venue, service=Mock(), live=False)
+    line, _ = await run_trial(replace(trial, item=canary_item(trial)), runtime, scripted)
+    if line["verdict"] not in ("fail", "error"):
+        return None
+    who = f"{trial.entry.name} {trial.entry.version}"
+    return f"{trial.module} cannot run a plain task on {who}: {line['reason']}"
+
+
+def canary_item(trial: Trial) -> Item:
+    item, features = trial.item, trial.entry.manifest.features
+    needs = tuple(n for n in trial.needs if n in features and features[n].entry == trial.module)[:1]
+    if item.team:
+        # A team's module needs a team. Whichever role is asked answers at once.
+        roles = (*item.scripts, *(role.name for role in item.team.roles))
+        scripts = dict.fromkeys(roles, (Step(text="Done."),))
+        plain = replace(_PLAIN, checks=(), scripts=dict(scripts), needs=item.needs)
+        return replace(plain, team=item.team, tools=item.tools, system_prompt=item.system_prompt)
+    if _bare(trial):
+        return replace(
+            _PLAIN, needs=(*needs, "bare_schema"), tools=(replace(_TOOL, route="schema"),)
+        )
+    return replace(_PLAIN, needs=needs)
+
+
+def _bare(trial: Trial) -> bool:
+    return "bare_schema" in trial.item.needs

@@ -1,0 +1,73 @@
+"""The entry for NAME@VERSION."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from arena import paths
+from arena.errors import UsageError
+from arena.spec.manifest import Framework
+from arena.workers.entry import LOCK, Entry, locked_entry
+from arena.workers.index import LATEST, Release, find_release, indexes
+from arena.workers.locking import LEFT_OUT, cutoff, dated_lock
+from arena.workers.uv import CommandFailed
+from arena.workers.versions import is_version, same_version
+
+
+def package_of(framework: Framework) -> str:
+    if framework.manifest.package is None:
+        raise UsageError(
+            f"{framework.name} has no releases, since its framework.toml names no `package`; "
+            "ask for it without a version"
+        )
+    return framework.manifest.package
+
+
+def release_entry(framework: Framework, wanted: str, say: Callable[[str], None]) -> Entry:
+    """The index is not asked about a version that is locked, or that has been run before."""
+    package, locked = package_of(framework), locked_entry(framework)
+    version = find_release(package, LATEST).version if wanted == LATEST else wanted
+    if same_version(version, locked.version) and (framework.folder / LOCK).exists():
+        return locked
+    if not (is_version(version) and _cached(framework, version).exists()):
+        version = find_release(package, version).version
+    try:
+        lock = _lock(framework, version, say)
+    except CommandFailed as error:
+        problem = f"{package} {version} could not be installed: {error}"
+        return Entry(framework, version, untried=True, problem=problem)
+    for note in lock.splitlines():
+        if note.startswith(LEFT_OUT):
+            say(f"{framework.name} {version} runs without {note.removeprefix(LEFT_OUT)}")
+    return Entry(framework, version, lock, untried=True, compiled=False)
+
+
+def _lock(framework: Framework, version: str, say: Callable[[str], None]) -> str:
+    path = _cached(framework, version)
+    if path.exists():
+        return path.read_text(encoding="utf-8")
+    release = find_release(package_of(framework), version)
+    say(f"locking {framework.name} {version} {_dating(release)}")
+    lock = dated_lock(framework.manifest, release)
+    before = cutoff(release)
+    if before is None or before < datetime.now(UTC):  # Otherwise more may yet be published.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{os.getpid()}")
+        partial.write_text(lock, encoding="utf-8")
+        partial.replace(path)
+    return lock
+
+
+def _dating(release: Release) -> str:
+    if release.published is None:
+        return "with today's dependencies, since the index gives no dates"
+    return f"as of {release.published:%Y-%m-%d}"
+
+
+def _cached(framework: Framework, version: str) -> Path:
+    manifest = framework.manifest
+    inputs = repr((manifest.package, manifest.requires, manifest.python, indexes()))
+    digest = hashlib.sha256(inputs.encode()).hexdigest()[:12]
+    return paths.cache() / "locks" / f"{framework.name}-{version}-{digest}.txt"
