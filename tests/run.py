@@ -1,6 +1,7 @@
-"""Lint, types and tests, with their own set-up: `python tests/run.py [lint|types|tests] [...]`.
+"""The checks, with their own set-up: `python tests/run.py [STEP [...]]`.
 
-With no word it does all three. What follows `types` names frameworks, or `core`; what follows
+The steps are lint, types, docs and tests; with none named, it does all.
+What follows `types` names frameworks, or `core`; what follows
 `tests` goes to pytest.
 """
 
@@ -41,7 +42,7 @@ def types(python, names):
     def check(name):
         if name == "core":
             generators = sorted(paths.ARENAS.glob("*/*.py"))
-            files, environment = ["arena", *generators], python
+            files, environment = ["arena", "docs/generate", *generators], python
         else:
             entry = locked_entry(load_framework(bundled_frameworks()[name]))
             files = sorted(entry.framework.folder.glob("*.py"))
@@ -56,6 +57,10 @@ def types(python, names):
         return max(pool.map(check, names or ["core", *bundled_frameworks()]))
 
 
+def docs(python, _):
+    return call(python, "-m", "mkdocs", "build", "--strict", "--quiet", "-f", ".github/mkdocs.yml")
+
+
 def tests(python, arguments):
     parallel = (
         [] if arguments else ["-n", str(min(8, (os.cpu_count() or 1) + 1)), "--dist", "loadgroup"]
@@ -64,7 +69,7 @@ def tests(python, arguments):
 
 
 def main(arguments):
-    steps = {"lint": lint, "types": types, "tests": tests}
+    steps = {"lint": lint, "types": types, "docs": docs, "tests": tests}
     if arguments and arguments[0] not in steps:
         sys.exit(__doc__)
     try:

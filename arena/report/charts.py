@@ -6,7 +6,7 @@ from statistics import mean, median
 from typing import Any
 
 from arena.report.scorecard import BASELINE, Row, micro_dollars, price, scorecard
-from arena.report.svg import Bar, Cell, Points, bar_chart, grid_chart, panel_chart
+from arena.report.svg import Bar, Cell, Points, bar_chart, grid_chart, panel_chart, verdict_cell
 from arena.run.folder import Line
 from arena.spec.items import Item
 
@@ -51,15 +51,9 @@ def _verdicts(rows: list[Row], by_wire: bool, caption: str) -> str:
 
 
 def _cell(row: Row | None) -> Cell:
-    if row is None or row.unsupported == row.trials:
-        return Cell("none", "n/a" if row else "not run")
-    text = f"{row.passed}/{row.trials}"
-    if row.errors:
-        return Cell("error", text, f"{row.errors} error")
-    if row.failed:
-        silent = f", {row.silently_wrong} silent" if row.silently_wrong else ""
-        return Cell("silent" if silent else "fail", text, f"{row.failed} fail{silent}")
-    return Cell("pass", text, f"{row.unsupported} n/a" if row.unsupported else "")
+    if row is None:
+        return Cell("none", "not run")
+    return verdict_cell(row.passed, row.failed, row.unsupported, row.errors, row.silently_wrong)
 
 
 def _costs(info: dict[str, Any], groups: dict[str, list[Line]], caption: str) -> dict[str, str]:

@@ -40,6 +40,19 @@ class Cell:
 Points = Sequence[tuple[float, float]]
 
 
+def verdict_cell(passed: int, failed: int, unsupported: int, errors: int, silent: int) -> Cell:
+    if not passed + failed + errors:
+        return Cell("none", "n/a")
+    text = f"{passed}/{passed + failed + unsupported + errors}"
+    if errors:
+        return Cell("error", text, f"{errors} error")
+    if silent:
+        return Cell("silent", text, f"{failed} fail, {silent} silent")
+    if failed:
+        return Cell("fail", text, f"{failed} fail")
+    return Cell("pass", text, f"{unsupported} n/a" if unsupported else "")
+
+
 def bar_chart(title: str, note: str, bars: Sequence[Bar]) -> str:
     left = _MARGIN + _widest(bar.label for bar in bars) + 8
     span, most = 420, max((bar.value for bar in bars), default=0) or 1

@@ -8,7 +8,6 @@ from arenas.resilience import providers, replies, streams
 HEAD = """\
 # Written by generate.py, as are dataset.jsonl and mock_script.json. Edit its tables instead.
 format = 1
-core = true
 description = "Bad model output, odd streams and failing providers. Is anything silently lost?"
 system_prompt = "You work at a shop's returns desk. Use the tools, and quote their codes."
 

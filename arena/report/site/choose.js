@@ -48,6 +48,7 @@ Arena.views.choose = (state) => {
     // Not a navigation, so that the focus stays on the box.
     history.replaceState(null, "", address({ view: "choose", needs: needs().map((need) => need.id).join(",") }));
     results.replaceChildren(...shortlist(needs()));
+    document.body.dataset.shown = location.hash;
   };
   const boxes = Arena.run.mustHaves.map((need) =>
     el("label", null, el("input", { type: "checkbox", value: need.id, checked: ticked.has(need.id), onchange }), need.label));

@@ -1,0 +1,202 @@
+"""The generated blocks. Each takes the figures and the words that follow its name."""
+
+from collections import Counter
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from statistics import linear_regression
+
+from arena.report.must_haves import assess, must_haves
+from arena.report.svg import Cell, grid_chart, verdict_cell
+from arena.report.text import markdown, markdown_table
+from arena.run.folder import Line
+from arena.spec.features import FEATURES, PROFILES
+from arena.workers.entry import Entry
+from docs.generate.figures import Figures
+
+_GUARANTEES = {
+    "refused-never-runs": "A refused call never runs",
+    "approval-twice": "Approved twice, paid once",
+    "approval-race": "Approved at once, paid once",
+    "no-finished-repeat": "Resumes, repeating no finished call",
+    "once-with-key": "Paid once, given an idempotency key",
+    "once-without-key": "Never paid twice, with no key",
+}
+_GUARANTEE_FEATURES = {"approval", "durable_approval", "durability"}
+
+
+def tally(lines: list[Line]) -> Cell:
+    counts = Counter(line["verdict"] for line in lines)
+    silent = sum(line["silently_wrong"] for line in lines)
+    return verdict_cell(
+        counts["pass"], counts["fail"], counts["unsupported"], counts["error"], silent
+    )
+
+
+def matching(figures: Figures, name: str, profile: str, patterns: list[str]) -> list[Line]:
+    return [
+        line
+        for line in figures.of(name, profile)
+        if any(fnmatchcase(f"{line['arena']}/{line['item']}", each) for each in patterns)
+    ]
+
+
+def label(entry: Entry) -> str:
+    return f"{entry.name} {entry.version}" if entry.manifest.package else entry.name
+
+
+def matrix_picture(figures: Figures) -> str:
+    arenas = [arena.name for arena in figures.plan.arenas]
+    rows = [
+        (label(entry), [tally(matching(figures, entry.name, "stock", [f"{a}/*"])) for a in arenas])
+        for entry in figures.plan.entries
+    ]
+    note = f"mock mode, stock, {figures.date}. silent: a failure reported as success. n/a: unsupported."
+    return grid_chart("Trials passed, of those planned", note, arenas, rows)
+
+
+def scorecard(figures: Figures, words: list[str]) -> list[str]:
+    """The core arenas, under one profile."""
+    arenas = [arena.name for arena in figures.plan.arenas if arena.core]
+    rows = [("framework", *arenas, "tokens")]
+    for entry in figures.plan.entries:
+        cells = (_words(tally(matching(figures, entry.name, words[0], [f"{a}/*"]))) for a in arenas)
+        rows.append((label(entry), *cells, _token_ratio(figures, entry.name)))
+    return markdown_table(rows)
+
+
+def failing(figures: Figures, words: list[str]) -> list[str]:
+    """Who fails the trials that these ARENA/ITEM patterns name; `silent` counts only those."""
+    silent = words[0] == "silent"
+    rows, clean, lacking = [("Fails", "stock", "tuned")], [], []
+    for entry in (each for each in figures.plan.entries if not each.manifest.control):
+        cells, failed = [], 0
+        for profile in PROFILES:
+            ran = [
+                t
+                for t in matching(figures, entry.name, profile, words)
+                if t["verdict"] != "unsupported"
+            ]
+            count = sum(t["silently_wrong"] if silent else t["verdict"] == "fail" for t in ran)
+            cells.append(f"{count} of {len(ran)}" if ran else "n/a")
+            failed += count
+        if failed:
+            rows.append((label(entry), cells[0], cells[1]))
+        else:
+            (lacking if set(cells) == {"n/a"} else clean).append(label(entry))
+    rows[0] = ("Silently wrong" if silent else "Fails", *rows[0][1:])
+    notes = [f"Not affected: {', '.join(clean)}."] * bool(clean)
+    notes += [f"Lacks the feature: {', '.join(lacking)}."] * bool(lacking)
+    return [*markdown_table(rows), "", markdown(" ".join(notes))]
+
+
+def guarantees(figures: Figures, words: list[str]) -> list[str]:
+    needs = {need.id: need for need in must_haves()}
+    rows = [("Framework", *_GUARANTEES.values(), "What tuned sets")]
+    for entry in figures.plan.entries:
+        cells = []
+        for name in _GUARANTEES:
+            stock, tuned = (
+                assess(needs[name], figures.of(entry.name, p), []).status for p in PROFILES
+            )
+            if stock == "met":
+                cells.append("yes" if tuned == "met" else "stock only")
+            else:
+                cells.append(
+                    "if tuned" if tuned == "met" else "no" if "failed" in (stock, tuned) else "n/a"
+                )
+        settings = (s for s in entry.manifest.settings if s.profile == "tuned")
+        names = [s.name for s in settings if _GUARANTEE_FEATURES & set(s.features)]
+        rows.append((label(entry), *cells, "; ".join(names) or "nothing more"))
+    return markdown_table(rows, left=len(rows[0]))
+
+
+def tokens(figures: Figures, words: list[str]) -> list[str]:
+    ratios = {label(entry): _token_ratio(figures, entry.name) for entry in figures.plan.entries}
+    rows = sorted(ratios.items(), key=lambda pair: pair[1].rjust(8))
+    return markdown_table([("Framework", "Tokens on tool_use, against baseline"), *rows])
+
+
+def delegation(figures: Figures, words: list[str]) -> list[str]:
+    styles = ("pipeline", "handoff", "agent_as_tool")
+    rows = [("Framework", *styles)]
+    for entry in figures.plan.entries:
+        cells = []
+        for style in styles:
+            lines = matching(figures, entry.name, "stock", [f"multi_agent/{style}-[0-9]"])
+            cells.append(_fitted([line for line in lines if line["verdict"] == "pass"]))
+        if set(cells) != {"n/a"}:
+            rows.append((label(entry), *cells))
+    return markdown_table(rows, left=4)
+
+
+def features(figures: Figures, words: list[str]) -> list[str]:
+    """Measured where an item needs the feature; otherwise only the manifest speaks."""
+    entries = [entry for entry in figures.plan.entries if not entry.manifest.control]
+    rows = [("Feature", *(entry.name for entry in entries))]
+    for name in FEATURES:
+        cells = []
+        for entry in entries:
+            keys = (
+                k
+                for k, t in figures.planned.items()
+                if k[:2] == (entry.name, "tuned") and name in t.item.needs
+            )
+            ran = [figures.lines[key]["verdict"] for key in keys if key in figures.lines]
+            ran = [verdict for verdict in ran if verdict != "unsupported"]
+            has = name in entry.manifest.features and entry.manifest.features[name].how
+            cells.append(
+                f"{ran.count('pass')}/{len(ran)}" if ran else "doc: yes" if has else "doc: no"
+            )
+        rows.append((name, *cells))
+    return markdown_table(rows)
+
+
+def results(figures: Figures, entry: Entry) -> list[str]:
+    rows = [
+        (
+            arena.name,
+            *(
+                _words(tally(matching(figures, entry.name, p, [f"{arena.name}/*"])))
+                for p in PROFILES
+            ),
+        )
+        for arena in figures.plan.arenas
+    ]
+    return markdown_table([("Arena", *PROFILES), *rows], left=3)
+
+
+def _words(cell: Cell) -> str:
+    return f"{cell.text} ({cell.detail})" if cell.detail else cell.text
+
+
+def _token_ratio(figures: Figures, name: str) -> str:
+    ours, theirs = (
+        {
+            t["item"]: t["tokens"]
+            for t in matching(figures, each, "stock", ["tool_use/*"])
+            if t["tokens"]
+        }
+        for each in (name, "baseline")
+    )
+    shared = ours.keys() & theirs.keys()
+    return (
+        f"{sum(ours[i] for i in shared) / sum(theirs[i] for i in shared):.2f}x" if shared else "n/a"
+    )
+
+
+def _fitted(lines: list[Line]) -> str:
+    if len(lines) < 2:
+        return "n/a"
+    roles = [int(line["item"][-1]) for line in lines]
+    slope, offset = (
+        round(v, 1) for v in linear_regression(roles, [t["model_calls"] for t in lines])
+    )
+    calls = f"{slope:g}N".removeprefix("1") if slope == 1 else f"{slope:g}N"
+    each = linear_regression(roles, [line["tokens"] for line in lines]).slope
+    return f"{calls}{f'{offset:+g}' if offset else ''} calls; {each:,.0f} tokens a role"
+
+
+BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
+    block.__name__: block
+    for block in (scorecard, failing, guarantees, tokens, delegation, features)
+}

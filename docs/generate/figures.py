@@ -1,0 +1,116 @@
+"""docs/figures.json: the part of the latest runs that the docs quote."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from arena.load.arenas import bundled_arenas, load_arena
+from arena.load.frameworks import bundled_frameworks, load_framework
+from arena.run.folder import Line, RunFolder
+from arena.run.plan import Plan, Trial
+from arena.spec.features import PROFILES
+from arena.workers.entry import locked_entry
+
+PATH = Path(__file__).parent.parent / "figures.json"
+FACTS = ("installed_bytes", "adapter_lines")
+_COSTED = ("tool_use", "multi_agent")
+_LETTERS = {"pass": "p", "fail": "f", "unsupported": "u", "error": "e"}
+_VERDICTS = {letter: verdict for verdict, letter in _LETTERS.items()} | {"s": "fail"}
+_UNMEASURED = "-"
+
+Key = tuple[str, str, str, str]
+"""Framework, profile, arena and item."""
+
+
+@dataclass
+class Figures:
+    """Each cell is stored as a letter for each item; `s` is a silent failure."""
+
+    lines: dict[Key, Line] = field(default_factory=dict)
+    frameworks: dict[str, dict[str, Any]] = field(default_factory=dict)
+    date: str = ""
+
+    @cached_property
+    def plan(self) -> Plan:
+        entries = [locked_entry(load_framework(each)) for each in bundled_frameworks().values()]
+        entries.sort(key=lambda entry: not entry.manifest.control)
+        arenas = sorted(map(load_arena, bundled_arenas().values()), key=lambda a: not a.core)
+        return Plan(tuple(entries), tuple(arenas), profiles=PROFILES)
+
+    @cached_property
+    def planned(self) -> dict[Key, Trial]:
+        return {(t.entry.name, t.profile, t.arena.name, t.item.id): t for t in self.plan.trials()}
+
+    def of(self, framework: str, profile: str) -> list[Line]:
+        return [line for key, line in self.lines.items() if key[:2] == (framework, profile)]
+
+    def take(self, run: RunFolder) -> None:
+        """Only mock trials of the locked versions, on their usual wires, replace what is known."""
+        if run.info["mode"] != "mock":
+            return
+        for line in run.trials():
+            key = (line["framework"], line["profile"], line["arena"], line["item"])
+            trial = self.planned.get(key)
+            if trial and (line["version"], line["wire"], line["stream"]) == (
+                trial.entry.version,
+                trial.wire,
+                trial.stream,
+            ):
+                self.lines[key] = line | {
+                    "tokens": line["prompt_tokens"] + line["completion_tokens"]
+                }
+                self.date = max(self.date, run.info["started"][:10])
+        locked = {(entry.name, entry.version) for entry in self.plan.entries}
+        for described in run.info["frameworks"]:
+            if (described["name"], described["version"]) in locked and "packages" in described:
+                facts = {name: described.get(name) for name in ("version", *FACTS)}
+                packages = sum("/" not in name for name in described["packages"])
+                self.frameworks[described["name"]] = facts | {"packages": packages}
+
+    def save(self) -> None:
+        cells: dict[str, dict[str, Any]] = {}
+        for key in self.planned:
+            cell = cells.setdefault("/".join(key[:3]), {"verdicts": ""})
+            if (line := self.lines.get(key)) is None:
+                cell["verdicts"] += _UNMEASURED
+                continue
+            cell["verdicts"] += "s" if line["silently_wrong"] else _LETTERS[line["verdict"]]
+            if line["verdict"] == "fail" and key[2] in ("human_in_the_loop", "durable_state"):
+                cell.setdefault("why", {})[key[3]] = [line["outcome"], line["reason"][:110]]
+            if line["verdict"] == "pass" and key[2] in _COSTED and key[1] == "stock":
+                cell.setdefault("costs", {})[key[3]] = [line["model_calls"], line["tokens"]]
+        items = {arena.name: [item.id for item in arena.items] for arena in self.plan.arenas}
+        parts = {
+            "frameworks": dict(sorted(self.frameworks.items())),
+            "items": items,
+            "cells": cells,
+        }
+        body = "".join(f',\n"{name}": {_a_line_each(part)}' for name, part in parts.items())
+        PATH.write_text(f'{{"date": "{self.date}"{body}}}\n', encoding="ascii")
+
+    @classmethod
+    def load(cls) -> "Figures":
+        if not PATH.exists():
+            return cls()
+        data = json.loads(PATH.read_text(encoding="ascii"))
+        figures = cls(frameworks=data["frameworks"], date=data["date"])
+        for name, cell in data["cells"].items():
+            framework, profile, arena = name.split("/")
+            for item, letter in zip(data["items"][arena], cell["verdicts"], strict=True):
+                if letter == _UNMEASURED:
+                    continue
+                outcome, reason = cell.get("why", {}).get(item, ("", ""))
+                calls, tokens = cell.get("costs", {}).get(item, (0, 0))
+                figures.lines[framework, profile, arena, item] = {
+                    **{"arena": arena, "item": item, "verdict": _VERDICTS[letter]},
+                    **{"silently_wrong": letter == "s", "outcome": outcome, "reason": reason},
+                    **{"model_calls": calls, "tokens": tokens},
+                }
+        return figures
+
+
+def _a_line_each(part: dict[str, Any]) -> str:
+    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in part.items())
+    return "{\n" + ",\n".join(lines) + "\n}"
