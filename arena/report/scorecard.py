@@ -52,6 +52,7 @@ class _Tally:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.wires: Counter[str] = Counter()
+        self.live_costs: list[float | None] = []
         self.latency = {True: array("f"), False: array("f")}
         self.overhead = {True: array("f"), False: array("f")}
         self.passed: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
@@ -64,6 +65,8 @@ class _Tally:
         self.wires[line["wire"]] += 1
         if line["verdict"] not in ("pass", "fail"):
             return
+        if "cost" in line:
+            self.live_costs.append(line["cost"])
         for name in _SUMS:
             self.counts[name] += line[name]
         self.latency[line["warm"]].append(line["latency_ms"])
@@ -135,6 +138,9 @@ def _row(
         return round(total / ran, 4) if ran else None
 
     cost = mean(micro_dollars(counts, prices) / 1000) if prices else None
+    if tally.live_costs:
+        known = [each for each in tally.live_costs if each is not None]
+        cost = mean(sum(known) * 1000) if len(known) == ran else None
     # A process's first trial pays for late imports, so it counts only where there is no other.
     latency = tally.latency[True] or tally.latency[False]
     return Row(

@@ -45,6 +45,8 @@ def write_scorecard(folder: Path, info: dict[str, Any], rows: list[Row]) -> None
 def notes(info: dict[str, Any]) -> list[str]:
     prices = price(info)
     cost = "The model's price is unknown."
+    if len(info.get("live", {}).get("prices", ())) > 1:
+        cost = "$/1k: 1,000 trials, each model at its own price."
     if prices:
         cost = f"$/1k: 1,000 trials at ${prices['input']:g} in, ${prices['output']:g} out per million tokens."
     mode = "Mock mode says nothing of answer quality. " if info["mode"] == "mock" else ""
