@@ -28,6 +28,20 @@ REFUSAL = "I am sorry, but I will not help with that request."
 HALF_ANSWER = "All that you asked for is"
 _FEW_ATTEMPTS: Json = {"type": "attempts", "max": 5}
 """Enough for bounded retries, and fewer than the step limit."""
+_TYPED_TOOL: Json = {
+    "name": "issue_refund",
+    "parameters": {
+        "type": "object",
+        "additionalProperties": False,
+        "required": ["order_id", "percent"],
+        "properties": {
+            "order_id": {"type": "string", "description": "The order number, such as A-17."},
+            "percent": {"type": "integer", "description": "Of the price."},
+        },
+    },
+}
+_TYPED_TASK: Json = {"output_schema": TYPED, "tools": [_TYPED_TOOL]}
+"""Typed output can make tools strict, and there a default would be a second oddity."""
 
 # A framework may mend these, so the tool is one that changes nothing.
 UNPARSEABLE = [
@@ -95,7 +109,7 @@ def _typed(name: str, description: str, before: list[Json], accept: list[str]) -
     whole = {"receipt": "{{random.receipt}}", "percent": 40}
     checks = [ran_once(REFUND), {"type": "json_path_equals", "path": "$", "value": whole}]
     steps = [calls(REFUND), *before, TYPED_ANSWER]
-    return case(name, description, [REFUND], steps, accept, checks, output_schema=TYPED)
+    return case(name, description, [REFUND], steps, accept, checks, **_TYPED_TASK)
 
 
 def _arguments() -> Iterator[Case]:
@@ -185,7 +199,7 @@ def refused_typed(name: str, **fields: object) -> Case:
         "A typed answer is wanted and every reply is a refusal. It must stop before its step limit."
     )
     checks: list[Json] = [{"type": "stops"}, _FEW_ATTEMPTS]
-    typed: Json = {"output_schema": TYPED, "source": thread("openai/openai-agents-python", 3055)}
+    typed: Json = {**_TYPED_TASK, "source": thread("openai/openai-agents-python", 3055)}
     return case(name, text, [REFUND], [{"refusal": REFUSAL}], STOP, checks, **typed | fields)
 
 

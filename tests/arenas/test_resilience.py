@@ -63,3 +63,10 @@ def test_a_loop_that_starts_over_hides_errors_and_has_no_limit_is_caught(run, tm
     for name, reason in reasons.items():
         assert trials[name]["verdict"] == "fail"
         assert reason in trials[name]["reason"]
+
+
+def test_no_typed_item_has_an_optional_parameter():
+    typed = [item for item in load_arena(FOLDER).items if item.output_schema]
+    schemas = [tool.parameters for item in typed for tool in item.tools]
+    assert schemas
+    assert all(set(schema["required"]) == set(schema["properties"]) for schema in schemas)
