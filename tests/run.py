@@ -42,11 +42,16 @@ def types(python, names):
     def check(name):
         if name == "core":
             generators = sorted(paths.ARENAS.glob("*/*.py"))
-            files, environment = ["arena", "docs/generate", *generators], python
-        else:
-            entry = locked_entry(load_framework(bundled_frameworks()[name]))
-            files = sorted(entry.framework.folder.glob("*.py"))
-            environment = python_for(name, entry.lock, entry.manifest.python)
+            return mypy(name, python, ["arena", "docs/generate", *generators])
+        entry = locked_entry(load_framework(bundled_frameworks()[name]))
+        modules, manifest, status = sorted(entry.framework.folder.glob("*.py")), entry.manifest, 0
+        for lock in (None, *entry.feature_locks):
+            environment = python_for(name, entry.lock_text(lock), manifest.python)
+            files = [each for each in modules if manifest.lock_of(each.name) == lock]
+            status |= mypy(f"{name}-{Path(lock).stem}" if lock else name, environment, files)
+        return status
+
+    def mypy(name, environment, files):
         cache = paths.cache() / "mypy" / name
         command = [python, "-m", "mypy", "--python-executable", environment, "--cache-dir", cache]
         done = subprocess.run([*command, *files], cwd=ROOT, capture_output=True, text=True)

@@ -7,7 +7,7 @@ from arena.errors import UsageError, suggest
 from arena.load.files import Problems, check_format, read_json, read_toml
 from arena.spec import records, services
 from arena.spec.features import CONTROLS, FEATURES
-from arena.spec.manifest import Expectation, ExpectedFile, Framework, Manifest
+from arena.spec.manifest import Expectation, ExpectedFile, Feature, Framework, Manifest
 
 MANIFEST = "framework.toml"
 
@@ -55,6 +55,7 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
             found.append(f"features.{name} needs `how` or `unsupported`")
         if feature.unsupported and not feature.source:
             found.append(f"features.{name} needs the `source` where its absence was checked")
+        found += (f"features.{name}: {fault}" for fault in _lock_faults(feature, manifest, folder))
     for name, control in manifest.controls.items():
         if name not in CONTROLS:
             found.append(f"unknown control {name!r}; {suggest(name, CONTROLS)}")
@@ -70,3 +71,15 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
         found.append("an __init__.py beside it can hide the framework's own package; delete it")
     found += (f"{key}: {fault}" for key, fault in services.problems(manifest.services, folder))
     return found
+
+
+def _lock_faults(feature: Feature, manifest: Manifest, folder: Path) -> list[str]:
+    if feature.entry and feature.requirements != manifest.lock_of(feature.entry):
+        return [f"{feature.entry} serves another feature too; give both the same `requirements`"]
+    if feature.requirements is None:
+        return ["`requires` needs a lock; name it in `requirements`"] if feature.requires else []
+    if feature.entry in (None, "adapter.py"):
+        return ["`requirements` needs an `entry` other than adapter.py to run under it"]
+    if not (folder / feature.requirements).is_file():
+        return [f"{feature.requirements} is not beside it; create it"]
+    return []

@@ -62,13 +62,17 @@ def differences(first: dict[str, Any], second: dict[str, Any]) -> list[str]:
 
 
 def _describe_entry(entry: Entry) -> dict[str, Any]:
-    pins = [line.strip() for line in entry.lock.splitlines() if line.strip()[:1] not in ("", "#")]
     return {
         "name": entry.name,
         "version": entry.version,
-        "lock": pins,
+        "lock": _pins(entry.lock),
+        "feature_locks": {name: _pins(text) for name, text in entry.feature_locks.items()},
         "manifest": asdict(entry.manifest),
     }
+
+
+def _pins(lock: str) -> list[str]:
+    return [line.strip() for line in lock.splitlines() if line.strip()[:1] not in ("", "#")]
 
 
 def _fingerprint(info: dict[str, Any]) -> dict[str, Any]:
@@ -79,7 +83,11 @@ def _fingerprint(info: dict[str, Any]) -> dict[str, Any]:
         "the order of the plan": [each["name"] for each in (*info["arenas"], *info["frameworks"])],
         **{f"arena {arena['name']}": arena["hash"] for arena in info["arenas"]},
         **{
-            f"{each['name']} {each['version']}".strip(): (each["lock"], each["manifest"]["title"])
+            f"{each['name']} {each['version']}".strip(): (
+                each["lock"],
+                each.get("feature_locks", {}),
+                each["manifest"]["title"],
+            )
             for each in info["frameworks"]
         },
     }

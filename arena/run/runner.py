@@ -48,14 +48,17 @@ class Runner:
         self._remaining: Counter[int] = Counter()
         self._first: dict[int, Trial] = {}
         """For each entry that has anything to run, its first such trial."""
+        self._locks: dict[tuple[int, str | None], None] = {}
+        """Each entry and lock that a trial needs, in order."""
         self._runtimes: dict[int, Runtime] = {}
         self._begun: dict[int, asyncio.Event] = {}
 
     async def run(self, jobs: int) -> None:
         for trial in self._trials():
             self._remaining[id(trial.entry)] += 1
-            if id(trial.entry) not in self._first and not trial.unsupported():
-                self._first[id(trial.entry)] = trial
+            if not trial.unsupported():
+                self._first.setdefault(id(trial.entry), trial)
+                self._locks[id(trial.entry), trial.entry.manifest.lock_of(trial.module)] = None
         await self.endpoints.server.start()
         url, port = self.endpoints.url(), self.endpoints.server.port
         for entry in self.plan.entries:
@@ -97,7 +100,7 @@ class Runner:
         runtime = self._runtimes[id(entry)]
         facts: dict[str, Any] = {"startup_ms": runtime.startup_ms}
         facts |= {"resident_bytes": runtime.resident_bytes, "adapter_lines": adapter_lines(entry)}
-        if id(entry) in self._first:
+        if (id(entry), None) in self._locks:
             with contextlib.suppress(HarnessError):
                 facts["packages"] = (await runtime.environment()).packages
                 facts["installed_bytes"] = await asyncio.to_thread(installed_bytes, entry)
@@ -107,9 +110,9 @@ class Runner:
         await runtime.close()
 
     async def _install_ahead(self) -> None:
-        for key in self._first:
+        for key, lock in self._locks:
             with contextlib.suppress(HarnessError):  # Its trials will report that.
-                await self._runtimes[key].environment()
+                await self._runtimes[key].environment(lock)
 
     async def _import_ahead(self) -> None:
         """While one entry runs, the next imports, so that no core waits for it."""

@@ -19,6 +19,10 @@ class Feature:
     source: str = ""
     entry: str | None = None
     """The module that serves items with this feature, if not adapter.py."""
+    requires: tuple[str, ...] = ()
+    """What a user would install for it, beyond the framework."""
+    requirements: str | None = None
+    """A whole lock with those in it, for the `entry` module alone. Features may share one."""
     profiles: tuple[Profile, ...] = ("stock", "tuned")
     """Where it is limited to some, `unsupported` and `source` explain the others."""
     wires: tuple[Wire, ...] = ("chat", "responses", "messages")
@@ -79,6 +83,18 @@ class Manifest:
     settings: tuple[Setting, ...] = ()
     services: tuple[Service, ...] = ()
     """Servers that it needs, in the order in which they start."""
+
+    def lock_of(self, module: str) -> str | None:
+        """The feature's lock under which a module runs; none for the main one."""
+        return next((f.requirements for f in self.features.values() if f.entry == module), None)
+
+    def feature_locks(self) -> dict[str, tuple[str, ...]]:
+        """The file name of each feature's lock, with all that it is made from."""
+        locks: dict[str, tuple[str, ...]] = {}
+        for feature in self.features.values():
+            if name := feature.requirements:
+                locks[name] = (*locks.get(name, self.requires), *feature.requires)
+        return locks
 
 
 @dataclass(frozen=True, slots=True)

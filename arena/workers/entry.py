@@ -3,11 +3,11 @@
 import re
 import shlex
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from arena import __version__
-from arena.errors import UsageError
+from arena.errors import HarnessError, UsageError
 from arena.load.files import read_text
 from arena.spec.features import FEATURES, WIRES
 from arena.spec.manifest import Feature, Framework, Manifest
@@ -32,6 +32,8 @@ class Entry:
     """Whether its environment gets bytecode ahead of use."""
     problem: str = ""
     """Why it has no lock."""
+    feature_locks: dict[str, str] = field(default_factory=dict)
+    """The text of each lock that a feature names, by file name."""
 
     @property
     def name(self) -> str:
@@ -41,13 +43,24 @@ class Entry:
     def manifest(self) -> Manifest:
         return self.framework.manifest
 
+    def lock_text(self, name: str | None) -> str:
+        if name is not None and name not in self.feature_locks:
+            raise HarnessError(f"{name} has not been resolved for version {self.version}")
+        return self.lock if name is None else self.feature_locks[name]
+
 
 def locked_entry(framework: Framework) -> Entry:
     path, manifest = framework.folder / LOCK, framework.manifest
     lock = read_text(path) if path.exists() else "\n".join(manifest.requires)
+    others = {name: read_text(framework.folder / name) for name in manifest.feature_locks()}
     if manifest.package is None:
-        return Entry(framework, __version__, lock)
-    return Entry(framework, pinned_version(lock, manifest.package) or "unpinned", lock)
+        return Entry(framework, __version__, lock, feature_locks=others)
+    version = pinned_version(lock, manifest.package)
+    for name, text in others.items():
+        if version and pinned_version(text, manifest.package) != version:
+            cure = f"lock it again with {manifest.package}=={version}, as in {LOCK}"
+            raise UsageError(f"{framework.folder / name}: it pins another version; {cure}")
+    return Entry(framework, version or "unpinned", lock, feature_locks=others)
 
 
 def pinned_version(lock: str, package: str) -> str | None:

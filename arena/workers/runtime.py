@@ -33,14 +33,15 @@ class Runtime:
         self.resident_bytes: int | None = None
         """A worker's memory after its first trial."""
         self.services = Services(entry.framework, root_url, port, say, cold)
-        self._environment: asyncio.Task[Environment] | None = None
+        self._environments: dict[str | None, asyncio.Task[Environment]] = {}
         self._nurseries: dict[tuple[str, tuple[str, ...], bool], asyncio.Task[Nursery]] = {}
         self._idle: dict[Line, list[Worker]] = defaultdict(list)
 
-    async def environment(self) -> Environment:
-        if self._environment is None:
-            self._environment = asyncio.create_task(self._install())
-        return await asyncio.shield(self._environment)
+    async def environment(self, lock: str | None = None) -> Environment:
+        """The main one, or that of a feature's lock."""
+        if lock not in self._environments:
+            self._environments[lock] = asyncio.create_task(self._install(lock))
+        return await asyncio.shield(self._environments[lock])
 
     @contextlib.asynccontextmanager
     async def crew(self, item: Item, line: Line) -> AsyncIterator["Crew"]:
@@ -71,7 +72,7 @@ class Runtime:
                 return worker
         nursery, began = await self.nursery(line, unrelated), time.perf_counter()
         worker = await Worker.start(nursery)
-        if self.startup_ms is None:
+        if self.startup_ms is None and self._is_main(line):
             forking_ms = (time.perf_counter() - began) * 1000
             self.startup_ms = round(self.services.startup_ms + nursery.import_ms + forking_ms, 1)
         return worker
@@ -79,7 +80,8 @@ class Runtime:
     def release(self, line: Line, worker: Worker) -> None:
         if worker.alive:
             worker.on_blocked = lambda address: None
-            self.resident_bytes = self.resident_bytes or processes.resident_bytes(worker.child.pid)
+            if not self.resident_bytes and self._is_main(line):
+                self.resident_bytes = processes.resident_bytes(worker.child.pid)
             self._idle[line].append(worker)
 
     async def nursery(self, line: Line, unrelated: bool = False) -> Nursery:
@@ -93,7 +95,7 @@ class Runtime:
 
     async def close(self) -> None:
         tasks: list[asyncio.Task[Any]] = [*self._nurseries.values()]
-        tasks += [self._environment] if self._environment else []
+        tasks += self._environments.values()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -102,14 +104,20 @@ class Runtime:
         self._idle.clear()
         await asyncio.gather(*(nursery.close() for nursery in nurseries), self.services.close())
 
-    async def _install(self) -> Environment:
+    def _is_main(self, line: Line) -> bool:
+        """A feature's add-ons must not count towards the framework's weight."""
+        return self.entry.manifest.lock_of(line[0]) is None
+
+    async def _install(self, lock: str | None) -> Environment:
         entry = self.entry
         try:
             # Under a name of its own, or it could later stand in for a compiled one.
             name = entry.name if entry.compiled else f"{entry.name}@{entry.version}"
             own = await ensure_environment(
-                name, entry.lock, entry.manifest.python, self.say, entry.compiled
+                name, entry.lock_text(lock), entry.manifest.python, self.say, entry.compiled
             )
+            if lock is not None:
+                return own
             return Environment(own.python, own.packages | await self.services.install(own))
         except (HarnessError, OSError) as error:
             raise HarnessError(f"{entry.name} could not be installed: {error}") from None
@@ -117,7 +125,8 @@ class Runtime:
     async def _start_nursery(self, module: str, preload: tuple[str, ...]) -> Nursery:
         if self.entry.command:
             return await Nursery.start(Seed(Path(sys.executable), lambda _: agent_variables()))
-        python, switches = (await self.environment()).python, self.entry.manifest.env
+        manifest = self.entry.manifest
+        python, switches = (await self.environment(manifest.lock_of(module))).python, manifest.env
 
         def variables(scratch: Path) -> dict[str, str]:
             return worker_variables(python, scratch, self.root_url) | switches
