@@ -28,6 +28,10 @@ COMMANDS = {
     "clean": "free the cache",
     "publish": "copy a finished live run into results/",
     "script": "turn a live run into an arena that replays it in mock mode",
+    "new": "start an arena of your own, or an adapter",
+    "repro": "write one trial as one Python file, for the framework's maintainer",
+    "serve": "offer an item's model and tools on a loopback port",
+    "rescore": "judge a stored run again, into a new folder",
     "import": "turn BFCL's data into an arena",
 }
 """Each has a module here, named `NAME_command`, with `configure(parser)` and `main(options)`."""
