@@ -1,0 +1,125 @@
+"""`arena repro`."""
+
+import argparse
+import asyncio
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from arena.checks.evidence import Evidence
+from arena.cli.lookup import add_trial_arguments, find_trials
+from arena.errors import HarnessError, UsageError
+from arena.load.frameworks import bundled_frameworks, load_framework
+from arena.report.repro.claims import Claim, claims_of
+from arena.report.repro.document import document
+from arena.report.repro.scenario import scenario_of
+from arena.report.text import visible
+from arena.run.folder import Line, RunFolder
+from arena.run.plan import Trial
+from arena.run.task import Models
+from arena.spec.items import Arena
+from arena.workers.entry import Entry, locked_entry
+from arena.workers.environments import ensure_environment
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_trial_arguments(parser)
+    parser.add_argument("--out", type=Path, metavar="FILE", help="default: repro_FRAMEWORK_ITEM.py")
+    parser.add_argument(
+        "--adapter", type=Path, metavar="DIR", help="the folder of a framework that is not bundled"
+    )
+
+
+def main(options: argparse.Namespace) -> int:
+    folder, (line, *_) = find_trials(options)
+    name = re.sub(r"\W+", "_", f"repro_{line['framework']}_{line['item']}", flags=re.ASCII)
+    out = options.out or Path(f"{name[:100]}.py")
+    if out.exists() or not out.parent.is_dir():
+        raise UsageError(f"{out}: exists already, or its folder does not; choose another --out")
+    trial, history = _trial(folder, line, options.adapter), folder.history(line)
+    claims, left_out = claims_of(Evidence(trial.item, history))
+    failed = line["verdict"] == "fail"
+    if failed and not any(claim.failed for claim in claims):
+        raise UsageError(
+            f"a reproduction cannot state the check that failed ({', '.join(left_out)}); "
+            "hand over the output of `arena show --full` instead"
+        )
+    models = Models(folder.info["models"], reasoning=folder.info.get("reasoning_models", {}))
+    scenario = scenario_of(trial, history, models)
+    reason = line["reason"] if failed else ""
+    text = document(trial, history, reason, scenario, claims, _pins(trial.entry.lock))
+    _try_out(text, trial.entry, claims, failed)
+    with open(out, "x", encoding="utf-8") as file:
+        file.write(text)
+    if left_out:
+        print(f"These checks are not carried over: {', '.join(left_out)}.")
+    result = "shows the fault" if failed else "passes, as the trial did"
+    print(f"Wrote a file that {result}. Run it with: uv run {visible(shlex.quote(str(out)))}")
+    return 0
+
+
+def _trial(folder: RunFolder, line: Line, adapter: Path | None) -> Trial:
+    item, name = folder.items[line["arena"], line["item"]], line["framework"]
+    if folder.info["mode"] == "live":
+        raise UsageError("a live run has no script; make one with `arena script`, and run that")
+    if line["verdict"] not in ("fail", "pass"):
+        raise UsageError(f"its verdict is {line['verdict']}; choose a trial that failed or passed")
+    if (place := adapter or bundled_frameworks().get(name)) is None:
+        raise UsageError(f"{name} is not a bundled framework; name its folder with --adapter")
+    present = locked_entry(load_framework(place))
+    if item.team or item.reuse or item.reruns or present.manifest.services:
+        raise UsageError(
+            "a reproduction holds one conversation and no server of the framework's; "
+            "hand over the output of `arena show --full` instead"
+        )
+    stored = _stored_pins(folder.info, line)
+    # The lock's own text finds the environment that is already there.
+    lock = present.lock if _pins(present.lock) == stored else "\n".join(stored)
+    entry = Entry(present.framework, line["version"], lock)
+    arena = Arena(line["arena"], Path(), "", (item,), "")
+    return Trial(entry, arena, item, line["profile"], line["wire"], line["stream"], line["repeat"])
+
+
+def _stored_pins(info: dict[str, Any], line: Line) -> list[str]:
+    who = (line["framework"], line["version"])
+    described = next(e for e in info["frameworks"] if (e["name"], e["version"]) == who)
+    pins = _pins("\n".join(described["lock"]))
+    installed = [f"{name}=={version}" for name, version in described.get("packages", {}).items()]
+    return pins if all("==" in pin for pin in pins) else installed or pins
+
+
+def _pins(lock: str) -> list[str]:
+    lines = (line.partition(" #")[0].strip() for line in lock.splitlines())
+    return [line for line in lines if line[:1] not in ("", "#", "-")]
+
+
+def _try_out(text: str, entry: Entry, claims: Sequence[Claim], failed: bool) -> None:
+    """In an empty folder, with the pinned packages. It must fail where the trial did."""
+
+    def say(message: str) -> None:
+        print(message, file=sys.stderr)
+
+    install = ensure_environment(entry.name, entry.lock, entry.manifest.python, say)
+    python = asyncio.run(install).python
+    with tempfile.TemporaryDirectory(prefix="arena-") as scratch:
+        (Path(scratch) / "repro.py").write_text(text, encoding="utf-8")
+        done = subprocess.run(
+            [python, "-I", "-X", "utf8", "repro.py"],
+            cwd=scratch,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+    print(*map(visible, (done.stdout + done.stderr).split("\n")), sep="\n")
+    lines = done.stdout.split("\n")
+    same = any(f"FAIL  expected: {claim.sentence}" in lines for claim in claims if claim.failed)
+    if not (same if failed else done.returncode == 0):
+        raise HarnessError(
+            "the reproduction did not do as the trial did, so nothing was written; for a race, "
+            "try again, and otherwise hand over the output of `arena show --full`"
+        )

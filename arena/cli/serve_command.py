@@ -1,0 +1,104 @@
+"""`arena serve`."""
+
+import argparse
+import asyncio
+import json
+import signal
+from dataclasses import replace
+
+from arena.errors import UsageError, suggest
+from arena.history.record import History
+from arena.load.arenas import find_arena, load_arena
+from arena.model.names import MOCK_MODELS
+from arena.report.text import shortened, visible
+from arena.report.timeline import moments
+from arena.server.endpoints import Endpoints
+from arena.server.mock import Mock
+from arena.server.stage import Stage
+from arena.spec.items import Arena, Item
+from arena.workers.containment import DUMMY_KEY
+
+_POLL_SECONDS = 0.05
+_NO_BUDGET = 10**9
+
+
+class _NoProcesses:
+    """The client is the user's own, so there is nothing to freeze or to wait for."""
+
+    def freeze(self) -> None:
+        pass
+
+    def seconds_starved(self) -> float:
+        return 0
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("arena", metavar="NAME|DIR")
+    parser.add_argument("item", nargs="?", metavar="ITEM", help="default: the arena's first")
+    parser.add_argument("--port", type=int, default=0, help="on 127.0.0.1; default: a free one")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="as for `run`")
+
+
+def main(options: argparse.Namespace) -> int:
+    arena = load_arena(find_arena(options.arena))
+    items = {item.id: item for item in arena.items}
+    name = arena.items[0].id if options.item is None else options.item
+    if name not in items:
+        raise UsageError(f"{arena.name} has no item {name!r}; {suggest(name, items)}")
+    if not 0 <= options.port <= 65535:
+        raise UsageError(f"--port {options.port}: must be from 0 to 65535")
+    asyncio.run(_serve(arena, items[name], options.port, options.seed))
+    return 0
+
+
+async def _serve(arena: Arena, item: Item, port: int, seed: int) -> None:
+    history, endpoints = History(f"{seed}/{arena.name}/{item.id}/1"), Endpoints()
+    unbounded = replace(item, kills=(), limits=replace(item.limits, model_calls=_NO_BUDGET))
+    stage = Stage(unbounded, arena.folder, history, Mock(), _NoProcesses())
+    stage.token, stage.script.messages_sent = "try", len(item.messages)
+    endpoints.stages[stage.token] = stage
+    stage.begin()
+    try:
+        await endpoints.server.start(port)
+    except OSError as error:
+        raise UsageError(f"--port {port}: {error.strerror}; choose another") from None
+    stopped = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    print(*map(visible, _directions(item, endpoints.url(stage))), sep="\n", flush=True)
+    try:
+        await _narrate(stage, stopped)
+    finally:
+        stage.interrupt("killed", "")
+        await endpoints.server.close()
+
+
+def _directions(item: Item, url: str) -> list[str]:
+    lines = [f"OPENAI_BASE_URL={url}/v1", f"ANTHROPIC_BASE_URL={url}"]
+    lines.append(f"Key: {DUMMY_KEY}. Model: {MOCK_MODELS['chat']} or {MOCK_MODELS['messages']}.")
+    lines += ["", f"System: {item.system_prompt}"]
+    lines += [f"User: {message}" for message in (item.input, *item.messages)]
+    lines += ["", 'To run a tool, post {"arguments": {...}} to its address.'] * bool(item.tools)
+    for index, tool in enumerate(item.tools):
+        lines.append(f"{url}/tools/{index}  {tool.name}{' (gated)' * tool.approval}")
+        lines.append(f"    {json.dumps(tool.parameters, ensure_ascii=False)}")
+    lines += ["", "Nothing is killed here: do that yourself."] * bool(item.kills)
+    return [*lines, "", "Serving until Ctrl-C."]
+
+
+async def _narrate(stage: Stage, stopped: asyncio.Event) -> None:
+    told: set[float] = set()
+    events, running = 0, True
+    while running:
+        await asyncio.sleep(_POLL_SECONDS)
+        running = not stopped.is_set()
+        if events < len(stage.history.events):
+            events = len(stage.history.events)
+            for moment in moments(stage.history):
+                under_way = moment.text.endswith(("got no reply", "did not run"))
+                if moment.ms not in told and not under_way:
+                    told.add(moment.ms)
+                    print(f"{moment.actor:<7}{shortened(moment.text, 300)}", flush=True)
+        if stage.interrupted.done():
+            print(f"error  {visible(stage.interrupted.result()[1])}", flush=True)
+            stage.begin()

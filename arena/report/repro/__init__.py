@@ -1,0 +1,1 @@
+"""One trial as one Python file, for the maintainer of the framework."""
