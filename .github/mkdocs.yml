@@ -1,0 +1,66 @@
+site_name: Arena
+docs_dir: ../docs
+site_dir: ../site
+exclude_docs: |
+  generate/
+  figures.json
+theme:
+  name: material
+  font: false
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+markdown_extensions:
+  - tables
+  - pymdownx.superfences
+  - pymdownx.escapeall
+  - pymdownx.snippets:
+      check_paths: true
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - Getting started: index.md
+  - Findings: findings.md
+  - choosing.md
+  - upgrades.md
+  - Your own:
+      - tutorial.md
+      - agents.md
+      - adapters.md
+      - services.md
+      - bfcl.md
+  - live.md
+  - method.md
+  - disputing.md
+  - Arenas:
+      - arenas/basics.md
+      - arenas/approvals-and-crashes.md
+      - arenas/resilience.md
+      - arenas/fidelity.md
+      - arenas/context.md
+      - arenas/multi_agent.md
+  - Frameworks:
+      - frameworks/agno.md
+      - frameworks/autogen.md
+      - frameworks/baseline.md
+      - frameworks/claude_agent_sdk.md
+      - frameworks/crewai.md
+      - frameworks/google_adk.md
+      - frameworks/langgraph.md
+      - frameworks/letta.md
+      - frameworks/microsoft_af.md
+      - frameworks/openai_agents.md
+      - frameworks/openai_sdk.md
+      - frameworks/pydantic_ai.md
+      - frameworks/smolagents.md
+      - frameworks/smolagents_code.md
+      - frameworks/strands.md
+  - Reference:
+      - commands.md
+      - arena-format.md
+      - run-folder.md
+      - wires.md
+      - speed.md
