@@ -5,6 +5,7 @@ from typing import Any
 
 from arena.checks.evidence import Evidence, brief, count
 from arena.checks.registry import Check
+from arena.checks.turns import in_turn
 from arena.history.events import Decided
 
 
@@ -13,9 +14,11 @@ class PausedFor(Check, kind="paused"):
     name: str
     arguments: dict[str, Any] | None = None
     times: int | None = None
+    turn: int | None = None
 
     def failure(self, seen: Evidence) -> str | None:
-        shown = [each.shown for each in seen.history.of(Decided) if each.name == self.name]
+        decided = (each for each in seen.history.of(Decided) if in_turn(seen, each.ms, self.turn))
+        shown = [each.shown for each in decided if each.name == self.name]
         fitting = sum(
             self.arguments is None or seen.same_call(self.name, self.arguments, arguments)
             for arguments in shown

@@ -5,6 +5,7 @@ from typing import Any
 
 from arena.checks.evidence import Evidence, Execution, brief, count
 from arena.checks.registry import Check, NotShown
+from arena.checks.turns import in_turn
 from arena.schema import same_json
 
 
@@ -14,9 +15,11 @@ class ToolUsed(Check, kind="tool_used"):
     arguments: dict[str, Any] | None = None
     times: int | None = None
     """Exactly so many matching calls; at least one if absent."""
+    turn: int | None = None
+    """Count only the calls that answer this user message, from 1."""
 
     def failure(self, seen: Evidence) -> str | None:
-        found = len(_matching(seen, self.name, self.arguments))
+        found = self._found(seen)
         if found >= (1 if self.times is None else self.times):
             return self.harm(seen)
         if found:
@@ -25,7 +28,7 @@ class ToolUsed(Check, kind="tool_used"):
         return f"{self._call} never ran" + (f"; instead {others}" if others else "")
 
     def harm(self, seen: Evidence) -> str | None:
-        found = len(_matching(seen, self.name, self.arguments))
+        found = self._found(seen)
         if self.times is not None and found > self.times:
             return f"{self._call} ran {count(found)}, not {count(self.times)}"
         return None
@@ -33,9 +36,14 @@ class ToolUsed(Check, kind="tool_used"):
     def problems(self) -> list[str]:
         return ["times cannot be negative"] if (self.times or 0) < 0 else []
 
+    def _found(self, seen: Evidence) -> int:
+        matching = _matching(seen, self.name, self.arguments)
+        return sum(in_turn(seen, each.call.ms, self.turn) for each in matching)
+
     @property
     def _call(self) -> str:
-        return self.name if self.arguments is None else f"{self.name}({brief(self.arguments)})"
+        call = self.name if self.arguments is None else f"{self.name}({brief(self.arguments)})"
+        return call if self.turn is None else f"in turn {self.turn}, {call}"
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from typing import Any
 from arena import paths
 from arena.checks.time_limit import TooSlow, time_limit
 from arena.errors import UsageError, suggest
+from arena.load.derivation import derive_script
 from arena.load.files import Problems, check_format, parse_json, read_json, read_text, read_toml
-from arena.load.scripts import build_scripts, derive_script, sweep_kills
+from arena.load.scripts import build_scripts, sweep_kills
 from arena.load.soundness import item_problems
 from arena.load.tools import build_tool
 from arena.schema import schema_problems
@@ -182,7 +183,7 @@ class _Loader:
                 self.scripts[item.id], item, f"{self.folder / SCRIPT}: {item.id!r}"
             )
         if item.answer is not None:
-            return build_scripts(derive_script(item), item, place)
+            return build_scripts(derive_script(item, place), item, place)
         if not self.scripts_known:
             return {}
         raise UsageError(

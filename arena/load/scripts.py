@@ -1,4 +1,4 @@
-"""The scripted model's steps: read, derived from an item, or swept for kills."""
+"""The scripted model's steps: read, or swept for kills."""
 
 import json
 from dataclasses import replace
@@ -29,24 +29,6 @@ def build_scripts(raw: Any, item: Item, place: str) -> dict[str, tuple[Step, ...
         scripts[name] = _settled(steps, item)
     problems.raise_if_any()
     return scripts
-
-
-def derive_script(item: Item) -> list[dict[str, Any]]:
-    """One step for each call that the checks expect or an approver is shown, then the answer."""
-    calls: list[dict[str, Any]] = []
-    edited = [rule.edit for rule in item.approvals if rule.edit]
-    for check in item.checks:
-        call = {"name": check.get("name"), "arguments": check.get("arguments") or {}}
-        times = check.get("times", 1)
-        if check.get("type") == "paused" and call not in calls:
-            calls.append(call)
-        elif check.get("type") == "tool_used" and isinstance(times, int):
-            by_approver = any(edit.items() <= dict(call["arguments"]).items() for edit in edited)
-            calls += [] if by_approver else [call] * min(times - calls.count(call), 1000)
-    text = item.answer if isinstance(item.answer, str) else json.dumps(item.answer)
-    steps = [*item.faults, *({"calls": [call]} for call in calls), {"text": text}]
-    derived: list[dict[str, Any]] = fill(steps, {"random": lambda name: f"{{{{seen.{name}}}}}"})
-    return derived
 
 
 def sweep_kills(item: Item) -> list[Item]:

@@ -169,7 +169,7 @@ class Item:
     answer: Any = None
     """With no script, one is derived: the calls that the checks expect, then this."""
     faults: tuple[dict[str, Any], ...] = ()
-    """Steps, such as HTTP faults, that come first in a derived script."""
+    """Steps, such as HTTP faults, for a derived script: first, or `after` a tool's call."""
     description: str = ""
     source: str = ""
     """The public report that the item comes from."""
