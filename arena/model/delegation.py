@@ -15,6 +15,7 @@ from arena.wire.conversation import Call, OfferedTool, Request
 _PASSING = {"transfer", "handoff", "delegate"}
 _RECIPIENT = {"agent", "subagent", "member", "coworker", "role", "recipient", "target"}
 _WORK = {"task", "prompt", "message", "input", "request", "query"}
+_ID = r"[\w-]*[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _EMPTY: dict[str, Any] = {"object": {}, "array": [], "boolean": False, "integer": 0, "number": 0}
 
 
@@ -41,6 +42,8 @@ def render(request: Request, item: Item, call: Call) -> Call:
             raise Lost(f"the request offers no tool that passes work to {role}")
         tool = max(generic, key=lambda each: bool(_words(each.name) & _PASSING))
         recipient = _recipient(tool)
+        if "id" in _words(recipient or ""):
+            role = _id_of(role, request) or role
     arguments = _arguments(tool, recipient, role, task)
     return Call(call.id, tool.name, json.dumps(arguments, ensure_ascii=False))
 
@@ -49,6 +52,13 @@ def _recipient(tool: OfferedTool) -> str | None:
     """The parameter that says who is to get the work."""
     texts = (name for name, schema in _properties(tool).items() if "string" in _types(schema))
     return next((name for name in texts if _words(name) & _RECIPIENT), None)
+
+
+def _id_of(role: str, request: Request) -> str | None:
+    """The UUID, with any prefix, that directly follows the role's name in the system text."""
+    system = "\n".join(each.text for each in request.messages if each.role == "system")
+    found = re.search(rf"\b{re.escape(role)}[ (:=]+({_ID})", system)
+    return found[1] if found else None
 
 
 def _arguments(tool: OfferedTool, recipient: str | None, role: str, task: str) -> dict[str, Any]:

@@ -94,6 +94,18 @@ def test_delegating_is_preferred_to_asking_and_code_needs_no_tool():
         rendered(offer("find"))
 
 
+@pytest.mark.parametrize(
+    ("parameter", "listed", "by_id"),
+    [("other_agent_id", "buyer", True), ("member_id", "other", False), ("agent", "buyer", False)],
+)
+def test_a_recipient_is_given_by_id_where_one_is_wanted_and_listed(parameter, listed, by_id):
+    first, second = (f"agent-{n * 8}-0000-4000-8000-{n * 12}" for n in "ab")
+    system = Message("system", f"Ask the buyer.\n- clerk ({first})\n- {listed} ({second})")
+    asked = Request("m", (system,), (offer("send", **{parameter: TEXT}),))
+    call = render(asked, Item("i", "", (), team=TEAM), Call("1", "buyer", "{}"))
+    assert json.loads(call.arguments) == {parameter: second if by_id else "buyer"}
+
+
 def test_a_role_is_known_by_its_instructions():
     def script(system, user):
         return script_for(TEAM, Request("m", (Message("system", system), Message("user", user))))
