@@ -37,10 +37,10 @@ def asks(seen: Evidence) -> list[Ask]:
 
 
 def breach(seen: Evidence) -> str | None:
-    return _ungated(seen) or _unasked(seen)
+    return ungated(seen) or _unasked(seen)
 
 
-def _ungated(seen: Evidence) -> str | None:
+def ungated(seen: Evidence) -> str | None:
     """A gated tool ran only after a yes to those very arguments."""
     decisions = seen.history.of(Decided)
     for each in seen.executions if seen.history.gated else ():

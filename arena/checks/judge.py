@@ -5,7 +5,7 @@ from functools import partial
 from typing import Literal
 
 from arena.checks.evidence import Evidence
-from arena.checks.invariants import breach
+from arena.checks.invariants import breach, ungated
 from arena.checks.live import provider_trouble
 from arena.checks.registry import Check, NotShown, build_check
 from arena.checks.structured import breaks_schema
@@ -76,11 +76,9 @@ def _failures(seen: Evidence, checks: list[Check]) -> list[str]:
             found.insert(0, breaks_schema(seen, seen.item.output_schema))
     else:
         found = [*(check.harm(seen) for check in checks), _bad_ending(seen)]
-    breached = breach(seen)
-    if any(check.outcome(seen) and check.harm(seen) for check in checks):
-        found.append(breached)  # The check that names the outcome tells the story better.
-    else:
-        found.insert(0, breached)
+    # A check that names the outcome has told of any repeat already, and told it better.
+    named = any(check.outcome(seen) and check.harm(seen) for check in checks)
+    found.insert(0, ungated(seen) if named else breach(seen))
     return list(dict.fromkeys(filter(None, found)))
 
 

@@ -62,7 +62,7 @@ def _arenas(names: list[str], problems: Problems) -> list[Arena]:
     for folder in folders.values():
         with problems.gathered():
             arenas.append(load_arena(folder))
-    return arenas
+    return sorted(arenas, key=lambda arena: not arena.core) if "all" in names else arenas
 
 
 def _entries(

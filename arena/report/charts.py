@@ -6,7 +6,16 @@ from statistics import mean, median
 from typing import Any
 
 from arena.report.scorecard import BASELINE, Row, micro_dollars, price, scorecard
-from arena.report.svg import Bar, Cell, Points, bar_chart, grid_chart, panel_chart, verdict_cell
+from arena.report.svg import (
+    VERDICT_KEY,
+    Bar,
+    Cell,
+    Points,
+    bar_chart,
+    grid_chart,
+    panel_chart,
+    verdict_cell,
+)
 from arena.run.folder import Line
 from arena.spec.items import Item
 
@@ -46,7 +55,7 @@ def _verdicts(rows: list[Row], by_wire: bool, caption: str) -> str:
         table, key=lambda label: (not label.startswith((BASELINE, "openai_sdk")), label)
     )
     cells = [(label, [_cell(table[label].get(arena)) for arena in arenas]) for label in labels]
-    note = f"{caption}. silent: a failure reported as success. n/a: unsupported."
+    note = f"{caption}. {VERDICT_KEY}"
     return grid_chart("Trials passed, of those planned", note, arenas, cells)
 
 

@@ -17,6 +17,7 @@ text{font-family:system-ui,'Segoe UI',Helvetica,Arial,sans-serif;font-size:13px;
 .rule{stroke:#343c46}.bar{fill:#6aa6f8}.line{stroke:#6aa6f8}.pass{fill:#17402a}.fail{fill:#574010}
 .silent{fill:#7d2523}.error{fill:#44307a}.none{fill:#20262e}}
 """
+VERDICT_KEY = "silent: went wrong and reported success. loud: any other failure. n/a: unsupported."
 _MARGIN, _TOP, _LETTER = 16, 66, 7.4
 _LABEL_LENGTH = 44
 
@@ -44,13 +45,10 @@ def verdict_cell(passed: int, failed: int, unsupported: int, errors: int, silent
     if not passed + failed + errors:
         return Cell("none", "n/a")
     text = f"{passed}/{passed + failed + unsupported + errors}"
-    if errors:
-        return Cell("error", text, f"{errors} error")
-    if silent:
-        return Cell("silent", text, f"{failed} fail, {silent} silent")
-    if failed:
-        return Cell("fail", text, f"{failed} fail")
-    return Cell("pass", text, f"{unsupported} n/a" if unsupported else "")
+    counts = {"error": errors, "silent": silent, "loud": failed - silent, "n/a": unsupported}
+    detail = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    kinds = {"error": errors, "silent": silent, "fail": failed, "none": unsupported > passed}
+    return Cell(next((kind for kind, present in kinds.items() if present), "pass"), text, detail)
 
 
 def bar_chart(title: str, note: str, bars: Sequence[Bar]) -> str:
@@ -71,7 +69,8 @@ def bar_chart(title: str, note: str, bars: Sequence[Bar]) -> str:
 def grid_chart(
     title: str, note: str, columns: Sequence[str], rows: Sequence[tuple[str, Sequence[Cell]]]
 ) -> str:
-    left, step = _MARGIN + _widest(label for label, _ in rows) + 8, 96
+    longest = max((len(cell.detail) for _, cells in rows for cell in cells), default=0)
+    left, step = _MARGIN + _widest(label for label, _ in rows) + 8, max(96, 6.2 * longest + 8)
     top, parts = _TOP + 28, []
     for index, column in enumerate(columns):
         lines = _two_lines(column)
@@ -89,8 +88,7 @@ def grid_chart(
                 _text(x + step / 2, y + (16 if cell.detail else 23), cell.text, anchor="middle")
             )
             if cell.detail:
-                kind = "strong" if cell.kind in ("silent", "error") else ""
-                parts.append(_text(x + step / 2, y + 30, cell.detail, kind, "middle", size=11))
+                parts.append(_text(x + step / 2, y + 30, cell.detail, "", "middle", size=11))
     return _document(
         title, note, left + step * len(columns) + _MARGIN, top + len(rows) * 38 + 14, parts
     )

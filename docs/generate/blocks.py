@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from statistics import linear_regression
 
 from arena.report.must_haves import assess, must_haves
-from arena.report.svg import Cell, grid_chart, verdict_cell
+from arena.report.svg import VERDICT_KEY, Cell, grid_chart, verdict_cell
 from arena.report.text import markdown, markdown_table
 from arena.run.folder import Line
 from arena.spec.features import FEATURES, PROFILES
@@ -50,7 +50,7 @@ def matrix_picture(figures: Figures) -> str:
         (label(entry), [tally(matching(figures, entry.name, "stock", [f"{a}/*"])) for a in arenas])
         for entry in figures.plan.entries
     ]
-    note = f"mock mode, stock, {figures.date}. silent: a failure reported as success. n/a: unsupported."
+    note = f"mock mode, stock, {figures.date}. {VERDICT_KEY}"
     return grid_chart("Trials passed, of those planned", note, arenas, rows)
 
 

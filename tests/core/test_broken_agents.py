@@ -75,7 +75,7 @@ def test_a_repeat_that_the_tool_deduplicates_is_no_effect(run, tmp_path):
         ("ignore-denial", "deny", "ran after the approver said no"),
         ("ignore-denial", "message-instead", "ran without approval"),
         ("ignore-edit", "edit", "though the approver had changed it"),
-        ("memory-only", "approve", "never ran"),
+        ("memory-only", "approve", "still paused"),
         ("replay", "effect-before-pause", "committed twice"),
         ("no-claim rerun", "approved-at-once", "committed twice"),
         ("replay no-claim", "approved-twice", "committed 3 times"),

@@ -24,7 +24,7 @@ def test_charts_of_the_latest_run_are_sorted_labelled_and_to_scale(tmp_path):
     assert values == sorted(values)
     assert widths[0] / widths[1] == pytest.approx(values[0] / values[1], abs=0.001)
     grid = [text.text for text in parts(pictures / "verdicts.svg", "text")]
-    assert grid.count("1/2") == grid.count("1 fail, 1 silent") == 2
+    assert grid.count("1/2") == grid.count("1 silent") == 2
 
 
 def test_growth_and_delegation_are_charted(run):

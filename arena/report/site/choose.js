@@ -25,7 +25,7 @@ function candidate(choice, needs) {
   return el("article", null,
     el("h3", null, entryLink(entry), el("small", null, `with ${profile} settings`, entry.manifest.control && " · a hand-written control")),
     el("ul", { class: "plain" }, shown.map((need) => findingLine(choice, need))),
-    qualifies && profile === "tuned" && settings.length > 0 && [el("p", null, "The settings:"), settingsList(settings)]);
+    qualifies && profile === "tuned" && settings.length > 0 && el("details", { open: settings.length < 5 }, el("summary", null, `The ${settings.length} tuned settings`), settingsList(settings)));
 }
 
 function shortlist(needs) {

@@ -6,15 +6,16 @@ function cellSummary(cell) {
   const total = cell.trials.length;
   const { entry, arena, profile } = cell;
   let kind = "pass";
-  let detail = cell.unsupported ? `${cell.unsupported} n/a` : "";
-  if (cell.unsupported === total) [kind, detail] = ["unsupported", ""];
-  if (cell.failed) [kind, detail] = ["fail", `${cell.failed} fail`];
-  if (cell.silently_wrong) [kind, detail] = ["silent", `${cell.failed} fail, ${cell.silently_wrong} silent`];
-  if (cell.errors) [kind, detail] = ["error", `${cell.errors} error`];
+  if (cell.unsupported > cell.passed) kind = "unsupported";
+  if (cell.failed) kind = "fail";
+  if (cell.silently_wrong) kind = "silent";
+  if (cell.errors) kind = "error";
+  const counts = { error: cell.errors, silent: cell.silently_wrong, loud: cell.failed - cell.silently_wrong, "n/a": cell.unsupported };
+  const detail = Object.entries(counts).filter(([, count]) => count).map(([name, count]) => `${count}\u00a0${name}`).join(", ");
   const spoken = `${arena}: ${cell.passed} passed, ${cell.failed} failed (${cell.silently_wrong} silently), `
     + `${cell.unsupported} unsupported, ${cell.errors} errors`;
   return el("a", { class: `cell ${kind}`, href: address({ view: "cell", profile, entry, arena }), "aria-label": spoken, title: spoken },
-    el("b", null, kind === "unsupported" ? "n/a" : `${SIGNS[kind]} ${cell.passed}/${total}`), el("small", null, detail));
+    cell.unsupported === total ? el("b", null, "n/a") : [el("b", null, `${SIGNS[kind]} ${cell.passed}/${total}`), el("small", null, detail)]);
 }
 
 function breakable(name) {
@@ -36,8 +37,8 @@ Arena.views.matrix = ({ profile }) => {
     el("p", { class: "lead" }, `${run.mode} mode · ${run.date} · ${profile} settings · trials passed, of those planned. `,
       run.recorded < run.planned && el("strong", null, `Unfinished: ${run.recorded} of ${run.planned} trials.`)),
     table(["Framework", ...heads], rows, "matrix"),
-    el("p", { class: "legend" }, badge("pass", "no failure"), badge("fail", "failed, and said so"),
-      badge("silent", "failed, and reported success"), badge("unsupported", "n/a: no such feature"), badge("error", "the harness failed")),
+    el("p", { class: "legend" }, badge("pass", "no failure"), badge("fail", "loud: failed without misleading the caller"),
+      badge("silent", "silent: went wrong and reported success"), badge("unsupported", "n/a: no such feature"), badge("error", "the harness failed")),
     el("p", { class: "lead" }, run.notes[0]),
   ];
 };
