@@ -4,12 +4,15 @@ import dataclasses
 import enum
 import inspect
 import re
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from types import NoneType, UnionType
 from typing import (
     Annotated,
     Any,
     Literal,
+    NotRequired,
+    Required,
     Union,
     get_args,
     get_origin,
@@ -23,8 +26,13 @@ INJECTED = ("state", "random")
 """Parameters that the tool server fills in, unless the tool's schema declares them."""
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
-_SECTION = re.compile(r"^(?:Args|Arguments|Parameters|Returns|Raises):\s*$|^:(?=param )", re.M)
-_PARAMETER = re.compile(r"^(?:[ \t]+|:param )(\w+)(?: \(.*?\))?: (.*(?:\n {5,}(?!\w+: ).*)*)", re.M)
+_SECTION = re.compile(
+    r"^(?:Args|Arguments|Parameters|Returns|Raises):\s*$|^:(?:param|returns?)\b", re.M
+)
+_ARGS = re.compile(r"^(?:Args|Arguments|Parameters):[ \t]*\n((?:[ \t]+.*\n?|\n)*)", re.M)
+_ENTRY = re.compile(r"^(\w+)(?: \(.*?\))?:(.*(?:\n[ \t]+.*)*)", re.M)
+_SPHINX_ENTRY = re.compile(r"^:param (?:[^:\n]* )?(\w+):(.*(?:\n[ \t]+.*)*)", re.M)
+_MAPPINGS = (dict, Mapping, MutableMapping)
 
 
 def describe_function(
@@ -36,23 +44,45 @@ def describe_function(
     if summary.strip():
         found["description"] = summary.strip()
     if with_schema:
-        notes = {name: " ".join(text.split()) for name, text in _PARAMETER.findall(docstring)}
         try:
-            found["parameters"] = _parameters(function, notes)
-        except (TypeError, NameError, RecursionError) as error:
+            found["parameters"] = _parameters(function, _notes(docstring))
+        except (
+            TypeError,
+            ValueError,
+            NameError,
+            AttributeError,
+            SyntaxError,
+            RecursionError,
+        ) as error:
             cure = "change the hint, or give the tool `parameters`"
             raise UsageError(f"{place}: {found['name']}: {error}; {cure}") from None
     return found
+
+
+def _notes(docstring: str) -> dict[str, str]:
+    """Each parameter's description, in Google's style or in Sphinx's."""
+    section = textwrap.dedent("".join(_ARGS.findall(docstring)))
+    entries = [*_ENTRY.findall(section), *_SPHINX_ENTRY.findall(docstring)]
+    return {name: " ".join(text.split()) for name, text in entries}
+
+
+def _is_injected(name: str, hint: Any) -> bool:
+    """A `state: str`, as in an address, is an argument like any other."""
+    origin = get_origin(hint) or hint
+    fitting = origin is Callable or origin in _MAPPINGS or is_typeddict(hint)
+    return name in INJECTED and (hint is Any or fitting)
 
 
 def _parameters(function: Callable[..., Any], notes: dict[str, str]) -> dict[str, Any]:
     hints = get_type_hints(function, include_extras=True)
     properties, required = {}, []
     for name, parameter in inspect.signature(function).parameters.items():
-        if name in INJECTED and hints.get(name) not in _TYPES:
+        if _is_injected(name, hints.get(name, Any)):
             continue
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             raise TypeError(f"*{name} has no schema")
+        if parameter.kind is parameter.POSITIONAL_ONLY:
+            raise TypeError(f"the parameter {name!r} cannot be passed by name")
         if name not in hints:
             raise TypeError(f"the parameter {name!r} has no type hint")
         properties[name] = _schema(hints[name])
@@ -69,26 +99,39 @@ def _schema(hint: Any) -> dict[str, Any]:
     origin, arguments = get_origin(hint) or hint, get_args(hint)
     if hint is Any:
         return {}
-    if hint in _TYPES:
+    if origin in (Required, NotRequired):
+        return _schema(arguments[0])
+    if isinstance(hint, type) and hint in _TYPES:
         return {"type": _TYPES[hint]}
     if origin is Annotated:
         notes = [note for note in arguments[1:] if isinstance(note, str)]
         return _schema(arguments[0]) | ({"description": notes[0]} if notes else {})
-    if origin is Literal:
+    if origin is Literal and all(type(value) in _TYPES for value in arguments):
         kinds = {_TYPES.get(type(value)) for value in arguments}
         return ({"type": kinds.pop()} if len(kinds) == 1 else {}) | {"enum": list(arguments)}
     if origin in (Union, UnionType):
         return {"anyOf": [_schema(option) for option in arguments]}
-    if origin is list:
+    if origin in (list, Sequence):
         return {"type": "array", "items": _schema(arguments[0]) if arguments else {}}
-    if origin is dict:
+    if origin in _MAPPINGS:
         values = _schema(arguments[1]) if arguments else {}
         return {"type": "object"} | ({"additionalProperties": values} if values else {})
     if is_typeddict(hint):
-        members = {name: _schema(member) for name, member in get_type_hints(hint).items()}
-        required = [name for name in members if name in hint.__required_keys__]
-        return {"type": "object", "properties": members, "required": required}
+        return _record(hint)
     advice = ""
     if isinstance(hint, enum.EnumType) or dataclasses.is_dataclass(hint):
         advice = " (handlers get plain JSON, so use Literal or TypedDict)"
     raise TypeError(f"the type {getattr(hint, '__name__', hint)} has no JSON form{advice}")
+
+
+def _record(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind, include_extras=True)
+    # With postponed annotations, the class itself does not know of Required and NotRequired.
+    required = [
+        name
+        for name, hint in hints.items()
+        if get_origin(hint) is Required
+        or (name in kind.__required_keys__ and get_origin(hint) is not NotRequired)
+    ]
+    members = {name: _schema(hint) for name, hint in hints.items()}
+    return {"type": "object", "properties": members, "required": required}
