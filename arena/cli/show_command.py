@@ -49,7 +49,8 @@ def main(options: argparse.Namespace) -> int:
         print("", *map(visible, log.splitlines()), sep="\n")
     if others:
         print(
-            f"Trials that also match: {len(others)}. Choose with --profile, --wire, --stream, --version or --repeat."
+            f"Trials that also match: {len(others)}. "
+            "Choose with --profile, --wire, --stream, --version or --repeat."
         )
     return 0
 

@@ -53,7 +53,8 @@ def conclude(folder: RunFolder, strict: bool) -> int:
         print(f"... and {surprises - len(listed)} more")
     total = sum(row.trials for row in rows)
     print(
-        f"{total} of {folder.info['plan']['trials']} trials: {sum(row.passed for row in rows)} passed, "
+        f"{total} of {folder.info['plan']['trials']} trials: "
+        f"{sum(row.passed for row in rows)} passed, "
         f"{known} known failures, {surprises} not as expected, {errors.total()} errors. "
         f"Saved in {visible(folder.path)}"
     )

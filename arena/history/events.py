@@ -1,4 +1,4 @@
-"""What the endpoints and the supervisor saw. Each event has `ms`, the time since the trial began."""
+"""What the endpoints and the supervisor saw. `ms` is the time since the trial began."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -173,7 +173,7 @@ class _Loader:
                     )
                     tools.append(changed or tool)
                 elif self.tools_known:
-                    cure = f"{suggest(str(name), self.tools)} (a new tool needs `returns` or `handler`)"
+                    cure = suggest(str(name), self.tools) + " (a new tool needs `returns` too)"
                     raise UsageError(f"{where}: the arena has no tool named {name!r}; {cure}")
         return tuple(tools)
 

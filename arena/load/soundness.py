@@ -54,15 +54,16 @@ def _unreachable_checks(item: Item) -> Iterator[str]:
             or check.get("times") == 0
         ):
             continue
+        unreachable = f"the check {kind} can never be reached"
         for name in check.get("names") or [check.get("name") or check.get("tool")]:
             tool = item.tool(str(name))
             if tool is None:
                 hint = suggest(str(name), (each.name for each in item.tools))
                 yield f"the check {kind} names {name!r}, which is not a tool of this item; {hint}"
             elif name not in called:
-                yield f"the check {kind} can never be reached: the script never calls {name!r}; add that call"
+                yield f"{unreachable}: the script never calls {name!r}; add that call"
             elif kind == "paused" and not tool.approval:
-                yield f"the check paused can never be reached: {name!r} is not gated; set its `approval`"
+                yield f"{unreachable}: {name!r} is not gated; set its `approval`"
 
 
 def _scenario_problems(item: Item) -> Iterator[str]:
@@ -76,7 +77,7 @@ def _scenario_problems(item: Item) -> Iterator[str]:
     for rule in item.approvals:
         gated = [tool.name for tool in item.tools if tool.approval]
         if not gated or rule.tool not in (None, *gated):
-            yield f"an approval is for {rule.tool or 'a tool'}, which is not gated; set its `approval`"
+            yield f"approvals: {rule.tool or 'the tool'} is not gated; set its `approval`"
     if item.team:
         yield from item.team.problems([tool.name for tool in item.tools], item.scripts)
     if item.delivery == "message" and not item.turns:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from statistics import mean, median
 from typing import Any
 
-from arena.report.scorecard import BASELINE, Row, micro_dollars, price, scorecard
+from arena.report.scorecard import BASELINE, Row, micro_dollars, price, price_in_words, scorecard
 from arena.report.svg import (
     VERDICT_KEY,
     Bar,
@@ -101,7 +101,7 @@ def _costs(info: dict[str, Any], groups: dict[str, list[Line]], caption: str) ->
         ),
     }
     if prices := price(info):
-        title = f"Cost of 1,000 trials (USD; ${prices['input']:g} in, ${prices['output']:g} out per million tokens)"
+        title = f"Cost of 1,000 trials (USD; {price_in_words(prices)})"
         found["cost"] = bar_chart(
             title, note, bars(lambda lines: _dollars(lines, prices), "${:,.2f}")
         )

@@ -111,6 +111,11 @@ def price(info: dict[str, Any]) -> dict[str, float] | None:
     return MOCK_PRICE if info["mode"] == "mock" else info.get("price")
 
 
+def price_in_words(prices: Mapping[str, float]) -> str:
+    sides = (f"${prices[side]:.4f}".removesuffix("00") for side in ("input", "output"))
+    return "{} in, {} out per million tokens".format(*sides)
+
+
 def micro_dollars(used: Mapping[str, int], prices: Mapping[str, float]) -> float:
     """Cached tokens are a part of the prompt's, and are priced once."""
     fresh = used["prompt_tokens"] - used["cached_tokens"]

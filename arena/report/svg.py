@@ -11,7 +11,8 @@ _STYLE = """
 text{font-family:system-ui,'Segoe UI',Helvetica,Arial,sans-serif;font-size:13px;fill:#1c2128}
 .paper{fill:#fff}.title{font-size:17px;font-weight:600}.note{font-size:12px;fill:#57606a}
 .rule{stroke:#d8dee4}.bar{fill:#2f6fc4}.control{fill:#8c959f}.strong{font-weight:700}
-.line{stroke:#2f6fc4;stroke-width:2;fill:none}.yardstick{stroke:#8c959f;stroke-dasharray:4 3;fill:none}
+.line{stroke:#2f6fc4;stroke-width:2;fill:none}
+.yardstick{stroke:#8c959f;stroke-dasharray:4 3;fill:none}
 .pass{fill:#cfeed6}.fail{fill:#fde3b4}.silent{fill:#ffb9b3}.error{fill:#e2d2fb}.none{fill:#eef1f4}
 @media (prefers-color-scheme:dark){text{fill:#e6edf3}.paper{fill:#14181e}.note{fill:#9da7b3}
 .rule{stroke:#343c46}.bar{fill:#6aa6f8}.line{stroke:#6aa6f8}.pass{fill:#17402a}.fail{fill:#574010}
@@ -158,7 +159,8 @@ def _text(
 
 
 def _box(x: float, y: float, width: float, height: float, kind: str) -> str:
-    return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height}" rx="3" class="{kind}"/>'
+    size = f'width="{width:.1f}" height="{height}"'
+    return f'<rect x="{x:.1f}" y="{y:.1f}" {size} rx="3" class="{kind}"/>'
 
 
 def _widest(texts: Iterable[str]) -> float:

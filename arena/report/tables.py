@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.report import text
-from arena.report.scorecard import Row, price
+from arena.report.scorecard import Row, price, price_in_words
 
 _HEADER = (
     *("framework", "wire", "pass", "fail", "unsup", "error", "silent"),
@@ -48,11 +48,11 @@ def notes(info: dict[str, Any]) -> list[str]:
     if len(info.get("live", {}).get("prices", ())) > 1:
         cost = "$/1k: 1,000 trials, each model at its own price."
     if prices:
-        cost = f"$/1k: 1,000 trials at ${prices['input']:g} in, ${prices['output']:g} out per million tokens."
+        cost = f"$/1k: 1,000 trials at {price_in_words(prices)}."
     mode = "Mock mode says nothing of answer quality. " if info["mode"] == "mock" else ""
     return [
         f"{mode}Tokens are {info['tokens']}. {cost}",
-        "calls, bytes, tokens: mean of a trial, and the ratio to baseline on items that both passed.",
+        "calls, bytes, tokens: a trial's mean, and the ratio to baseline where both passed.",
         "silent: failures that were reported as success. ms: a trial, without start-up.",
     ]
 

@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -81,10 +82,10 @@ class Runner:
                 await asyncio.gather(*(runtime.close() for runtime in self._runtimes.values()))
                 await self.endpoints.server.close()
 
-    def _trials(self) -> Any:
+    def _trials(self) -> Iterator[Trial]:
         return (trial for trial in self.plan.trials() if trial.key not in self.done)
 
-    async def _lane(self, trials: Any, venue: Venue) -> None:
+    async def _lane(self, trials: Iterator[Trial], venue: Venue) -> None:
         for trial in trials:
             key = id(trial.entry)
             self._begun[key].set()
@@ -116,8 +117,7 @@ class Runner:
 
     async def _import_ahead(self) -> None:
         """While one entry runs, the next imports, so that no core waits for it."""
-        keys = list(self._first)
-        for current, following in zip(keys, keys[1:], strict=False):
+        for current, following in pairwise(self._first):
             await self._begun[current].wait()
             trial = self._first[following]
             with contextlib.suppress(HarnessError):

@@ -119,6 +119,12 @@ async def _send_reply(
         return response.drop()
     body, writes = _frame(parts, request.stream, step)
 
+    notes = [*step.quirks, *([f"cut ({step.cut})"] if step.cut else [])]
+    text = reply.refusal or reply.text
+    if reply.calls and not step.calls:  # The answer went out through an output tool.
+        text = reply.calls[0].arguments
+        notes.append(f"through {reply.calls[0].name}")
+
     def record() -> None:
         stage.history.add(
             ModelReply(
@@ -131,12 +137,12 @@ async def _send_reply(
                 move.script,
                 move.number,
                 bool(step.faulty),
-                text=reply.refusal or reply.text,
+                text=text,
                 calls=move.asked,
                 finish=reply.finish,
                 reasoning=reply.reasoning,
                 usage=reply.usage,
-                note=", ".join([*step.quirks, *([f"cut ({step.cut})"] if step.cut else [])]),
+                note=", ".join(notes),
             )
         )
 

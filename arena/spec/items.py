@@ -98,7 +98,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Approval:
-    """The approver takes the first unused rule that fits a call, else the last used, else denies."""
+    """The first unused rule that fits a call decides, else the last that fits. None: refused."""
 
     approve: bool
     tool: str | None = None

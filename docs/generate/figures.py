@@ -104,9 +104,14 @@ class Figures:
                 outcome, reason = cell.get("why", {}).get(item, ("", ""))
                 calls, tokens = cell.get("costs", {}).get(item, (0, 0))
                 figures.lines[framework, profile, arena, item] = {
-                    **{"arena": arena, "item": item, "verdict": _VERDICTS[letter]},
-                    **{"silently_wrong": letter == "s", "outcome": outcome, "reason": reason},
-                    **{"model_calls": calls, "tokens": tokens},
+                    "arena": arena,
+                    "item": item,
+                    "verdict": _VERDICTS[letter],
+                    "silently_wrong": letter == "s",
+                    "outcome": outcome,
+                    "reason": reason,
+                    "model_calls": calls,
+                    "tokens": tokens,
                 }
         return figures
 

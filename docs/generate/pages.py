@@ -31,7 +31,8 @@ def _framework(figures: Figures, entry: Entry) -> Iterator[str]:
     yield f"<!-- Generated from frameworks/{entry.name}/ and docs/figures.json. -->\n"
     yield f"# {markdown(manifest.title)}\n"
     package = f"`{manifest.package}` {entry.version}" if manifest.package else "No package"
-    size = f"{(facts.get('installed_bytes') or 0) / 2**20:,.0f} MiB in {facts.get('packages')} packages"
+    mebibytes = (facts.get("installed_bytes") or 0) / 2**20
+    size = f"{mebibytes:,.0f} MiB in {facts.get('packages')} packages"
     yield f"{package}, {size}." if manifest.package else f"{package}."
     yield f"Wires: {', '.join(manifest.wires)}; its own default is {manifest.default_wire}."
     yield f"Streaming: {manifest.streams}. {markdown(manifest.wires_source)}".strip()

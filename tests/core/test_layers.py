@@ -7,7 +7,27 @@ import pytest
 
 from tests.support import ROOT
 
-ORDER = ["errors", "paths", "adapter", "host", "schema", "spec", "wire", "history", "checks", "load", "model", "tools", "server", "workers", "run", "compare", "report", "cli", "__main__"]
+ORDER = [
+    "errors",
+    "paths",
+    "adapter",
+    "host",
+    "schema",
+    "spec",
+    "wire",
+    "history",
+    "checks",
+    "load",
+    "model",
+    "tools",
+    "server",
+    "workers",
+    "run",
+    "compare",
+    "report",
+    "cli",
+    "__main__",
+]
 IN_WORKERS = {"adapter": {"adapter"}, "host": {"paths", "adapter", "host"}}
 SOURCES = [path for path in sorted((ROOT / "arena").rglob("*.py")) if "templates" not in path.parts]
 

@@ -32,8 +32,8 @@ def run(task):
     return Answer(str(scope.get("answer", "ok")))
 """
 DAEMON = (
-    "p = subprocess.run(['sh', '-c', 'sleep 600 >/dev/null 2>&1 & echo $!'], start_new_session=True,"
-    " capture_output=True, text=True); open({path!r}, 'w').write(p.stdout)"
+    "p = subprocess.run(['sh', '-c', 'sleep 600 >/dev/null 2>&1 & echo $!'],"
+    " start_new_session=True, capture_output=True, text=True); open({path!r}, 'w').write(p.stdout)"
 )
 
 
