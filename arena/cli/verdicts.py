@@ -28,18 +28,16 @@ def conclude(folder: RunFolder, strict: bool) -> int:
         return f"{name}@{line['version']}" if names[name] > 1 else str(name)
 
     errors: Counter[tuple[str, str]] = Counter()
-    surprises, listed, known, example = 0, [], 0, None
+    listed: list[str] = []
+    surprises, known, example = 0, 0, None
     for line in folder.trials():
         if line["verdict"] == "error":
             errors[who(line), shortened(line["reason"], 700)] += 1
         elif how := surprise(line, strict):
             surprises += 1
             if len(listed) < _MOST_LISTED:
-                listed.append(
-                    f"{who(line)} {_name(line)} {how}: {shortened(line['reason'], 300)}".rstrip(
-                        ": "
-                    )
-                )
+                why = shortened(line["reason"], 300)
+                listed.append(f"{who(line)} {_name(line)} {how}: {why}".rstrip(": "))
             example = line if surprises == 1 else example
         elif line["verdict"] == "fail":
             known += 1
