@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from arena.compare.observation import ASPECTS, VARIES, Observation
@@ -90,7 +91,7 @@ def _pairs(a: Snapshot, b: Snapshot) -> Iterator[tuple[Who | None, Who | None]]:
     for name in dict.fromkeys(who.framework for who in (*a.sides, *b.sides)):
         old, new = ([who for who in each.sides if who.framework == name] for each in (a, b))
         if len(old) <= 1 or len(new) <= 1:
-            yield from ((x, y) for x in old or [None] for y in new or [None])
+            yield from product(old or [None], new or [None])
             continue
         left, right = [w for w in old if w not in new], [w for w in new if w not in old]
         if len(left) != len(right) or len(left) > 1:

@@ -15,6 +15,7 @@ _MASKS = {
         r"[0-9a-fA-F]{8}(?:[-_][0-9a-fA-F]{4}){3}[-_][0-9a-fA-F]{12}"
         r"|(?<![0-9a-f])(?=\d*[a-f]|\d{16}(?!\d)|\d{24})[0-9a-f]{16,}"
         r"|\b0x[0-9a-f]{6,}"
+        r"|(?<=\.\.\.)[0-9a-f-]{4,}\b|(?<![0-9a-z])[0-9a-f-]{4,}(?=\.\.\.)"  # Cut short in a message.
         r"|\b(?:call|toolu|tooluse|msg|resp|run|req)[-_](?=[\w-]*[\dA-Z])[\w-]{8,}"
     ),
     "random": DRAWN,
@@ -23,6 +24,7 @@ _MASKS = {
         rf"(?:(?:T|,? | at ){_CLOCK})?"
         r"|\b\d\d:\d\d:\d\d(?:\.\d+)?|\b(?:1[6-9]|2[01])\d{8}(?:\d{3}|\.\d+)?\b"
     ),
+    "count": r"\b\d[\d,]{3,}(?= tokens)",  # It moves with the length of ids and paths.
     "duration": r"\b\d+\.\d+ ?(?:ms|s|secs?|seconds?)\b",
 }
 _ANY = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _MASKS.items()))

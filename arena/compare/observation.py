@@ -65,13 +65,26 @@ def _depends_on_timing(item: Item, history: History) -> bool:
 
 
 def _prompt(item: Item, history: History, requests: dict[int, Request]) -> Iterator[str]:
-    distinct = {
-        addition
-        for number, request in requests.items()
-        for addition in additions_to(request, item, history, number)
-    }
-    for addition in distinct:
-        yield f"[{addition.unnumbered_place}]\n{addition.text}"
+    batches = [reply for reply in history.of(ModelReply) if len(reply.calls) > 1]
+    ids = [call.id for reply in batches for call in reply.calls if call.id]
+    whole: set[tuple[str, str]] = set()
+    loose: set[str] = set()
+    for number, request in sorted(requests.items()):
+        added = {(a.unnumbered_place, a.text) for a in additions_to(request, item, history, number)}
+        if batches and number > batches[0].number:
+            # Calls and results may be folded into one text, in the order in which they finished.
+            lines = (line.strip() for _, text in added - whole for line in text.split("\n"))
+            loose |= {masked(_without_batch(line, ids)) for line in lines if line}
+        else:
+            whole |= added
+    yield from (f"[{place}]\n{text}" for place, text in whole)
+    if loose:
+        yield "\n".join(["[lines added after parallel calls, sorted]", *sorted(loose)])
+
+
+def _without_batch(line: str, ids: list[str]) -> str:
+    places = [line.index(each) for each in set(ids) if each in line]
+    return f"{line[: min(places)]}<{len(places)} calls>" if len(places) > 1 else line
 
 
 def _schemas(request: Request) -> Iterator[str]:

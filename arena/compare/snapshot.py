@@ -111,15 +111,17 @@ def snapshot_of(folder: RunFolder, version: str | None = None) -> Snapshot:
 
 
 def snapshot_text(snapshot: Snapshot) -> str:
-    """JSON with a line for each trial. Each text is stored once, under its digest."""
+    """JSON with a line for each trial. Each paragraph is stored once, under its digest."""
     texts: dict[str, list[str]] = {}
 
     def cell(value: Any) -> Any:
         if not isinstance(value, list):
             return value
-        digest = hashlib.sha256(json.dumps(value).encode()).hexdigest()[:10]
-        texts[digest] = value
-        return digest
+        digests = []
+        for paragraph in _paragraphs(value):
+            digests.append(hashlib.sha256(json.dumps(paragraph).encode()).hexdigest()[:10])
+            texts[digests[-1]] = paragraph
+        return " ".join(digests)
 
     sides = []
     for who, side in sorted(snapshot.sides.items()):
@@ -135,6 +137,15 @@ def snapshot_text(snapshot: Snapshot) -> str:
     )
     stored = json.dumps(texts, indent=1, sort_keys=True)
     return f'{{{head},\n"frameworks": [\n' + ",\n".join(sides) + f'\n],\n"texts": {stored}}}\n'
+
+
+def _paragraphs(lines: list[str]) -> list[list[str]]:
+    paragraphs: list[list[str]] = []
+    for line in lines:
+        if not paragraphs or line[:1] in ("", "["):
+            paragraphs.append([])
+        paragraphs[-1].append(line)
+    return paragraphs
 
 
 def _members(data: dict[str, Any]) -> str:
@@ -168,4 +179,6 @@ def _trial(stored: _Stored, row: tuple[Any, ...]) -> tuple[Case, Observation]:
     if "verdict" not in cells or any(type(c) is not _KINDS.get(k, str) for k, c in cells.items()):
         raise ValueError(row)
     case = Case(*(cells.pop(name) for name in Case._fields))
-    return case, cells | {name: list(stored.texts[cells[name]]) for name in _TEXTS if name in cells}
+    for name in cells.keys() & set(_TEXTS):
+        cells[name] = [line for digest in cells[name].split() for line in stored.texts[digest]]
+    return case, cells

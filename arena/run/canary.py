@@ -49,8 +49,8 @@ class Canaries:
             return None
         if entry.problem:
             return entry.problem
-        way = (id(entry), trial.module, trial.profile, trial.wire, trial.stream)
-        way += (bool(trial.item.team), _bare(trial))
+        line = (trial.module, trial.profile, trial.wire)
+        way = (id(entry), *line, trial.stream, bool(trial.item.team), _bare(trial))
         async with self._turns.setdefault(way, asyncio.Lock()):
             if way not in self._found:
                 self._found[way] = await _try(trial, runtime, venue)

@@ -1,0 +1,60 @@
+name: Drift
+
+# Each framework's newest release against its lock. A job fails if a verdict changed or the
+# adapter no longer drives it; other changes go to the summary.
+on:
+  schedule:
+    - cron: "41 4 * * 2"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  list:
+    runs-on: ubuntu-latest
+    outputs:
+      frameworks: ${{ steps.folders.outputs.names }}
+    steps:
+      - uses: actions/checkout@v4
+      - id: folders
+        run: |
+          names=$(grep -l '^package = ' frameworks/*/framework.toml | cut -d/ -f2 | jq -Rnc '[inputs]')
+          echo "names=$names" >> "$GITHUB_OUTPUT"
+
+  latest:
+    needs: list
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        framework: ${{ fromJSON(needs.list.outputs.frameworks) }}
+    env:
+      FRAMEWORK: ${{ matrix.framework }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - if: matrix.framework == 'letta'
+        uses: mamba-org/setup-micromamba@v2
+      - name: Run the locked and the latest version
+        # A failure that expected.json lacks is status 1, and is left to the comparison.
+        run: >-
+          python -m arena run -f "$FRAMEWORK,$FRAMEWORK@latest" -a all --profile all --out run
+          || test $? -eq 1
+      - name: Compare them
+        if: ${{ !cancelled() && hashFiles('run/run.json') != '' }}
+        run: |
+          locked=$(jq -r '.frameworks[0].version' run/run.json)
+          latest=$(jq -r '.frameworks[-1].version' run/run.json)
+          python -m arena diff "run@$locked" "run@$latest" --format json > drift.json || test $? -eq 1
+          jq -e 'all(.comparisons[].changes[]; .aspect != "verdict")' drift.json
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: drift-${{ matrix.framework }}
+          path: |
+            run
+            drift.json
