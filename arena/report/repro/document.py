@@ -27,7 +27,8 @@ with 1 while the fault shows and with 0 once it is gone. `--verbose` shows the f
 To try a fix, change the pin above, or run this file with the Python of your own environment.
 
 Part 1 is the scenario and what is expected. Part 2 is the replay server, which knows nothing of
-the framework. Part 3 is the code that uses the framework: start at "The framework code"."""
+the framework. Part 3 is the code that uses the framework: start at "The framework code",
+which is the end of this file."""
 
 
 def document(
@@ -39,7 +40,7 @@ def document(
     pins: Sequence[str],
 ) -> str:
     parts = [
-        _metadata(trial, pins) + "\n#\n" + _account(trial, history, reason, claims),
+        _metadata(trial, pins) + "\n" + _account(trial, history, reason, claims),
         _banner("Part 1. The scenario, and what is expected"),
         f"SCENARIO = {literal(scenario)}",
         _expected(claims),
@@ -78,7 +79,8 @@ def _account(trial: Trial, history: History, reason: str, claims: Sequence[Claim
     told = [f"  {each.actor:<7}{shortened(each.text, 150)}" for each in moments(history)]
     lines += told[:_MOST_MOMENTS] + ["  ..."] * (len(told) > _MOST_MOMENTS)
     lines += ["", *_GUIDE.split("\n")]
-    return "\n".join(f"# {line}".rstrip() for line in lines)
+    # A comment that starts with /// would be read as more metadata.
+    return "\n".join(f"# {' ' * line.startswith('///')}{line}".rstrip() for line in lines)
 
 
 def _expected(claims: Sequence[Claim]) -> str:

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 
 from .record import Json, Seen
-from .server import Replay, say
+from .server import Replay, printable, say
 
 IMPORT_SECONDS = 300
 
@@ -65,6 +65,9 @@ class Driver:
             self.start()
         for model in filter(None, (self.task["model"], self.task.get("fallback"))):
             model["base_url"] = replay.url + ("" if model["wire"] == "messages" else "/v1")
+        if extra.get("message") is not None:
+            replay.seen.turn += 1
+            say("user", str(extra["message"]))
         replay.budget = self.scenario["model_calls"] * processes
         replay.racers = processes if processes > 1 else 0
         for worker in self.workers:
@@ -158,6 +161,6 @@ def main(scenario: Json, expected: Callable[[Seen], dict[str, str | None]]) -> i
     for sentence, fault in faults.items():
         print(f"{'FAIL' if fault else 'ok  '}  expected: {sentence}")
         if fault:
-            print(f"      observed: {fault[:600]!a}")
+            print(f"      observed: {printable(fault[:600])}")
     print("\nThe fault shows." if any(faults.values()) else "\nThe fault does not show.")
     return int(any(faults.values()))

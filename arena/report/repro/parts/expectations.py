@@ -57,12 +57,15 @@ def gate_holds(seen: Seen) -> str | None:
     return None
 
 
-def tool_used(seen: Seen, name: str, arguments: Any = None, times: int | None = None) -> str | None:
+def tool_used(
+    seen: Seen, name: str, arguments: Any = None, times: int | None = None, turn: int | None = None
+) -> str | None:
     """The tool gets this call"""
-    found = len(calls_of(seen, name, arguments))
+    found = sum(turn in (None, call["turn"]) for call in calls_of(seen, name, arguments))
     too_few = found < (1 if times is None else times) and "answer" in seen.ending
     if too_few or (times is not None and found > times):
-        return f"it got {json.dumps([call['arguments'] for call in calls_of(seen, name)])}"
+        got = [call["arguments"] for call in calls_of(seen, name)]
+        return f"it got {json.dumps(got)}" if got else "it never ran"
     return None
 
 
@@ -96,9 +99,12 @@ def context_kept(seen: Seen) -> str | None:
     return f"a tool got {json.dumps(wrong[0])}" if wrong else None
 
 
-def paused(seen: Seen, name: str, arguments: Any = None, times: int | None = None) -> str | None:
+def paused(
+    seen: Seen, name: str, arguments: Any = None, times: int | None = None, turn: int | None = None
+) -> str | None:
     """A person is asked about this call"""
     shown = [each | {"name": name} for each in seen.approved if same_tool(name, [each["name"]])]
+    shown = [each for each in shown if turn in (None, each["turn"])]
     found = sum(arguments is None or is_call(seen, each, arguments) for each in shown)
     if found == times or (found and times is None) or seen.scenario.get("delivery") == "message":
         return None

@@ -25,6 +25,7 @@ class Seen:
     calls: list[Json] = field(default_factory=list)
     """The tool calls that ran."""
     approved: list[Json] = field(default_factory=list)
+    turn: int = 1
     ending: Json = field(default_factory=dict)
     usage: list[Json] = field(default_factory=list)
 

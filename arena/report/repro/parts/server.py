@@ -16,8 +16,12 @@ from .record import Exchange, Json, Seen, call_ids
 WIRES = {"/v1/chat/completions": "chat", "/v1/responses": "responses", "/v1/messages": "messages"}
 
 
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
 def say(actor: str, text: str) -> None:
-    print(f"  {actor:<7}{ascii(text)[1:-1][:240]}\n".replace("\\'", "'"), end="", flush=True)
+    print(f"  {actor:<7}{printable(text[:240])}\n", end="", flush=True)
 
 
 class Replay(ThreadingHTTPServer):
@@ -65,7 +69,7 @@ class Replay(ThreadingHTTPServer):
         if self.kills_at("call", name) or self.deaths > deaths:
             return None
         arguments, key = posted["arguments"], posted["call_id"]
-        call = {"name": name, **posted, **tool_outcome(body, arguments)}
+        call = {"name": name, "turn": self.seen.turn, **posted, **tool_outcome(body, arguments)}
         with self.lock:
             keys = [each["call_id"] for each in self.seen.calls if each["name"] == name]
             if not (tool.get("idempotent") and key and key in keys):
@@ -89,7 +93,8 @@ class Replay(ThreadingHTTPServer):
         arguments = call["arguments"] | rule.get("edit", {})
         verb = "approves" if rule["approve"] else "refuses"
         say("person", f"{verb} {call['name']}({json.dumps(arguments)})")
-        self.seen.approved.append(call | {"as": arguments if rule["approve"] else None})
+        allowed = arguments if rule["approve"] else None
+        self.seen.approved.append(call | {"as": allowed, "turn": self.seen.turn})
         decision = {"id": call["id"], "approve": rule["approve"], "reason": rule.get("reason", "")}
         return decision | ({"arguments": arguments} if "edit" in rule else {})
 

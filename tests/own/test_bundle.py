@@ -1,0 +1,96 @@
+"""Source that is copied into a reproduction must mean what it meant."""
+
+import ast
+import random
+from types import SimpleNamespace
+
+from arena.report.repro.branches import without_dead_branches
+from arena.report.repro.bundle import Bundle
+from arena.report.repro.literals import literal
+
+MODULES = {
+    "main": """
+from json import dumps as show
+from . import other
+from .other import run as inner
+
+def unused(): return "unused"
+
+# Kept with its function.
+def run(label="é"):
+    scale = other.scale(2)
+    from .other import dumps
+    return show([label, "é", inner(), scale, dumps(), [run for run in "a"], use(other)])
+
+def use(module): return module.FACTOR
+""",
+    "other": """
+FACTOR = 3
+def scale(number): return number * FACTOR
+def run(): return f"{scale(1)}"
+def dumps(): return "mine"
+""",
+}
+
+
+def test_names_that_clash_or_are_hidden_are_kept_apart(tmp_path):
+    for name, source in MODULES.items():
+        (tmp_path / f"{name}.py").write_text(source, encoding="utf-8")
+    bundle = Bundle({"own": tmp_path})
+    bundle.keep(root := ("own.main", "run"))
+    text, scope = "\n".join([bundle.imports(), *bundle.sections().values()]), {}
+    exec(text, scope)
+    assert ast.literal_eval(scope[bundle.names()[root]]()) == ["é", "é", "3", 6, "mine", ["a"], 3]
+    assert "# Kept with its function." in text
+    assert "unused" not in text
+
+
+def block(draw, depth):
+    tests = ["task.on", "not task.on", "task.free", "task.on and task.free", "task.wire == 'a'"]
+    tests += ["task.free or task.on", "not task.on or task.free", "task.wire != 'a'"]
+    lines = []
+    for _ in range(draw.randint(1, 3)):
+        if depth and draw.random() < 0.6:
+            heads = [
+                f"{word} {draw.choice(tests)}:" for word in ["if", *["elif"] * draw.randint(0, 2)]
+            ]
+            for head in heads + ["else:"] * draw.randint(0, 1):
+                lines += [head, *(f"    {line}" for line in block(draw, depth - 1))]
+        else:
+            number = draw.randrange(10**6)
+            choice = f"out += [{number}] if {draw.choice(tests)} else []"
+            lines += ["# why", draw.choice([f"out.append({number})", choice, f"return {number}"])]
+    return lines
+
+
+def test_dropping_dead_branches_changes_no_behaviour():
+    draw, shortened = random.Random(1), 0
+    for _ in range(150):
+        source = "\n    ".join(["def f(task, out):", *block(draw, 2)]) + "\n"
+        on, wire = draw.random() < 0.5, draw.choice("ab")
+        pruned = without_dead_branches(source, {"task.on": on, "task.wire": wire})
+        shortened += len(pruned) < len(source)
+        for free in (True, False):
+            results = []
+            for text in (source, pruned):
+                exec(text, scope := {})
+                results.append(
+                    (scope["f"](SimpleNamespace(on=on, wire=wire, free=free), out := []), out)
+                )
+            assert results[0] == results[1], f"{source}\n{pruned}"
+    assert shortened > 75
+
+
+def value(draw, depth):
+    if depth and draw.random() < 0.7:
+        members = [value(draw, depth - 1) for _ in range(draw.randint(0, 4))]
+        return draw.choice([members, {str(each): each for each in members}])
+    text = "".join(draw.choices("a\"'\\\n\0é\u2028\udc80😀", k=draw.randint(0, 30)))
+    return draw.choice([text, None, True, 2**70, -0.5])
+
+
+def test_literals_read_back():
+    draw = random.Random(2)
+    for _ in range(300):
+        data = value(draw, 3)
+        assert ast.literal_eval(literal(data).encode().decode()) == data
