@@ -23,9 +23,9 @@ from arena.report.differences import pins_text, terminal_difference
 from arena.report.text import shortened, visible
 from arena.run.folder import Line, RunFolder
 from arena.spec.features import PROFILES
-from arena.workers.entry import LOCK, Entry, locked_entry
+from arena.workers.entry import LOCK, Entry, locked_entry, pinned_version
 from arena.workers.index import LATEST, find_release
-from arena.workers.locking import fresh_lock
+from arena.workers.locking import fresh_lock, is_bounded
 from arena.workers.releases import package_of, release_entry
 
 EXPECTED = "expected.json"
@@ -106,8 +106,10 @@ def _relocked(old: Entry, version: str | None) -> Entry:
         return (
             _with_lock(old, old.version, fresh_lock(manifest, None)) if manifest.requires else old
         )
-    latest = find_release(package_of(framework), LATEST).version
-    return _with_lock(old, latest, fresh_lock(manifest, latest))
+    package = package_of(framework)
+    latest = None if is_bounded(manifest) else find_release(package, LATEST).version
+    lock = fresh_lock(manifest, latest)
+    return _with_lock(old, pinned_version(lock, package) or old.version, lock)
 
 
 def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entry:
@@ -129,8 +131,10 @@ def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entr
             f"choose with {old.name}@VERSION, or give runs of one lock"
         )
     ((version, pins),) = found
-    if list(pins) == list(old.manifest.requires):  # It ran with no lock.
+    if list(pins) == _pins(old.lock) == list(old.manifest.requires):  # It ran with no lock.
         return old
+    if not pins or not all("==" in pin for pin in pins):
+        raise UsageError(f"{folders[0].path}: {old.name} had no lock in this run; run it again")
     return _with_lock(old, version, "".join(f"{pin}\n" for pin in pins))
 
 

@@ -49,12 +49,18 @@ class Canaries:
             return None
         if entry.problem:
             return entry.problem
-        line = (trial.module, trial.profile, trial.wire)
-        way = (id(entry), *line, trial.stream, bool(trial.item.team), _bare(trial))
+        way = way_of(trial)
         async with self._turns.setdefault(way, asyncio.Lock()):
             if way not in self._found:
                 self._found[way] = await _try(trial, runtime, venue)
         return self._found[way]
+
+
+def way_of(trial: Trial) -> tuple[Any, ...]:
+    """Trials that are alike in this share a canary."""
+    line = (trial.module, trial.profile, trial.wire)
+    team = trial.item.needs if trial.item.team else ()
+    return (id(trial.entry), *line, trial.stream, team, _bare(trial))
 
 
 async def _try(trial: Trial, runtime: Runtime, venue: Venue) -> str | None:

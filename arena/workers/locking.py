@@ -47,6 +47,15 @@ def fresh_lock(manifest: Manifest, version: str | None) -> str:
     return _compile([*manifest.requires, *pin], manifest, None)
 
 
+def is_bounded(manifest: Manifest) -> bool:
+    """Whether `requires` limits the version of the package itself."""
+    return any(
+        canonical(match[1]) == canonical(manifest.package or "")
+        and match.string[match.end() :].lstrip().startswith(tuple("<=~!"))
+        for match in filter(None, map(_REQUIREMENT.match, manifest.requires))
+    )
+
+
 def _split(manifest: Manifest, version: str) -> tuple[str, list[str], list[str]]:
     """The package alone, the package with each extra, and the other requirements."""
     package, others = manifest.package or "", []

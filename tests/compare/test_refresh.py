@@ -42,6 +42,19 @@ def test_it_makes_a_first_lock(toy):
     assert sorted(each.name for each in toy.parent.iterdir()) == ["toy"]
 
 
+def test_it_keeps_to_a_bound_in_the_manifest(toy):
+    manifest = toy / "framework.toml"
+    manifest.write_text(manifest.read_text().replace("toy[fast]", "toy[fast] <1.6"))
+    assert refresh(toy, "--lock-only").status == 0
+    assert "toy==1.5\n" in (toy / "requirements.txt").read_text()
+
+
+def test_a_run_that_could_not_be_locked_gives_no_lock(run, toy, accents):
+    folder = run("-f", f"{toy}@1.3", "-a", accents).folder
+    assert refresh(toy, "--from", folder, "--lock-only").status == 2
+    assert "toy==1.0" in (toy / "requirements.txt").read_text()
+
+
 def test_it_takes_a_run_and_marks_new_entries(run, toy, accents, index):
     folder = run("-f", f"{toy}@1.2,{toy}@1.5", "-a", accents, "--profile", "all").folder
     index.asked.clear()
