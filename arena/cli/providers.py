@@ -42,9 +42,9 @@ def upstreams(
     found = {}
     for wire in wires:
         url, variable = _checked(urls[wire]), named.get(wire, _VARIABLES[wire])
-        if wire == "messages" and wire not in named and url == _checked(urls["chat"]):
-            # One server speaks every wire, and so has one key.
-            variable = _VARIABLES["chat"] if keys[_VARIABLES["chat"]] else variable
+        shared = url == _checked(urls["chat"]) and not _is_official(url)
+        if shared and wire not in named and keys[_VARIABLES["chat"]]:
+            variable = _VARIABLES["chat"]  # One server speaks every wire, and so has one key.
         _check_key(keys[variable], variable, wire, url, wire in named)
         found[wire] = Upstream(wire, url, keys[variable], variable, time_scale)
     return found
@@ -81,7 +81,7 @@ def _checked(url: str) -> str:
 
 def _check_key(key: str, variable: str, wire: str, url: str, named: bool) -> None:
     parts = urlsplit(url)
-    if not key and (named or url.removesuffix("/v1") in (_OPENAI.removesuffix("/v1"), _ANTHROPIC)):
+    if not key and (named or _is_official(url)):
         others = ", or leave that wire out with --wire chat" if wire == "messages" else ""
         raise UsageError(
             f"{variable} is not set, and the {wire} wire needs it for {url}; "
@@ -95,3 +95,7 @@ def _check_key(key: str, variable: str, wire: str, url: str, named: bool) -> Non
             f"{url} is not encrypted, so {variable} is not sent there; use https, "
             f"unset the variable, or insist with --api-key-env {variable}"
         )
+
+
+def _is_official(url: str) -> bool:
+    return urlsplit(url).hostname in {urlsplit(each).hostname for each in _BASE_URLS.values()}

@@ -50,7 +50,9 @@ def _source(run: RunFolder, given: str | None) -> Path:
     arena = load_arena(find_arena(given or names[0]))
     hashes = {each["name"]: each["hash"] for each in run.info["arenas"]}
     if arena.name not in hashes:
-        raise UsageError(f"{run.path}: it has no arena {arena.name!r}; {suggest(arena.name, names)}")
+        raise UsageError(
+            f"{run.path}: it has no arena {arena.name!r}; {suggest(arena.name, names)}"
+        )
     if arena.digest != hashes[arena.name]:
         raise UsageError(f"{arena.folder}: it has changed since the run; give a copy from then")
     return arena.folder

@@ -1,4 +1,4 @@
-"""What a model's tokens cost. A model that is not listed has no price, which is not a price of 0."""
+"""What a model's tokens cost. The price of a model that is not listed is unknown, not 0."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path

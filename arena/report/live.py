@@ -38,7 +38,7 @@ def _provenance(info: dict[str, Any]) -> list[str]:
     facts = [
         f"Model: {', '.join(live['models'])}, at {servers}",
         f"Arena {info['arena_version']}, Python {machine['python']}, {machine['system']} "
-        f"{machine['processor']}, {machine['cores']} cores. Every package's version is in run.json.",
+        f"{machine['processor']}, {machine['cores']} cores. All versions are in run.json.",
         f"Trials: {plan['trials']}. Repeats of each item: {plan['repeats']}. "
         f"Items left out because they need the scripted model: {live['items_left_out']}.",
     ]

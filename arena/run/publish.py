@@ -59,7 +59,7 @@ def copy_run(run: RunFolder, target: Path, notes: list[str]) -> RunFolder:
 
 class _Places:
     def __init__(self) -> None:
-        named = {
+        named: dict[str | Path, str] = {
             tempfile.gettempdir(): "$TMPDIR",
             Path.home(): "~",
             sys.base_prefix: "$PYTHON",

@@ -18,7 +18,8 @@ from arena.server.upstream import Head, Upstream, UpstreamError
 MOST_UNREACHED = 5
 """Requests in a row that may find no provider before the run gives up."""
 _LAST_EVENT = re.compile(
-    rb'^data: ?(?:\[DONE\]|.*"type": ?"(?:message_stop|response\.(?:completed|incomplete|failed))")',
+    rb"^data: ?(?:\[DONE\]|"
+    rb'.*"type": ?"(?:message_stop|response\.(?:completed|incomplete|failed))")',
     re.MULTILINE,
 )
 
