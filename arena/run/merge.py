@@ -16,6 +16,8 @@ def merge(shards: Sequence[RunFolder], out: Path) -> RunFolder:
     info = _as_whole(shards[0].info)
     info["started"] = min(shard.info["started"] for shard in shards)
     info["plan"]["trials"] = sum(shard.info["plan"]["trials"] for shard in shards)
+    for unit in info.get("live", {}).get("spent", ()):
+        info["live"]["spent"][unit] = sum(shard.info["live"]["spent"][unit] for shard in shards)
     # A shard learns an entry's packages and start-up time only if it ran that entry.
     for place, described in enumerate(info["frameworks"]):
         for shard in shards:

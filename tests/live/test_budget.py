@@ -8,7 +8,7 @@ from arena.errors import UsageError
 from arena.model.prices import Price, load_prices
 from arena.wire.conversation import Usage
 from tests.live.provider import looks_up
-from tests.support import agent, wait_until
+from tests.support import agent, cli, wait_until
 
 PRICES = """
 format = 1
@@ -105,3 +105,10 @@ def test_own_prices_are_laid_over_the_table(tmp_path):
     path.write_text(PRICES.replace("= 10,", "= -1,"))
     with pytest.raises(UsageError, match=r"models\.house holds a figure below 0"):
         load_prices(path)
+
+
+def test_merged_shards_add_up_what_they_spent(live, provider, tmp_path):
+    server = provider()
+    shards = [live(server, "--repeats", "2", "--shard", f"{n}/2", out=f"part-{n}") for n in (1, 2)]
+    merged = cli("merge", *(shard.folder for shard in shards), "--out", tmp_path / "whole")
+    assert "Charged to the caps: 1,600 tokens" in merged.stdout

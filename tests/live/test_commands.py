@@ -129,3 +129,17 @@ def test_a_live_run_replays_in_mock_mode(live, provider, run, tmp_path):
     assert json.loads((replay / "mock_script.json").read_text()) == {"lookup": steps}
     assert run("-a", replay, "--agent", agent(), "--seed", "5").only["verdict"] == "pass"
     assert run("-a", replay, "--agent", agent("drop")).only["verdict"] == "fail"
+
+
+def test_a_conversation_replays_turn_by_turn(live, provider, run, tmp_path):
+    def recalls(seen):
+        return says(seen, "Goodbye.") if b"Thanks" in seen.body else looks_up(seen)
+
+    checks = [LOOKUP_ITEM["checks"][0], {"type": "contains", "value": "Goodbye"}]
+    item = LOOKUP_ITEM | {"turns": [{"message": "Thanks."}], "checks": checks}
+    arena, replay = write_arena(tmp_path / "talk", [item]), tmp_path / "replay"
+    paid = live(provider(recalls), "-a", arena, "--agent", agent())
+    assert cli("script", paid.folder, "-a", arena, "--out", replay).status == 0
+    steps = json.loads((replay / "mock_script.json").read_text())["lookup"]
+    assert [step["turn"] for step in steps] == [0, 0, 1]
+    assert run("-a", replay, "-f", "baseline").only["verdict"] == "pass"
