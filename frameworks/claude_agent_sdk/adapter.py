@@ -32,7 +32,7 @@ def build(task: Task) -> ClaudeAgentOptions:
         fallback_model=task.fallback.name if task.fallback else None,
         system_prompt=task.system_prompt,
         tools=[],
-        mcp_servers={SERVER: server(task.tools)} if task.tools else {},
+        mcp_servers={SERVER: server(task)} if task.tools else {},
         allowed_tools=[PREFIX + tool.name for tool in task.tools if not tool.approval],
         max_turns=task.step_limit,
         include_partial_messages="text_streaming" in task.needs,
@@ -41,6 +41,7 @@ def build(task: Task) -> ClaudeAgentOptions:
         options.output_format = {"type": "json_schema", "schema": task.output_schema}
     if task.tuned:
         options.verbatim_prompts = True
+        options.env["CLAUDE_CODE_MAX_RETRIES"] = "2"
     return options
 
 

@@ -1,5 +1,7 @@
 """Microsoft Agent Framework: an Agent on the chat client for the wire."""
 
+import json
+from functools import partial
 from typing import Any
 
 from agent_framework import (
@@ -35,7 +37,7 @@ def build(task: Task, **settings: Any) -> Agent[Any]:
         options["temperature"] = task.model.temperature
     if task.output_schema:
         options["response_format"] = model_class(task.output_schema)
-    tools = [declare(each) for each in task.tools]
+    tools = [declare(each, task) for each in task.tools]
     return Agent(connect(task), tools=tools, default_options=options, **settings)
 
 
@@ -68,16 +70,18 @@ def connect(task: Task) -> Any:
     )
 
 
-def declare(spec: Tool) -> FunctionTool:
-    gate: dict[str, Any] = {"approval_mode": "always_require"} if spec.approval else {}
+def declare(spec: Tool, task: Task) -> FunctionTool:
+    extra: dict[str, Any] = {"approval_mode": "always_require"} if spec.approval else {}
+    if task.tuned and spec.result == "json":
+        extra["result_parser"] = partial(json.dumps, ensure_ascii=False)
     if spec.route == "typed":
         function = typed_function(spec, CONTEXT, describe="annotated", asynchronous=True)
-        return tool(function, **gate)
+        return tool(function, **extra)
 
     async def call(ctx: FunctionInvocationContext, **arguments: Any) -> Any:
         return await spec.acall(arguments, CONTEXT.call_id(ctx), CONTEXT.context(ctx))
 
-    return tool(call, name=spec.name, description=spec.description, schema=spec.parameters, **gate)
+    return tool(call, name=spec.name, description=spec.description, schema=spec.parameters, **extra)
 
 
 async def respond(
@@ -101,6 +105,9 @@ async def respond(
 def answer(response: AgentResponse[Any], task: Task) -> Answer:
     if response.finish_reason in ("length", "content_filter"):
         raise Stopped(f"finish_reason is {response.finish_reason}")
+    contents = (content for message in response.messages for content in message.contents)
+    if any(each.additional_properties.get("model_output_kind") == "refusal" for each in contents):
+        raise Stopped(f"the reply is marked as a refusal: {response.text}")
     counts = response.usage_details or {}
     usage = Usage(
         counts.get("input_token_count") or 0,
