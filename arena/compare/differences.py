@@ -88,10 +88,11 @@ def _pins(lock: list[str]) -> dict[str, str]:
 
 
 def _pairs(a: Snapshot, b: Snapshot) -> Iterator[tuple[Who | None, Who | None]]:
+    nobody: list[Who | None] = [None]
     for name in dict.fromkeys(who.framework for who in (*a.sides, *b.sides)):
         old, new = ([who for who in each.sides if who.framework == name] for each in (a, b))
         if len(old) <= 1 or len(new) <= 1:
-            yield from product(old or [None], new or [None])
+            yield from product(old or nobody, new or nobody)
             continue
         left, right = [w for w in old if w not in new], [w for w in new if w not in old]
         if len(left) != len(right) or len(left) > 1:
