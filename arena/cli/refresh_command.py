@@ -4,6 +4,7 @@ import argparse
 import difflib
 import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,8 +26,8 @@ from arena.run.folder import Line, RunFolder
 from arena.spec.features import PROFILES
 from arena.workers.entry import LOCK, Entry, locked_entry, pinned_version
 from arena.workers.index import LATEST, find_release
-from arena.workers.locking import fresh_lock, is_bounded
-from arena.workers.releases import package_of, release_entry
+from arena.workers.locking import feature_lock, fresh_lock, is_bounded
+from arena.workers.releases import package_of, release_entry, with_feature_locks
 
 EXPECTED = "expected.json"
 
@@ -51,12 +52,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     name, version = split_version(options.framework)
-    old = locked_entry(load_framework(find_framework(name)))
+    old = locked_entry(load_framework(find_framework(name)), relocking=not options.keep_lock)
     for file in (LOCK, EXPECTED):
         check_writable(old.framework.folder / file, "folder")
     if options.keep_lock and version is not None:
         raise UsageError(f"--keep-lock stays on the locked version; leave out @{version}")
     before = open_snapshot(options.against) if options.against else None
+    if options.lock_only and not options.runs:
+        _write_lock(old, _relocked(old, version))
+        return 0
     if options.runs:
         folders = [RunFolder.open(each) for each in options.runs]
         new = _entry_in(folders, old, old.version if options.keep_lock else version)
@@ -101,7 +105,8 @@ def _relocked(old: Entry, version: str | None) -> Entry:
         new = release_entry(framework, str(version), Progress().say)
         if new.problem:
             raise HarnessError(new.problem)
-        return _with_lock(old, new.version, new.lock)
+        new = with_feature_locks(new, manifest.feature_locks(), Progress().say)
+        return _with_lock(old, new.version, new.lock, new.feature_locks)
     if manifest.package is None and version is None:
         return (
             _with_lock(old, old.version, fresh_lock(manifest, None)) if manifest.requires else old
@@ -113,7 +118,7 @@ def _relocked(old: Entry, version: str | None) -> Entry:
 
 
 def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entry:
-    found = set()
+    found, others = set(), {}
     for folder in folders:
         if folder.info["mode"] != "mock":
             raise UsageError(
@@ -124,6 +129,8 @@ def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entr
             wanted = f"{old.name} {version or ''}".strip()
             raise UsageError(f"{folder.path}: holds no trial of {wanted}; name a run that does")
         found |= {(each["version"], tuple(each["lock"])) for each in held}
+        for each in held:
+            others |= {name: _joined(pins) for name, pins in each.get("feature_locks", {}).items()}
     if len(found) > 1:
         versions = ", ".join(sorted(each[0] for each in found))
         raise UsageError(
@@ -135,14 +142,22 @@ def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entr
         return old
     if not pins or not all("==" in pin for pin in pins):
         raise UsageError(f"{folders[0].path}: {old.name} had no lock in this run; run it again")
-    return _with_lock(old, version, "".join(f"{pin}\n" for pin in pins))
+    return _with_lock(old, version, _joined(pins), others)
 
 
-def _with_lock(old: Entry, version: str, lock: str) -> Entry:
-    """`old` itself, where its file holds these pins."""
-    if (old.framework.folder / LOCK).exists() and _pins(lock) == _pins(old.lock):
-        return old
-    return Entry(old.framework, version, lock, untried=True)
+def _with_lock(old: Entry, version: str, lock: str, known: dict[str, str] | None = None) -> Entry:
+    """`old` itself, where its files hold these pins. Feature locks not `known` follow `lock`."""
+    others = {
+        name: (known or {}).get(name) or feature_lock(old.manifest, name, version, lock)
+        for name in old.manifest.feature_locks()
+    }
+    new = Entry(old.framework, version, lock, untried=True, feature_locks=others)
+    same = all(_pins(new.lock_text(name)) == _pins(old.lock_text(name)) for name in (None, *others))
+    return old if same and (old.framework.folder / LOCK).exists() else new
+
+
+def _joined(pins: Iterable[str]) -> str:
+    return "".join(f"{pin}\n" for pin in pins)
 
 
 def _pins(lock: str) -> list[str]:
@@ -155,13 +170,18 @@ def _trials_of(folder: RunFolder, entry: Entry) -> list[Line]:
 
 
 def _write_lock(old: Entry, new: Entry) -> None:
-    path = old.framework.folder / LOCK
-    if new is old:
-        print(f"{LOCK}: no change")
-        return
-    pins = changed_pins(_pins(old.lock) if path.exists() else [], _pins(new.lock))
-    path.write_text(new.lock, encoding="utf-8")
-    print(visible(f"Wrote {path}: {pins_text(pins) or 'the same versions, under other markers'}"))
+    for name in (None, *new.feature_locks):
+        path = old.framework.folder / (name or LOCK)
+        before, after = (
+            _pins(old.lock_text(name)) if path.exists() else [],
+            _pins(new.lock_text(name)),
+        )
+        if new is old or (path.exists() and before == after):
+            print(f"{name or LOCK}: no change")
+            continue
+        path.write_text(new.lock_text(name), encoding="utf-8")
+        changes = pins_text(changed_pins(before, after)) or "the same versions, under other markers"
+        print(visible(f"Wrote {path}: {changes}"))
 
 
 def _write_expected(path: Path, lines: list[Line], folders: list[RunFolder]) -> None:

@@ -5,6 +5,7 @@ import asyncio
 import os
 import signal
 from collections.abc import Coroutine
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +105,7 @@ def main(options: argparse.Namespace) -> int:
         check_mock_options(options)
         plan = make_plan(options, progress.say)
         models = Models(MOCK_MODELS, options.time_scale or 1, REASONING_MODELS)
+    plan = _with_feature_locks(plan, progress)
     folder = _folder(plan, models, options)
     writer = TrialWriter(folder)
     done = {key_of(line) for line in folder.trials()}
@@ -134,6 +136,7 @@ def main(options: argparse.Namespace) -> int:
 def run_quietly(plan: Plan, out: Path | None, jobs: int | None) -> RunFolder:
     """In mock mode and with no scorecard, for a command that reads the trials itself."""
     progress, models = Progress(), Models(MOCK_MODELS, reasoning=REASONING_MODELS)
+    plan = _with_feature_locks(plan, progress)
     folder = _folder(plan, models, argparse.Namespace(out=out, resume=False))
     progress.total, writer = folder.info["plan"]["trials"], TrialWriter(folder)
     runner = Runner(plan, Mock(), models, _listener(plan, folder, writer, progress))
@@ -144,6 +147,20 @@ def run_quietly(plan: Plan, out: Path | None, jobs: int | None) -> RunFolder:
         writer.close()
         progress.clear()
     return folder
+
+
+def _with_feature_locks(plan: Plan, progress: Progress) -> Plan:
+    """Makes those that the trials of another release need."""
+    if not any(entry.untried for entry in plan.entries):
+        return plan
+    from arena.workers.releases import with_feature_locks
+
+    needed: dict[int, set[str]] = {id(entry): set() for entry in plan.entries}
+    for trial in plan.trials():
+        if not trial.unsupported() and (lock := trial.entry.manifest.lock_of(trial.module)):
+            needed[id(trial.entry)].add(lock)
+    entries = (with_feature_locks(each, needed[id(each)], progress.say) for each in plan.entries)
+    return replace(plan, entries=tuple(entries))
 
 
 def _folder(plan: Plan, models: Models, options: argparse.Namespace) -> RunFolder:

@@ -81,5 +81,6 @@ def _lock_faults(feature: Feature, manifest: Manifest, folder: Path) -> list[str
     if feature.entry in (None, "adapter.py"):
         return ["`requirements` needs an `entry` other than adapter.py to run under it"]
     if not (folder / feature.requirements).is_file():
-        return [f"{feature.requirements} is not beside it; create it"]
+        cure = "create it empty, and fill it with `arena refresh --lock-only`"
+        return [f"{feature.requirements} is not beside it; {cure}"]
     return []

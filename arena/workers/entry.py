@@ -49,7 +49,7 @@ class Entry:
         return self.lock if name is None else self.feature_locks[name]
 
 
-def locked_entry(framework: Framework) -> Entry:
+def locked_entry(framework: Framework, relocking: bool = False) -> Entry:
     path, manifest = framework.folder / LOCK, framework.manifest
     lock = read_text(path) if path.exists() else "\n".join(manifest.requires)
     others = {name: read_text(framework.folder / name) for name in manifest.feature_locks()}
@@ -57,9 +57,11 @@ def locked_entry(framework: Framework) -> Entry:
         return Entry(framework, __version__, lock, feature_locks=others)
     version = pinned_version(lock, manifest.package)
     for name, text in others.items():
-        if version and pinned_version(text, manifest.package) != version:
-            cure = f"lock it again with {manifest.package}=={version}, as in {LOCK}"
-            raise UsageError(f"{framework.folder / name}: it pins another version; {cure}")
+        if version and not relocking and pinned_version(text, manifest.package) != version:
+            cure = f"run `arena refresh {framework.name} --lock-only`"
+            raise UsageError(
+                f"{framework.folder / name}: it pins another version than {LOCK}; {cure}"
+            )
     return Entry(framework, version or "unpinned", lock, feature_locks=others)
 
 

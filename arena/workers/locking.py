@@ -2,8 +2,10 @@
 
 import asyncio
 import re
+import tempfile
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from arena.spec.manifest import Manifest
 from arena.workers.index import Release, canonical
@@ -56,6 +58,15 @@ def is_bounded(manifest: Manifest) -> bool:
     )
 
 
+def feature_lock(manifest: Manifest, name: str, version: str, main: str) -> str:
+    """It keeps the versions of the main lock where it can."""
+    pin = [f"{manifest.package}=={version}"] if manifest.package else []
+    with tempfile.TemporaryDirectory() as folder:
+        earlier = Path(folder) / name.replace("/", "-")
+        earlier.write_text(main, encoding="utf-8")  # uv prefers what its output file holds.
+        return _compile([*manifest.feature_locks()[name], *pin], manifest, None, "-o", str(earlier))
+
+
 def _split(manifest: Manifest, version: str) -> tuple[str, list[str], list[str]]:
     """The package alone, the package with each extra, and the other requirements."""
     package, others = manifest.package or "", []
@@ -79,7 +90,9 @@ def _if_solvable(resolve: Callable[[Sequence[str]], str], wanted: Sequence[str])
         raise
 
 
-def _compile(requirements: Sequence[str], manifest: Manifest, before: datetime | None) -> str:
+def _compile(
+    requirements: Sequence[str], manifest: Manifest, before: datetime | None, *more: str
+) -> str:
     python = min(manifest.python, key=rank, default=_OLDEST_PYTHON)
     options = ["--universal", "--python-version", python, "--no-header", "--no-annotate"]
     if before:
@@ -87,7 +100,7 @@ def _compile(requirements: Sequence[str], manifest: Manifest, before: datetime |
 
     async def ask() -> str:
         given = "\n".join(requirements)
-        return await execute(await find_uv(), "pip", "compile", "-", *options, given=given)
+        return await execute(await find_uv(), "pip", "compile", "-", *options, *more, given=given)
 
     # A user's settings may have uv write the index's address, which can hold a password.
     lines = asyncio.run(ask()).splitlines()

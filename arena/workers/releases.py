@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -42,6 +43,18 @@ def release_entry(framework: Framework, wanted: str, say: Callable[[str], None])
         if note.startswith(LEFT_OUT):
             say(f"{framework.name} {version} runs without {note.removeprefix(LEFT_OUT)}")
     return Entry(framework, version, lock, untried=True, compiled=False)
+
+
+def with_feature_locks(entry: Entry, names: Iterable[str], say: Callable[[str], None]) -> Entry:
+    """A release's entry starts with none, since most runs need none. They share its date."""
+    locks = dict(entry.feature_locks)
+    for name in () if entry.problem else sorted(set(names) - locks.keys()):
+        manifest = replace(entry.manifest, requires=entry.manifest.feature_locks()[name])
+        try:
+            locks[name] = _lock(replace(entry.framework, manifest=manifest), entry.version, say)
+        except CommandFailed as error:
+            say(f"{name} could not be made for {entry.name} {entry.version}: {error}")
+    return replace(entry, feature_locks=locks)
 
 
 def _lock(framework: Framework, version: str, say: Callable[[str], None]) -> str:

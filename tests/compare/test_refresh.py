@@ -42,6 +42,28 @@ def test_it_makes_a_first_lock(toy):
     assert sorted(each.name for each in toy.parent.iterdir()) == ["toy"]
 
 
+def test_a_features_lock_follows_the_main_one(run, toy, accents):
+    feature = 'how = "x"\nentry = "extra.py"\nrequires = ["turbo"]\nrequirements = "more.txt"\n'
+    manifest = toy / "framework.toml"
+    text = manifest.read_text().replace("toy[fast]", "toy")
+    manifest.write_text(f"{text}\n[features.usage_report]\n{feature}")
+    (toy / "extra.py").write_text((toy / "adapter.py").read_text())
+    (toy / "more.txt").touch()
+    assert refresh(toy, "--lock-only").status == 0
+    main = (toy / "requirements.txt").read_text()
+    assert (toy / "more.txt").read_text() == main + "turbo==1\n"
+
+    def locks():
+        folder = run("-f", f"{toy}@1.5", "-a", accents).folder
+        return json.loads((folder / "run.json").read_text())["frameworks"][0]["feature_locks"]
+
+    assert locks() == {}
+    dataset = accents / "dataset.jsonl"
+    items = (json.loads(line) for line in dataset.read_text().splitlines())
+    dataset.write_text("\n".join(json.dumps(each | {"needs": ["usage_report"]}) for each in items))
+    assert "toy==1.5" in locks()["more.txt"]
+
+
 def test_it_keeps_to_a_bound_in_the_manifest(toy):
     manifest = toy / "framework.toml"
     manifest.write_text(manifest.read_text().replace("toy[fast]", "toy[fast] <1.6"))
