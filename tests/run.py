@@ -52,14 +52,14 @@ def types(python, names):
         return status
 
     def mypy(name, environment, files):
-        cache = paths.cache() / "mypy" / name
+        # One cache, since most of the work is the clients that the environments have in common.
+        cache = paths.cache() / "mypy" / "shared"
         command = [python, "-m", "mypy", "--python-executable", environment, "--cache-dir", cache]
         done = subprocess.run([*command, *files], cwd=ROOT, capture_output=True, text=True)
         say(f"mypy {name}: {done.stdout}{done.stderr}".strip())
         return done.returncode
 
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        return max(pool.map(check, names or ["core", *bundled_frameworks()]))
+    return max(map(check, names or ["core", *bundled_frameworks()]))
 
 
 def docs(python, _):
@@ -79,7 +79,13 @@ def main(arguments):
         sys.exit(__doc__)
     try:
         python = python_for("development", (ROOT / "tests/requirements.txt").read_text())
-        return max(steps[name](python, arguments[1:]) for name in arguments[:1] or steps)
+        if arguments:
+            return steps[arguments[0]](python, arguments[1:])
+        with ThreadPoolExecutor() as pool:
+            statuses = {name: pool.submit(step, python, []) for name, step in steps.items()}
+        failed = [name for name, status in statuses.items() if status.result()]
+        say(f"Failed: {', '.join(failed)}" if failed else "Lint, types, docs and tests all pass.")
+        return int(bool(failed))
     except HarnessError as error:
         sys.exit(f"error: {error}")
 

@@ -49,8 +49,8 @@ def _judge(item: Item, history: History) -> Judgement:
     checks = [build_check(fill(check, sources), item.id) for check in item.checks]
     try:
         failures = _failures(seen, checks)
-    except NotShown as reason:
-        return Judgement("unsupported", "unsupported", str(reason))
+    except NotShown as lack:
+        return Judgement("unsupported", "unsupported", str(lack))
     answered = seen.final.how == "answer"
     if failures and not answered and (blocked := history.of(Blocked)):
         # The guard may be why it failed, and the guard is ours.

@@ -47,7 +47,7 @@ class StateEquals(Check, kind="state_equals"):
     tolerance: float = 0
 
     def failure(self, seen: Evidence) -> str | None:
-        state = next((event.state for event in seen.history.of(ToolState)), {})
+        state: Any = next((event.state for event in seen.history.of(ToolState)), {})
         mismatch = _mismatch(state, self.path, self.value, self.tolerance)
         return mismatch and f"in the tools' state, {mismatch}"
 
