@@ -29,7 +29,7 @@ def build(task: Task) -> Agent[Any]:
     return Agent(
         name="Assistant",
         instructions=task.system_prompt,
-        model=connect(task.model),
+        model=connect(task),
         model_settings=settings(task),
         tools=[declare(tool, task) for tool in task.tools],
         output_type=output_type(task.output_schema) if task.output_schema else None,
@@ -77,8 +77,8 @@ def declare(tool: Tool, task: Task) -> FunctionTool:
         described = (tool.name, tool.description, tool.parameters)
         strict = partial(FunctionTool, *described, invoke, needs_approval=tool.approval)
         loose = partial(strict, strict_json_schema=False)
-        if task.tuned:
-            return loose()
+    if task.tuned:
+        return loose()
     try:
         return strict()
     except UserError:  # Strict mode cannot express this schema, such as a free-form object.

@@ -3,11 +3,11 @@
 from agents import Model, ModelSettings, OpenAIChatCompletionsModel, OpenAIResponsesModel
 from openai import NOT_GIVEN, AsyncOpenAI
 
-from arena import adapter
 from arena.adapter import Task
 
 
-def connect(model: adapter.Model) -> Model:
+def connect(task: Task) -> Model:
+    model = task.model
     if model.wire == "messages":
         from agents.extensions.models.any_llm_model import AnyLLMModel
 
@@ -16,6 +16,8 @@ def connect(model: adapter.Model) -> Model:
     client = AsyncOpenAI(base_url=model.base_url, api_key=model.api_key, timeout=timeout)
     if model.wire == "responses":
         return OpenAIResponsesModel(model.name, client)
+    if task.tuned:
+        return OpenAIChatCompletionsModel(model.name, client, strict_feature_validation=True)
     return OpenAIChatCompletionsModel(model.name, client)
 
 

@@ -12,7 +12,7 @@ from .model import connect, settings
 
 async def run(task: Task) -> Answer:
     assert task.team
-    model = connect(task.model)
+    model = connect(task)
 
     def agent(role: Role) -> Agent[Any]:
         return Agent(

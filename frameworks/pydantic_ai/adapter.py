@@ -26,7 +26,7 @@ async def run(agent: Agent[Any, Any], task: Task) -> Answer:
 
 def agent_options(task: Task) -> dict[str, Any]:
     return {
-        "model": connect(task.model),
+        "model": connect(task.model, task.tuned),
         "model_settings": settings(task.model),
         "instructions": task.system_prompt,
         "tools": [declare(tool) for tool in task.tools],
@@ -69,6 +69,8 @@ def declare(tool: adapter.Tool, decorate: Callable[[Any], Any] = lambda body: bo
 def answer(result: AgentRunResult[Any]) -> Answer:
     if (reason := result.response.finish_reason) in ("length", "content_filter"):
         raise Stopped(f"the result's finish_reason is {reason}")
+    if getattr(result.response, "state", None) == "incomplete":  # Older releases have no state.
+        raise Stopped("the response's state is incomplete")
     usage: Any = result.usage
     if callable(usage):  # A method until 2.0.
         usage = usage()

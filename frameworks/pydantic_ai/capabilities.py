@@ -12,7 +12,7 @@ def capabilities(task: Task) -> list[Any]:
     if task.fallback:
         from pydantic_ai.capabilities import ModelFallback
 
-        chosen.append(ModelFallback(connect(task.fallback)))
+        chosen.append(ModelFallback(connect(task.fallback, task.tuned)))
     if task.tuned:
         from pydantic_ai.capabilities import (
             Caching,

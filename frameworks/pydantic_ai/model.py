@@ -8,7 +8,7 @@ from pydantic_ai.settings import ModelSettings
 from arena import adapter
 
 
-def connect(model: adapter.Model) -> Model:
+def connect(model: adapter.Model, tuned: bool) -> Model:
     if model.wire == "messages":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -18,7 +18,12 @@ def connect(model: adapter.Model) -> Model:
     openai = OpenAIProvider(base_url=model.base_url, api_key=model.api_key)
     if model.wire == "responses":
         return OpenAIResponsesModel(model.name, provider=openai)
-    return OpenAIChatModel(model.name, provider=openai)
+    if not tuned:
+        return OpenAIChatModel(model.name, provider=openai)
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+
+    profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+    return OpenAIChatModel(model.name, provider=openai, profile=profile)
 
 
 def settings(model: adapter.Model) -> ModelSettings:

@@ -4,6 +4,8 @@ from typing import Any
 
 from strands import Agent
 from strands.agent import AgentResult
+from strands.types import event_loop
+from strands.types.tools import AgentTool
 
 from arena.adapter import Answer, Stopped, Task, Usage
 from frameworks.shared.typed import model_class
@@ -15,11 +17,13 @@ from .tools import CALLER, declare
 FINISHED = ("end_turn", "stop_sequence", "tool_use")
 
 
-def build(task: Task, **options: Any) -> Agent:
+def build(task: Task, *delegates: AgentTool, **options: Any) -> Agent:
+    if task.tuned:
+        options["retry_strategy"] = None
     return Agent(
         model=model_for(task),
         system_prompt=task.system_prompt,
-        tools=[declare(tool) for tool in task.tools],
+        tools=[*map(declare, task.tools), *delegates],
         structured_output_model=model_class(task.output_schema) if task.output_schema else None,
         callback_handler=None,
         **options,
@@ -45,8 +49,11 @@ async def invoke(agent: Agent, prompt: Any, task: Task) -> AgentResult:
 def answer(result: AgentResult, task: Task) -> Answer:
     if result.stop_reason not in FINISHED:
         raise Stopped(f"stop_reason {result.stop_reason}")
-    used = result.metrics.accumulated_usage
+    value = result.structured_output if task.output_schema else str(result)
+    return Answer(value, usage(result.metrics.accumulated_usage))
+
+
+def usage(used: event_loop.Usage) -> Usage:
     # Only the total includes cached tokens on every provider.
     prompt_tokens = used["totalTokens"] - used["outputTokens"]
-    usage = Usage(prompt_tokens, used["outputTokens"], used.get("cacheReadInputTokens", 0))
-    return Answer(result.structured_output if task.output_schema else str(result), usage)
+    return Usage(prompt_tokens, used["outputTokens"], used.get("cacheReadInputTokens", 0))
