@@ -1,5 +1,6 @@
 """An arena's tools as smolagents tools. They are given no call id and no run context."""
 
+from dataclasses import replace
 from typing import Any
 
 import smolagents  # type: ignore[import-untyped]
@@ -9,7 +10,13 @@ from frameworks.shared.typed import typed_function
 
 
 def declare(spec: Tool) -> smolagents.Tool:
-    return smolagents.tool(typed_function(spec)) if spec.route == "typed" else SchemaTool(spec)
+    if spec.route == "schema":
+        return SchemaTool(spec)
+    # @tool refuses an argument with no description, so its name stands in for one.
+    properties = spec.parameters.get("properties", {})
+    described = {name: {"description": name, **schema} for name, schema in properties.items()}
+    parameters = spec.parameters | {"properties": described}
+    return smolagents.tool(typed_function(replace(spec, parameters=parameters)))
 
 
 class SchemaTool(smolagents.Tool):  # type: ignore[misc]
