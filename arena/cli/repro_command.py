@@ -14,6 +14,7 @@ from typing import Any
 from arena.checks.evidence import Evidence
 from arena.cli.lookup import add_trial_arguments, find_trials
 from arena.errors import HarnessError, UsageError
+from arena.history.events import LegEnded
 from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.report.repro.claims import Claim, claims_of
 from arena.report.repro.document import document
@@ -53,7 +54,7 @@ def main(options: argparse.Namespace) -> int:
     scenario = scenario_of(trial, history, models)
     reason = line["reason"] if failed else ""
     text = document(trial, history, reason, scenario, claims, _pins(trial.entry.lock))
-    _try_out(text, trial.entry, claims, failed)
+    _try_out(text, trial.entry, claims, history.final(), failed)
     with open(out, "x", encoding="utf-8") as file:
         file.write(text)
     if left_out:
@@ -72,15 +73,17 @@ def _trial(folder: RunFolder, line: Line, adapter: Path | None) -> Trial:
     if (place := adapter or bundled_frameworks().get(name)) is None:
         raise UsageError(f"{name} is not a bundled framework; name its folder with --adapter")
     present = locked_entry(load_framework(place))
-    if item.team or item.reuse or item.reruns or present.manifest.services:
+    servers = present.manifest.services or any(need.startswith("mcp") for need in item.needs)
+    if item.team or item.reuse or item.reruns or servers:
         raise UsageError(
-            "a reproduction holds one conversation and no server of the framework's; "
+            "a reproduction holds one conversation and no server but its own; "
             "hand over the output of `arena show --full` instead"
         )
     stored = _stored_pins(folder.info, line)
     # The lock's own text finds the environment that is already there.
-    lock = present.lock if _pins(present.lock) == stored else "\n".join(stored)
-    entry = Entry(present.framework, line["version"], lock)
+    locked = _pins(present.lock) == stored
+    lock = present.lock if locked else "".join(f"{pin}\n" for pin in stored)
+    entry = Entry(present.framework, line["version"], lock, compiled=locked)
     arena = Arena(line["arena"], Path(), "", (item,), "")
     return Trial(entry, arena, item, line["profile"], line["wire"], line["stream"], line["repeat"])
 
@@ -98,13 +101,16 @@ def _pins(lock: str) -> list[str]:
     return [line for line in lines if line[:1] not in ("", "#", "-")]
 
 
-def _try_out(text: str, entry: Entry, claims: Sequence[Claim], failed: bool) -> None:
+def _try_out(
+    text: str, entry: Entry, claims: Sequence[Claim], ending: LegEnded, failed: bool
+) -> None:
     """In an empty folder, with the pinned packages. It must fail where the trial did."""
 
     def say(message: str) -> None:
         print(message, file=sys.stderr)
 
-    install = ensure_environment(entry.name, entry.lock, entry.manifest.python, say)
+    name = entry.name if entry.compiled else f"{entry.name}@{entry.version}"
+    install = ensure_environment(name, entry.lock, entry.manifest.python, say, entry.compiled)
     python = asyncio.run(install).python
     with tempfile.TemporaryDirectory(prefix="arena-") as scratch:
         (Path(scratch) / "repro.py").write_text(text, encoding="utf-8")
@@ -118,6 +124,8 @@ def _try_out(text: str, entry: Entry, claims: Sequence[Claim], failed: bool) -> 
     print(*map(visible, (done.stdout + done.stderr).split("\n")), sep="\n")
     lines = done.stdout.split("\n")
     same = any(f"FAIL  expected: {claim.sentence}" in lines for claim in claims if claim.failed)
+    if ending.how == "error":  # Any other error would fail the same expectation.
+        same = same and ending.detail.partition(":")[0][:60] in done.stdout
     if not (same if failed else done.returncode == 0):
         raise HarnessError(
             "the reproduction did not do as the trial did, so nothing was written; for a race, "

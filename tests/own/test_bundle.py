@@ -1,12 +1,23 @@
 """Source that is copied into a reproduction must mean what it meant."""
 
 import ast
+import builtins
 import random
+import re
+import symtable
 from types import SimpleNamespace
 
+import pytest
+
+from arena.load.arenas import load_arena
+from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.report.repro.branches import without_dead_branches
 from arena.report.repro.bundle import Bundle
+from arena.report.repro.document import _framework
 from arena.report.repro.literals import literal
+from arena.run.plan import Trial
+from arena.workers.entry import locked_entry
+from tests.support import ROOT
 
 MODULES = {
     "main": """
@@ -94,3 +105,22 @@ def test_literals_read_back():
     for _ in range(300):
         data = value(draw, 3)
         assert ast.literal_eval(literal(data).encode().decode()) == data
+
+
+@pytest.mark.parametrize("name", bundled_frameworks())
+def test_every_adapter_is_copied_with_no_name_left_undefined(name):
+    entry = locked_entry(load_framework(bundled_frameworks()[name]))
+    arena = load_arena(ROOT / "docs/refund_desk")
+    for profile, wire in (("stock", entry.manifest.wires[0]), ("tuned", entry.manifest.wires[-1])):
+        trial = Trial(entry, arena, arena.items[0], profile, wire, False, 1)
+        text = "\n".join(_framework(trial))
+        table = symtable.symtable(text, name, "exec")
+        defined = {each.get_name() for each in table.get_symbols() if each.is_local()}
+        assert set(globals_used(table)) - defined - set(vars(builtins)) == set()
+        assert not re.search(r"^\s*(from|import) (arena|frameworks|\.)", text, re.M)
+
+
+def globals_used(table):
+    yield from (each.get_name() for each in table.get_symbols() if each.is_global())
+    for child in table.get_children():
+        yield from globals_used(child)

@@ -19,7 +19,7 @@ def _simplifications(source: str, facts: Facts) -> Iterator[str]:
     lines = source.split("\n")
     for parent in ast.walk(ast.parse(source)):
         for field in ("body", "orelse"):
-            block = getattr(parent, field, None)
+            block = getattr(parent, field, [])
             for node in block if isinstance(block, list) else ():
                 if isinstance(node, ast.If) and _is_plain(node, lines):
                     if (value := _value(node.test, facts)) is not _UNKNOWN:

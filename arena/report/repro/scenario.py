@@ -23,13 +23,14 @@ _PATIENCE = 4
 
 def scenario_of(trial: Trial, history: History, models: Models) -> Json:
     item = trial.item
-    task = first_task(trial, "", Path(), models) | {"session": _SESSION}
+    task: Json = first_task(trial, "", Path(), models) | {"session": _SESSION}
+    tools: list[Json] = task["tools"]
     task["tools"] = [
         {key: value for key, value in tool.items() if value is not False and key != "url"}
-        for tool in task["tools"]
+        for tool in tools
     ]
     del task["state_dir"], task["harness_url"]
-    resumed = item.resume_wire and model_fields(trial, item.resume_wire, "", models)
+    resumed = model_fields(trial, item.resume_wire, "", models) if item.resume_wire else None
     speakers: list[Json] = [task["model"], *([resumed] if resumed else [])]
     for model in [*speakers, task.get("fallback", {})]:
         model.pop("base_url", None)

@@ -30,7 +30,8 @@ class Seen:
     usage: list[Json] = field(default_factory=list)
 
     def tool(self, name: str) -> Json:
-        return next(tool for tool in self.scenario["task"]["tools"] if tool["name"] == name)
+        tools: list[Json] = self.scenario["task"]["tools"]
+        return next(tool for tool in tools if tool["name"] == name)
 
 
 def walk(value: Any) -> Iterator[Any]:

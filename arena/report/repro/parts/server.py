@@ -40,6 +40,8 @@ class Replay(ThreadingHTTPServer):
         with self.lock:
             exchange = Exchange(time.monotonic(), request, self.model.read(request))
             self.seen.exchanges.append(exchange)
+            sent = request.get("messages") or request.get("input")
+            say("sends", json.dumps(sent[-1] if sent and isinstance(sent, list) else sent))
             self.budget -= 1
             if self.budget < 0:
                 self.reports.put({"stuck": "it went past the budget of model calls"})
