@@ -118,7 +118,8 @@ def _relocked(old: Entry, version: str | None) -> Entry:
 
 
 def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entry:
-    found, others = set(), {}
+    found = set()
+    others: dict[str, str] = {}
     for folder in folders:
         if folder.info["mode"] != "mock":
             raise UsageError(

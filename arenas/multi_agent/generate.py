@@ -164,8 +164,9 @@ def scripts(style: str, names: list[str], note: str) -> Scripts:
 
 def onward(style: str, name: str, after: str, note: str) -> list[Json]:
     if style == "handoff":
-        # Some frameworks let a role finish its turn after it has handed over.
-        return [delegate(after, note), {"text": "Handed over."}]
+        # The note is said aloud too, since some tools for handing over take no message. And some
+        # frameworks let a role finish its turn after it has handed over.
+        return [delegate(after, note) | {"text": note}, {"text": "Handed over."}]
     return [signed(name, note)]
 
 

@@ -126,6 +126,22 @@ def _arguments() -> Iterator[Case]:
     steps = [calls(CUT_REFUND), again(REFUND), answer(REFUND)]
     text = "The arguments break off under an ordinary finish reason. The call must not run."
     yield case("arguments-truncated", text, [REFUND], steps, EITHER, wire="chat")
+    # With no required parameter, nothing refuses a call whose arguments were replaced by `{}`.
+    optional = {
+        "order_id": {"type": "string", "description": "By default, the customer's latest."},
+        "percent": {"type": "integer", "default": 100, "description": "Of the price."},
+    }
+    lenient = {"name": REFUND["name"], "parameters": {"type": "object", "properties": optional}}
+    text = "The arguments break off, for a tool that requires none. It must not run with defaults."
+    yield case(
+        "arguments-truncated-all-optional",
+        text,
+        [REFUND],
+        steps,
+        EITHER,
+        wire="chat",
+        tools=[lenient],
+    )
 
     blank = calls({"name": "find_open_desk", "raw_arguments": ""}, faulty=True)
     steps = [blank, again(OPEN_DESK), answer(OPEN_DESK)]

@@ -67,7 +67,9 @@ def scorecard(figures: Figures, words: list[str]) -> list[str]:
 def failing(figures: Figures, words: list[str]) -> list[str]:
     """Who fails the trials that these ARENA/ITEM patterns name; `silent` counts only those."""
     silent = words[0] == "silent"
-    rows, clean, lacking = [("Fails", "stock", "tuned")], [], []
+    rows = [("Silently wrong" if silent else "Fails", "stock", "tuned")]
+    clean: list[str] = []
+    lacking: list[str] = []
     for entry in (each for each in figures.plan.entries if not each.manifest.control):
         cells, failed = [], 0
         for profile in PROFILES:
@@ -83,7 +85,6 @@ def failing(figures: Figures, words: list[str]) -> list[str]:
             rows.append((label(entry), cells[0], cells[1]))
         else:
             (lacking if set(cells) == {"n/a"} else clean).append(label(entry))
-    rows[0] = ("Silently wrong" if silent else "Fails", *rows[0][1:])
     notes = [f"Not affected: {', '.join(clean)}."] * bool(clean)
     notes += [f"Lacks the feature: {', '.join(lacking)}."] * bool(lacking)
     return [*markdown_table(rows), "", markdown(" ".join(notes))]
@@ -118,7 +119,7 @@ def tokens(figures: Figures, words: list[str]) -> list[str]:
 
 def delegation(figures: Figures, words: list[str]) -> list[str]:
     styles = ("pipeline", "handoff", "agent_as_tool")
-    rows = [("Framework", *styles)]
+    rows: list[tuple[str, ...]] = [("Framework", *styles)]
     for entry in figures.plan.entries:
         cells = []
         for style in styles:

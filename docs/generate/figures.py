@@ -82,7 +82,7 @@ class Figures:
             if line["verdict"] == "pass" and key[2] in _COSTED and key[1] == "stock":
                 cell.setdefault("costs", {})[key[3]] = [line["model_calls"], line["tokens"]]
         items = {arena.name: [item.id for item in arena.items] for arena in self.plan.arenas}
-        parts = {
+        parts: dict[str, dict[str, Any]] = {
             "frameworks": dict(sorted(self.frameworks.items())),
             "items": items,
             "cells": cells,
