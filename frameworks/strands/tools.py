@@ -22,7 +22,10 @@ def declare(tool: Tool) -> AgentTool:
         call_id=lambda context: context.tool_use["toolUseId"],
         context=lambda context: context.invocation_state.get(CALLER),
     )
-    return strands.tool(context=True)(typed_function(tool, tool_context))
+    try:
+        return strands.tool(context=True)(typed_function(tool, tool_context))
+    except NotImplementedError:  # @tool takes no bounds on an argument; a ToolSpec does.
+        return _from_schema(tool)
 
 
 def _from_schema(tool: Tool) -> AgentTool:
