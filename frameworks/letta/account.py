@@ -7,9 +7,10 @@ from letta_client import Letta
 from arena.adapter import Task
 
 
-def connect(task: Task) -> Letta:
+def connect(task: Task, use_venv: bool = True) -> Letta:
     server = urlsplit((task.services or {})["letta"])
-    client = Letta(base_url=f"http://{server.hostname}:{server.port}", api_key=server.password)
+    url = f"http://{server.hostname}:{server.port}"
+    client = Letta(base_url=url, api_key=server.password, timeout=None)
     saved = task.state_dir / "user"
     if saved.exists():
         return client.with_options(default_headers={"user_id": saved.read_text()})
@@ -20,6 +21,6 @@ def connect(task: Task) -> Letta:
     organization = create("/v1/admin/orgs/", name=task.session)
     user = create("/v1/admin/users/", name="caller", organization_id=organization)
     client = client.with_options(default_headers={"user_id": user})
-    create("/v1/sandbox-config/local", sandbox_dir="~/tools", use_venv=True)
+    create("/v1/sandbox-config/local", sandbox_dir="~/tools", use_venv=use_venv)
     saved.write_text(user)
     return client

@@ -26,7 +26,7 @@ def {name}({parameters}):
 
 def register(client: Letta, tool: Tool, task: Task) -> str:
     """Letta derives a schema from simple signatures. For any other it has to be given one."""
-    properties: dict[str, Schema] = tool.parameters.get("properties", {})
+    properties = {k: _folded(v) for k, v in tool.parameters.get("properties", {}).items()}
     derived = tool.route == "typed" and all(
         _is_simple(each) and each.get("description") for each in properties.values()
     )
@@ -36,16 +36,25 @@ def register(client: Letta, tool: Tool, task: Task) -> str:
         json_schema=omit if derived else dict[str, object](schema),
         default_requires_approval=tool.approval or omit,
         enable_parallel_execution=task.tuned or omit,
+        return_char_limit=1_000_000 if task.tuned else omit,
     ).id
 
 
+def _folded(schema: Schema) -> Schema:
+    """Both spellings of "this or null" are Optional in a signature."""
+    match schema:
+        case {"anyOf": [{"type": str(kind)} as inner, {"type": "null"}], **rest}:
+            return {**inner, **rest, "type": [kind, "null"]}
+    return schema
+
+
 def _source(tool: Tool, properties: dict[str, Schema]) -> str:
-    required = tool.parameters.get("required", ())
+    required, typed = tool.parameters.get("required", ()), tool.route == "typed"
     names = sorted(properties, key=lambda name: name not in required)
     described = [f"    {name}: {properties[name].get('description', '')}" for name in names]
     return SOURCE.format(
         name=tool.name,
-        parameters=", ".join(_parameter(n, properties[n], n in required) for n in names),
+        parameters=", ".join(_parameter(n, properties[n], n in required, typed) for n in names),
         docstring="\n".join([tool.description, *(["", "Args:", *described] if names else [])]),
         arguments=", ".join(f"{name!r}: {name}" for name in names),
         url=tool.url,
@@ -53,8 +62,9 @@ def _source(tool: Tool, properties: dict[str, Schema]) -> str:
     )
 
 
-def _parameter(name: str, schema: Schema, required: bool) -> str:
-    annotation, default = _annotation(schema), schema.get("default")
+def _parameter(name: str, schema: Schema, required: bool, typed: bool) -> str:
+    """Letta converts arguments by their annotations, so a bare schema's function has none."""
+    annotation, default = _annotation(schema) if typed else None, schema.get("default")
     if annotation and not required and default is None:
         annotation = f"Optional[{annotation}]"
     return (
