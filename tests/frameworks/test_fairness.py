@@ -17,7 +17,12 @@ NAMES = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in bun
 ITEMS = [
     LOOKUP_ITEM,
     LOOKUP_ITEM | {"id": "slow", "limits": {"request_seconds": 1, "seconds": SLOW_SECONDS - 5}},
-    LOOKUP_ITEM | {"id": "endless", "limits": {"steps": STEP_LIMIT, "model_calls": 12}},
+    LOOKUP_ITEM
+    | {
+        "id": "endless",
+        "needs": ["step_limit"],
+        "limits": {"steps": STEP_LIMIT, "model_calls": 12},
+    },
 ]
 SCRIPTS = {
     "slow": [{"text": "Too late.", "seconds": SLOW_SECONDS, "faulty": True}, *LOOKUP_STEPS],
