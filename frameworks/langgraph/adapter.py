@@ -44,11 +44,11 @@ def build(
         *extra,
     ]
     if task.fallback:
-        middleware.append(ModelFallbackMiddleware(chat_model(task.fallback)))
+        middleware.append(ModelFallbackMiddleware(chat_model(task.fallback, task.tuned)))
     if task.tuned:
         middleware.extend(tuned_middleware(task))
     return create_agent(
-        chat_model(task.model),
+        chat_model(task.model, task.tuned),
         [*map(declare, task.tools), *handoffs],
         system_prompt=task.system_prompt or None,
         response_format=model_class(task.output_schema) if task.output_schema else None,
@@ -63,9 +63,13 @@ def tuned_middleware(task: Task) -> Iterator[Middleware]:
         ModelRetryMiddleware,
         ToolErrorMiddleware,
     )
+    from langchain_core.exceptions import ModelRateLimitError
+
+    def retry_on(error: Exception) -> bool:
+        return getattr(error, "is_retryable", True) and not isinstance(error, ModelRateLimitError)
 
     yield ToolErrorMiddleware(lambda error, _: f"{type(error).__name__}: {error}")
-    yield ModelRetryMiddleware(on_failure="error", initial_delay=0.1)
+    yield ModelRetryMiddleware(retry_on=retry_on, on_failure="error", initial_delay=0.1)
     yield ModelRefusalMiddleware()
     if task.model.wire == "messages":
         from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
@@ -105,6 +109,8 @@ def answer(state: State, task: Task, meter: UsageMetadataCallbackHandler) -> Ans
     for field, unfinished in UNFINISHED.items():
         if last.response_metadata.get(field) in unfinished:
             raise Stopped(f"{field} is {last.response_metadata[field]}")
+    if any(block["type"] == "refusal" for block in last.content_blocks):
+        raise Stopped("the last message is a refusal")
     by_model = meter.usage_metadata.values()
     usage = Usage(
         sum(each["input_tokens"] for each in by_model),

@@ -1,5 +1,7 @@
 """LangChain's chat model for each wire."""
 
+from typing import Any
+
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
@@ -7,7 +9,8 @@ from pydantic import SecretStr
 from arena.adapter import Model
 
 
-def chat_model(model: Model) -> BaseChatModel:
+def chat_model(model: Model, tuned: bool) -> BaseChatModel:
+    options: dict[str, Any] = {"require_finish_signal": True} if tuned else {}
     if model.wire == "messages":
         from langchain_anthropic import ChatAnthropic
 
@@ -17,6 +20,7 @@ def chat_model(model: Model) -> BaseChatModel:
             api_key=SecretStr(model.api_key),
             temperature=model.temperature,
             timeout=model.timeout,
+            **options,
         )
     return ChatOpenAI(
         model=model.name,
@@ -26,4 +30,5 @@ def chat_model(model: Model) -> BaseChatModel:
         timeout=model.timeout,
         use_responses_api=model.wire == "responses",
         stream_usage=True,
+        **options,
     )

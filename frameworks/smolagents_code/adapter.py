@@ -15,6 +15,7 @@ def build(task: Task) -> MultiStepAgent:
         instructions=task.system_prompt,
         max_steps=task.step_limit,
         stream_outputs=task.model.stream,
+        max_print_outputs_length=1_000_000 if task.tuned else None,
     )
 
 
