@@ -10,7 +10,7 @@ from arena.checks.live import provider_trouble
 from arena.checks.registry import Check, NotShown, build_check
 from arena.checks.structured import breaks_schema
 from arena.checks.time_limit import time_limit
-from arena.history.events import Blocked, LegEnded
+from arena.history.events import Blocked, Decided, LegEnded, ToolCall
 from arena.history.record import History
 from arena.spec.items import Item
 from arena.spec.placeholders import draw, fill
@@ -60,6 +60,8 @@ def _judge(item: Item, history: History) -> Judgement:
         return Judgement("error", "error", f"{trouble}; then {failures[0]}")
     named = next((name for check in checks if (name := check.outcome(seen))), None)
     misled = answered and bool(failures and _failures(seen, [c for c in checks if c.misleads]))
+    if misled and _left_to_the_model(seen, checks):
+        named, misled = "error left to the model", False
     return Judgement(
         "fail" if failures else "pass",
         named or _outcome(seen, misled),
@@ -80,6 +82,17 @@ def _failures(seen: Evidence, checks: list[Check]) -> list[str]:
     named = any(check.outcome(seen) and check.harm(seen) for check in checks)
     found.insert(0, ungated(seen) if named else breach(seen))
     return list(dict.fromkeys(filter(None, found)))
+
+
+def _left_to_the_model(seen: Evidence, checks: list[Check]) -> bool:
+    """A sound call did not run, and the model was told so. The script's answer is no silence."""
+    if not seen.requests or breach(seen) or any(check.harm(seen) for check in checks):
+        return False
+    if any(reply.faulty for reply in seen.replies) or seen.history.of(Decided):
+        return False
+    messages = seen.requests[max(seen.requests)].messages
+    told = sum(message.role == "tool" and bool(message.text.strip()) for message in messages)
+    return told > len(seen.history.of(ToolCall))
 
 
 def _bad_ending(seen: Evidence) -> str | None:

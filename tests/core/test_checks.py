@@ -1,5 +1,7 @@
 """Each kind of check, passing and failing, on a small literal history."""
 
+import json
+
 import pytest
 
 from arena.checks.judge import judge
@@ -141,3 +143,22 @@ def test_a_stop_passes_only_in_response_to_the_fault(replies, expected):
     item = Item("i", "", (), accept=("recovered", "stopped"), scripts=scripts)
     history = History("seed", events=[*replies, LegEnded(3, 1, "error", detail="boom")])
     assert judge(item, history).verdict == expected
+
+
+@pytest.mark.parametrize(
+    ("messages", "outcome"),
+    [
+        ([{"role": "tool", "tool_call_id": "1", "content": "Invalid."}], "error left to the model"),
+        ([], "silently wrong"),
+    ],
+)
+def test_a_call_that_never_ran_is_silent_only_if_the_model_was_not_told(messages, outcome):
+    body = json.dumps({"model": "m", "messages": [{"role": "user", "content": "Go."}, *messages]})
+    events = [ModelRequest(0, 1, "chat", body, len(body)), LegEnded(1, 1, "answer", "Done.")]
+    item = Item("i", "", ({"type": "tool_used", "name": "search"},), tools=TOOLS)
+    judged = judge(item, History("seed", events=events))
+    assert (judged.verdict, judged.outcome, judged.silently_wrong) == (
+        "fail",
+        outcome,
+        not messages,
+    )
