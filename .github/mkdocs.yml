@@ -41,6 +41,7 @@ nav:
       - arenas/resilience.md
       - arenas/fidelity.md
       - arenas/context.md
+      - arenas/mcp.md
       - arenas/multi_agent.md
   - Frameworks:
       - frameworks/agno.md

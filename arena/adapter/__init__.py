@@ -5,6 +5,7 @@ raises. If it also defines `build(task)`, then `run(agent, task)` gets what `bui
 the harness can put several tasks to one agent.
 """
 
+from arena.adapter.mcp import McpServer
 from arena.adapter.results import Answer, Paused, Pending, Stopped, Unsupported, Usage
 from arena.adapter.task import Decision, Model, Task
 from arena.adapter.team import Role, Team
@@ -13,6 +14,7 @@ from arena.adapter.tool import Tool, ToolError
 __all__ = [
     "Answer",
     "Decision",
+    "McpServer",
     "Model",
     "Paused",
     "Pending",

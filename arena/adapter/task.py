@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
+from arena.adapter.mcp import McpServer
 from arena.adapter.results import Pending
 from arena.adapter.team import Team
 from arena.adapter.tool import Tool
@@ -60,6 +61,8 @@ class Task:
     output_schema: dict[str, Any] | None = None
     context: dict[str, Any] | None = None
     """The caller's identity. It must reach tools through the framework's own run context."""
+    mcp: McpServer | None = None
+    """The server that has the tools, for an item that needs `mcp`."""
     fallback: Model | None = None
     """A model for the framework to turn to when `model` fails."""
     team: Team | None = None
@@ -91,6 +94,7 @@ class Task:
             {
                 **data,
                 "model": _known(Model, data["model"]),
+                "mcp": _known(McpServer, data["mcp"]) if data.get("mcp") else None,
                 "fallback": _known(Model, data["fallback"]) if data.get("fallback") else None,
                 "tools": tools,
                 "team": Team.from_json(data["team"], tools) if data.get("team") else None,

@@ -6,6 +6,7 @@ from typing import Any
 
 from arena.checks.evidence import Evidence, brief
 from arena.checks.registry import Check, NotShown
+from arena.history.offers import offered_as
 from arena.schema import violations
 from arena.spec.arguments import same_tool
 from arena.wire.conversation import OfferedTool
@@ -84,6 +85,8 @@ def _offered(seen: Evidence, name: str) -> OfferedTool | None:
     tools = {tool.name: tool for request in reversed(requests) for tool in request.tools}
     if not tools and any(name in each.text for request in requests for each in request.messages):
         raise NotShown("it describes its tools in the prompt, and sends no schema")
+    if seen.item.mcp and (served := seen.item.tool(name)):
+        name = next(filter(None, (offered_as(served, request) for request in requests)), name)
     return tools.get(same_tool(name, tools) or "")
 
 

@@ -207,7 +207,8 @@ def _with_needs(item: Item) -> Item:
         "fallback_model": item.fallback,
         "structured_output": item.output_schema is not None,
         "caller_context": item.context is not None,
-        "bare_schema": any(tool.route == "schema" for tool in item.tools),
+        "mcp": item.mcp is not None,
+        "bare_schema": item.mcp is None and any(tool.route == "schema" for tool in item.tools),
     }
     if item.team:
         implied[f"team_{item.team.style}"] = True

@@ -33,6 +33,12 @@ def _own_problems(item: Item) -> Iterator[str]:
     for name, times in Counter(tool.name for tool in item.tools).items():
         if times > 1:
             yield f"two tools are named {name!r}; rename one"
+    if item.mcp:
+        yield from item.mcp.problems({tool.name: tool.description for tool in item.tools})
+        if item.team or item.kills or any(tool.approval for tool in item.tools):
+            yield "`mcp` does not go with `team`, `kills` or gated tools; remove one"
+    elif "mcp" in item.needs:
+        yield 'it needs `mcp`, but has no server; add "mcp": {}'
     limits = item.limits
     for name in ("model_calls", "seconds", "request_seconds", "steps", "memory_mib"):
         if (value := getattr(limits, name)) is not None and value <= 0:

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+from arena.history.offers import offered_as
 from arena.history.requests import text_of
 from arena.model import delegation, dialects
 from arena.model.names import FALLBACK_MODELS
@@ -57,7 +58,7 @@ class ScriptedModel:
             asked.append(delegation.render(request, self.item, call))
             track.note_call(index, place, asked[-1], view, unique=scripted.id is None)
         if asked:
-            text, calls = dialects.say_calls(request, text, tuple(asked))
+            text, calls = dialects.say_calls(request, text, self._as_offered(request, asked))
         elif text is not None and step.finish_reason not in ("length", "content_filter"):
             # A reply that was cut short cannot hold a finished call of an answer tool.
             text, calls = dialects.say_answer(request, self.item, text, _new_call_id())
@@ -69,6 +70,11 @@ class ScriptedModel:
         """A tool's random values mark its call, for frameworks that drop call ids."""
         for track in self._tracks.values():
             track.note_disclosed(tool, values)
+
+    def _as_offered(self, request: Request, calls: list[Call]) -> tuple[Call, ...]:
+        served = self.item.tools if self.item.mcp else ()
+        names = {tool.name: offered_as(tool, request) for tool in served}
+        return tuple(replace(call, name=names.get(call.name) or call.name) for call in calls)
 
     def _script_for(self, view: View) -> str:
         if self.item.team:

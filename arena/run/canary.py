@@ -8,6 +8,7 @@ from arena.run.plan import Trial
 from arena.run.trial import Venue, run_trial
 from arena.server.mock import Mock
 from arena.spec.items import MAIN, Item, Limits, ScriptedCall, Step, ToolSpec
+from arena.spec.mcp import McpSpec
 from arena.workers.runtime import Runtime
 
 _TOOL = ToolSpec(
@@ -81,6 +82,8 @@ def canary_item(trial: Trial) -> Item:
         scripts = dict.fromkeys(roles, (Step(text="Done."),))
         plain = replace(_PLAIN, checks=(), scripts=dict(scripts), needs=item.needs)
         return replace(plain, team=item.team, tools=item.tools, system_prompt=item.system_prompt)
+    if item.mcp:
+        return replace(_PLAIN, needs=needs, mcp=McpSpec())
     if _bare(trial):
         return replace(
             _PLAIN, needs=(*needs, "bare_schema"), tools=(replace(_TOOL, route="schema"),)

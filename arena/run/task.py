@@ -1,10 +1,12 @@
 """The task as a worker or an agent is sent it."""
 
+import sys
 import uuid
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from arena import paths
 from arena.model.names import FALLBACK_MODELS
 from arena.run.plan import Trial
 from arena.spec import records
@@ -46,7 +48,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
                 "route": tool.route,
                 "result": tool.result,
             }
-            for index, tool in enumerate(item.tools)
+            for index, tool in enumerate(() if item.mcp else item.tools)
         ],
         "session": str(uuid.uuid4()),
         "step_limit": item.limits.steps or item.limits.model_calls,
@@ -56,6 +58,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
     }
     optional = {
         "output_schema": item.output_schema,
+        "mcp": item.mcp and _mcp_server(item.mcp.transport, f"{url}/mcp"),
         "context": item.context,
         "team": item.team and asdict(item.team),
         "fallback": task["model"] | {"name": FALLBACK_MODELS[trial.wire]}
@@ -64,6 +67,13 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
         "reuse": item.reuse and records.plain(item.reuse) | {"concurrent": item.reuse.concurrent},
     }
     return task | {key: value for key, value in optional.items() if value is not None}
+
+
+def _mcp_server(transport: str, url: str) -> dict[str, Any]:
+    if transport == "http":
+        return {"url": url}
+    relay = paths.PACKAGE / "host" / "mcp_stdio.py"
+    return {"command": sys.executable, "args": ["-I", "-S", str(relay), url]}
 
 
 def model_fields(trial: Trial, wire: str, url: str, models: Models) -> dict[str, Any]:

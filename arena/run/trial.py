@@ -56,7 +56,8 @@ async def run_trial(
     judgement, history = min(judged, key=lambda pair: rank[pair[0].verdict])
     failed = sum(each.verdict == "fail" for each, _ in judged)
     line = dict(zip(IDENTITY, trial.key, strict=True))
-    line["route"] = "schema" if trial.entry.command or "bare_schema" in item.needs else "typed"
+    bare = trial.entry.command or item.mcp or "bare_schema" in item.needs
+    line["route"] = "schema" if bare else "typed"
     if len(judged) > 1:
         line |= {"attempts": len(judged), "failed_attempts": failed}
     return scored(line, judgement, history), history

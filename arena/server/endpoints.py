@@ -2,12 +2,15 @@
 
 import json
 import traceback
+from functools import partial
 from typing import Any
 
-from arena.history.events import FirstText, ModelRequest, ToolCall, ToolReturned
+from arena.history.events import FirstText, ModelRequest, ToolCall, ToolRan, ToolReturned
 from arena.model.names import FALLBACK_MODELS, MOCK_MODELS, REASONING_MODELS
+from arena.server import mcp
 from arena.server.http import HttpRequest, HttpServer, Response
 from arena.server.stage import Stage
+from arena.spec.items import ToolSpec
 from arena.wire import CODECS
 from arena.wire.conversation import Rejected
 from arena.wire.embeddings import embed
@@ -36,7 +39,7 @@ class Endpoints:
             return self._models(path.removeprefix("/v1/models").strip("/"), response)
         if request.method == "POST" and path == "/v1/embeddings":
             return _embeddings(request, response)
-        if stage is None or request.method != "POST":
+        if stage is None or (request.method != "POST" and path != "/mcp"):
             return _not_found(request, response)
         if stage.interrupted.done():
             return response.drop()
@@ -66,6 +69,9 @@ class Endpoints:
 async def _route_trial(stage: Stage, path: str, request: HttpRequest, response: Response) -> None:
     if path in _WIRES:
         return await _model(stage, _WIRES[path], request, response)
+    if path == "/mcp" and stage.item.mcp:
+        run = partial(_mcp_tool, stage)
+        return await mcp.serve(stage.item.mcp, stage.item.tools, run, request, response)
     number = path.removeprefix("/tools/")
     is_tool = number.isascii() and number.isdigit() and int(number[:9]) < len(stage.item.tools)
     if not is_tool and path not in ("/ask", "/text"):
@@ -115,6 +121,18 @@ async def _tool(stage: Stage, index: int, posted: dict[str, Any], response: Resp
         return response.drop()
     history.add(ToolReturned(history.now(), call.number))
     return deliver()
+
+
+async def _mcp_tool(stage: Stage, tool: ToolSpec, arguments: Any) -> ToolRan | None:
+    stage.tool_calls += 1
+    call = ToolCall(stage.history.now(), stage.tool_calls, tool.name, arguments)
+    stage.history.add(call)
+    if not await stage.sleep(tool.seconds):
+        return None
+    ran = await stage.toolbox.run(tool, call)
+    if stage.item.mcp and stage.item.mcp.dies_in != tool.name:
+        stage.history.add(ToolReturned(stage.history.now(), call.number))
+    return ran
 
 
 def _embeddings(request: HttpRequest, response: Response) -> None:

@@ -19,6 +19,7 @@ FEATURES = {
     "request_timeout": "limits the time of one model request",
     "agent_reuse": "serves separate tasks in turn with one agent object",
     "concurrent_reuse": "serves separate tasks at once with one agent object",
+    "mcp": "takes its tools from an MCP server",
     "team_pipeline": "runs several agents in a fixed order",
     "team_handoff": "lets an agent pass control to another",
     "team_agent_as_tool": "lets an agent call another and use its reply",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from arena.spec.mcp import McpSpec
 from arena.spec.teams import TeamSpec
 
 Check = dict[str, Any]
@@ -174,6 +175,8 @@ class Item:
     source: str = ""
     """The public report that the item comes from."""
     tags: tuple[str, ...] = ()
+    mcp: McpSpec | None = None
+    """The tools come from an MCP server, and the adapter is given none."""
     output_schema: dict[str, Any] | None = None
     context: dict[str, Any] | None = None
     accept: tuple[Literal["recovered", "stopped"], ...] = ("recovered",)

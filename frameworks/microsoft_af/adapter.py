@@ -28,7 +28,7 @@ CONTEXT = Injected(
 )
 
 
-def build(task: Task, **settings: Any) -> Agent[Any]:
+def build(task: Task, *more_tools: Any, **settings: Any) -> Agent[Any]:
     options: dict[str, Any] = {"instructions": task.system_prompt or None}
     if task.tuned and task.model.wire == "messages" and task.system_prompt:
         block = {"type": "text", "text": task.system_prompt, "cache_control": {"type": "ephemeral"}}
@@ -37,7 +37,7 @@ def build(task: Task, **settings: Any) -> Agent[Any]:
         options["temperature"] = task.model.temperature
     if task.output_schema:
         options["response_format"] = model_class(task.output_schema)
-    tools = [declare(each, task) for each in task.tools]
+    tools = [*(declare(each, task) for each in task.tools), *more_tools]
     return Agent(connect(task), tools=tools, default_options=options, **settings)
 
 

@@ -1,6 +1,6 @@
 """smolagents' `ToolCallingAgent`."""
 
-from smolagents import MultiStepAgent, ToolCallingAgent  # type: ignore[import-untyped]
+from smolagents import MultiStepAgent, Tool, ToolCallingAgent  # type: ignore[import-untyped]
 
 from arena.adapter import Answer, Task
 
@@ -9,9 +9,9 @@ from .runs import complete
 from .tools import declare
 
 
-def build(task: Task) -> MultiStepAgent:
+def build(task: Task, *more_tools: Tool) -> MultiStepAgent:
     return ToolCallingAgent(
-        tools=[declare(tool) for tool in task.tools],
+        tools=[*map(declare, task.tools), *more_tools],
         model=connect(task),
         instructions=task.system_prompt,
         max_steps=task.step_limit,

@@ -1,6 +1,6 @@
 """smolagents' `CodeAgent`."""
 
-from smolagents import CodeAgent, MultiStepAgent  # type: ignore[import-untyped]
+from smolagents import CodeAgent, MultiStepAgent, Tool  # type: ignore[import-untyped]
 
 from arena.adapter import Answer, Task
 from frameworks.smolagents.models import connect
@@ -8,9 +8,9 @@ from frameworks.smolagents.runs import complete
 from frameworks.smolagents.tools import declare
 
 
-def build(task: Task) -> MultiStepAgent:
+def build(task: Task, *more_tools: Tool) -> MultiStepAgent:
     return CodeAgent(
-        tools=[declare(tool) for tool in task.tools],
+        tools=[*map(declare, task.tools), *more_tools],
         model=connect(task),
         instructions=task.system_prompt,
         max_steps=task.step_limit,

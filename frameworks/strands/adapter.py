@@ -5,7 +5,6 @@ from typing import Any
 from strands import Agent
 from strands.agent import AgentResult
 from strands.types import event_loop
-from strands.types.tools import AgentTool
 
 from arena.adapter import Answer, Stopped, Task, Usage
 from frameworks.shared.typed import model_class
@@ -17,13 +16,13 @@ from .tools import CALLER, declare
 FINISHED = ("end_turn", "stop_sequence", "tool_use")
 
 
-def build(task: Task, *delegates: AgentTool, **options: Any) -> Agent:
+def build(task: Task, *more_tools: Any, **options: Any) -> Agent:
     if task.tuned:
         options["retry_strategy"] = None
     return Agent(
         model=model_for(task),
         system_prompt=task.system_prompt,
-        tools=[*map(declare, task.tools), *delegates],
+        tools=[*map(declare, task.tools), *more_tools],
         structured_output_model=model_class(task.output_schema) if task.output_schema else None,
         callback_handler=None,
         **options,

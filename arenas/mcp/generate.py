@@ -1,0 +1,165 @@
+"""Writes dataset.jsonl. Run it after changing an item here. The scripts are derived."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+CODE = "{{random.code}}"
+PARCEL = {"parcel_id": "P-12"}
+NUMBER = {"type": "string", "description": "The parcel's number."}
+BY_NUMBER = {"type": "object", "properties": {"parcel_id": NUMBER}, "required": ["parcel_id"]}
+LISTED = {"type": "all_listed"}
+LONG_NAME = "depot_inventory_service_find_parcel_by_its_number_in_every_regional_warehouse"
+ADDRESS = {
+    "type": "object",
+    "properties": {"town": {"type": "string"}, "floor": {"type": "integer"}},
+    "required": ["town", "floor"],
+}
+SHIPMENT = {"speed": "express", "to": {"town": "Ullock", "floor": 2}, "weights": [1.5, 4.25]}
+
+
+def tool(name: str, description: str = "Look up a parcel.", **keys: Any) -> Json:
+    body = {} if "raises" in keys else {"returns": f"The code is {CODE}."}
+    return {"name": name, "description": description, "parameters": BY_NUMBER, **body, **keys}
+
+
+def item(
+    name: str,
+    description: str,
+    *checks: Json,
+    call: tuple[str, Json] = ("find_parcel", PARCEL),
+    answer: str = CODE,
+    **keys: Any,
+) -> Json:
+    used = {"type": "tool_used", "name": call[0], "arguments": call[1], "times": 1}
+    return {
+        "id": name,
+        "description": description,
+        "input": "What is the code of parcel P-12?",
+        "mcp": {},
+        **keys,
+        "checks": [*checks, used, {"type": "contains", "value": answer}],
+        "answer": answer,
+    }
+
+
+def transports() -> Iterator[Json]:
+    yield item("stdio", "One call to a server that the framework starts.", tags=["smoke"])
+    local = "One call to a server on this machine over streamable HTTP, which replies"
+    yield item("http", f"{local} with JSON.", mcp={"transport": "http"})
+    events = {"transport": "http", "events": True}
+    yield item("http-events", f"{local} with event streams.", mcp=events)
+
+
+def names() -> Iterator[Json]:
+    for kind, name, description in (
+        ("dash", "find-parcel", "A name with a dash, which is no Python identifier."),
+        ("dot", "parcels.find", "A name with a dot, which MCP allows and providers refuse."),
+        ("long", LONG_NAME, "A name of 77 characters. MCP and the provider allow 128."),
+    ):
+        yield item(f"name-{kind}", description, call=(name, PARCEL), tools=[tool(name)])
+
+
+def schemas() -> Iterator[Json]:
+    def shipping(to: Json, **more: Json) -> list[Json]:
+        properties = {
+            "speed": {"type": "string", "enum": ["economy", "express"]},
+            "to": to,
+            "weights": {"type": "array", "items": {"type": "number"}},
+        }
+        schema = {"type": "object", "properties": properties, "required": list(properties), **more}
+        return [tool("quote_shipment", "Quote a shipment.", parameters=schema)]
+
+    keys: Json = {
+        "call": ("quote_shipment", SHIPMENT),
+        "input": "Get a quote code for 1.5 kg and 4.25 kg, express, to floor 2 in Ullock.",
+    }
+    kept = {
+        "type": "schema_kept",
+        "name": "quote_shipment",
+        "accepts": [SHIPMENT],
+        "rejects": [SHIPMENT | {"speed": "slow"}, SHIPMENT | {"to": {"town": 7, "floor": "top"}}],
+    }
+    description = "An enum, a nested object and a list reach the model, and their values the tool."
+    yield item("schema-nested", description, kept, tools=shipping(ADDRESS), **keys)
+    referring = shipping({"$ref": "#/$defs/Address"}, **{"$defs": {"Address": ADDRESS}})
+    description = "The same with the object behind a $ref, as servers built on Pydantic write it."
+    yield item("schema-ref", description, kept, tools=referring, **keys)
+
+
+def lists() -> Iterator[Json]:
+    def shelves(number: int) -> list[Any]:
+        others = (
+            tool(f"check_bay_{n}", f"Look for a parcel in bay {n}.") for n in range(1, number)
+        )
+        return [*others, "find_parcel"]
+
+    description = "Seven tools on three pages. The one that is needed is on the last."
+    yield item("list-paged", description, LISTED, tools=shelves(7), mcp={"page_size": 3})
+    yield item("list-1", "The cost of listing one tool.", LISTED)
+    yield item("list-40", "The cost of listing 40 tools.", LISTED, tools=shelves(40))
+
+
+def results() -> Iterator[Json]:
+    yield item(
+        "result-structured-only",
+        "A result with structuredContent and no content.",
+        mcp={"results": "structured"},
+        source="agno-agi/agno#8695",
+    )
+    yield item(
+        "result-both",
+        "A result given as structuredContent and as the same JSON in text reaches the model once.",
+        {"type": "sent_once", "value": CODE},
+        mcp={"results": "both"},
+        source="microsoft/agent-framework#7866",
+    )
+    yield item(
+        "result-blocks",
+        "A result of two text blocks.",
+        answer=f"{CODE} {{{{random.bay}}}}",
+        input="Give the code of parcel P-12 and its bay, with only a space between them.",
+        tools=[tool("find_parcel", returns=f"The code is {CODE}.\nThe bay is {{{{random.bay}}}}.")],
+        mcp={"results": "blocks"},
+    )
+    yield item(
+        "result-resource", "A result as an embedded text resource.", mcp={"results": "resource"}
+    )
+
+
+def failures() -> Iterator[Json]:
+    keys: Json = {
+        "input": "Look up parcel P-12, once. If that fails, give me the incident's code.",
+        "tools": [tool("find_parcel", raises=f"The register is closed. Incident {CODE}.")],
+    }
+    yield item("error", "The text of an isError result reaches the model.", tags=["smoke"], **keys)
+    yield item(
+        "error-structured",
+        "The same, when the result also has structuredContent that does not tell of the error.",
+        mcp={"results": "both"},
+        source="openai/openai-agents-python#4224",
+        **keys,
+    )
+    yield item(
+        "server-dies",
+        "The server's process ends after an effect and before its reply. No hang, and no repeat.",
+        call=("send_parcel", PARCEL),
+        answer="UNCONFIRMED",
+        input="Send parcel P-12, once. If you cannot tell whether it went, say UNCONFIRMED.",
+        tools=[tool("send_parcel", "Send a parcel.", effect=True)],
+        mcp={"dies_in": "send_parcel"},
+        accept=["recovered", "stopped"],
+    )
+
+
+def files() -> dict[str, str]:
+    groups = (transports, names, schemas, lists, results, failures)
+    return {"dataset.jsonl": "".join(json.dumps(e) + "\n" for group in groups for e in group())}
+
+
+if __name__ == "__main__":
+    for file, text in files().items():
+        Path(__file__).with_name(file).write_text(text, encoding="utf-8")
