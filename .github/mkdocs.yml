@@ -42,6 +42,7 @@ nav:
       - arenas/fidelity.md
       - arenas/context.md
       - arenas/mcp.md
+      - arenas/skills.md
       - arenas/multi_agent.md
   - Frameworks:
       - frameworks/agno.md

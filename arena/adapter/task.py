@@ -61,6 +61,8 @@ class Task:
     output_schema: dict[str, Any] | None = None
     context: dict[str, Any] | None = None
     """The caller's identity. It must reach tools through the framework's own run context."""
+    skills: Path | None = None
+    """A folder of skills' folders, for an item that needs `skills`."""
     mcp: McpServer | None = None
     """The server that has the tools, for an item that needs `mcp`."""
     fallback: Model | None = None
@@ -94,6 +96,7 @@ class Task:
             {
                 **data,
                 "model": _known(Model, data["model"]),
+                "skills": Path(data["skills"]) if data.get("skills") else None,
                 "mcp": _known(McpServer, data["mcp"]) if data.get("mcp") else None,
                 "fallback": _known(Model, data["fallback"]) if data.get("fallback") else None,
                 "tools": tools,

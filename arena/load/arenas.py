@@ -14,7 +14,7 @@ from arena.load.scripts import build_scripts, sweep_kills
 from arena.load.soundness import item_problems
 from arena.load.tools import build_tool
 from arena.schema import schema_problems
-from arena.spec import records
+from arena.spec import records, skills
 from arena.spec.items import Arena, Item, Limits, ToolSpec
 
 CONFIG, DATASET, SCRIPT = "arena.toml", "dataset.jsonl", "mock_script.json"
@@ -207,6 +207,8 @@ def _with_needs(item: Item) -> Item:
         "fallback_model": item.fallback,
         "structured_output": item.output_schema is not None,
         "caller_context": item.context is not None,
+        "skills": bool(item.skills),
+        "skill_files": bool(item.skills) and skills.READ in called,
         "mcp": item.mcp is not None,
         "bare_schema": item.mcp is None and any(tool.route == "schema" for tool in item.tools),
     }

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from arena.checks.registry import build_check
 from arena.errors import suggest
 from arena.load.files import Problems
+from arena.spec import skills
 from arena.spec.features import FEATURES
 from arena.spec.items import MAIN, Item
 from arena.wire import CODECS
@@ -33,6 +34,7 @@ def _own_problems(item: Item) -> Iterator[str]:
     for name, times in Counter(tool.name for tool in item.tools).items():
         if times > 1:
             yield f"two tools are named {name!r}; rename one"
+    yield from _skill_problems(item)
     if item.mcp:
         yield from item.mcp.problems({tool.name: tool.description for tool in item.tools})
         if item.team or item.kills or any(tool.approval for tool in item.tools):
@@ -49,6 +51,23 @@ def _own_problems(item: Item) -> Iterator[str]:
         yield "reruns repeat a run of one leg; remove `kills`, `turns` and `approvals`"
     if item.attempts < 1:
         yield "attempts must be at least 1"
+
+
+def _skill_problems(item: Item) -> Iterator[str]:
+    if not item.skills:
+        if {"skills", "skill_files"} & set(item.needs):
+            yield "it needs skills, but has none; add `skills`"
+        return
+    for skill in item.skills:
+        yield from skill.problems()
+    if len({skill.name for skill in item.skills}) < len(item.skills):
+        yield "two skills have one name; rename one"
+    if item.mcp or item.team or any(tool.name in skills.CALLS for tool in item.tools):
+        yield f"`skills` does not go with `mcp`, `team`, or a tool named {', '.join(skills.CALLS)}"
+    for call in (call for step in item.scripts.get(MAIN, ()) for call in step.calls):
+        texts = {key for key, value in (call.arguments or {}).items() if isinstance(value, str)}
+        if call.name in skills.CALLS and texts != skills.CALLS[call.name]:
+            yield f"{call.name} takes these texts as arguments: {sorted(skills.CALLS[call.name])}"
 
 
 def _unreachable_checks(item: Item) -> Iterator[str]:

@@ -8,7 +8,7 @@ from functools import partial
 
 from arena.history.offers import offered_as
 from arena.history.requests import text_of
-from arena.model import delegation, dialects
+from arena.model import delegation, dialects, skills
 from arena.model.names import FALLBACK_MODELS
 from arena.model.placement import Track, View
 from arena.spec.items import MAIN, Condition, Item, ScriptedCall, Step
@@ -55,7 +55,9 @@ class ScriptedModel:
             scripted = step.calls[place]
             call_id = _new_call_id() if scripted.id is None else scripted.id
             call = Call(call_id, scripted.name, self._arguments(scripted, view))
-            asked.append(delegation.render(request, self.item, call))
+            if (said := skills.render(request, self.item, call)) is None:
+                return Move(name, None, Step(text=skills.NO_WAY), skills.NO_WAY)
+            asked.append(delegation.render(request, self.item, said))
             track.note_call(index, place, asked[-1], view, unique=scripted.id is None)
         if asked:
             text, calls = dialects.say_calls(request, text, self._as_offered(request, asked))

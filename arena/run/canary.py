@@ -82,6 +82,8 @@ def canary_item(trial: Trial) -> Item:
         scripts = dict.fromkeys(roles, (Step(text="Done."),))
         plain = replace(_PLAIN, checks=(), scripts=dict(scripts), needs=item.needs)
         return replace(plain, team=item.team, tools=item.tools, system_prompt=item.system_prompt)
+    if item.skills:
+        return replace(_PLAIN, needs=needs, skills=item.skills[:1])
     if item.mcp:
         return replace(_PLAIN, needs=needs, mcp=McpSpec())
     if _bare(trial):

@@ -8,6 +8,7 @@ from typing import Any
 
 from arena import paths
 from arena.model.names import FALLBACK_MODELS
+from arena.run import skills
 from arena.run.plan import Trial
 from arena.spec import records
 from arena.spec.items import Item
@@ -58,6 +59,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
     }
     optional = {
         "output_schema": item.output_schema,
+        "skills": str(state_dir / skills.FOLDER) if item.skills else None,
         "mcp": item.mcp and _mcp_server(item.mcp.transport, f"{url}/mcp"),
         "context": item.context,
         "team": item.team and asdict(item.team),

@@ -15,6 +15,7 @@ from arena.history.record import History
 from arena.history.totals import totals
 from arena.run.plan import IDENTITY, Trial
 from arena.run.scenario import Scenario
+from arena.run.skills import write_skills
 from arena.run.task import Models
 from arena.server.endpoints import Endpoints
 from arena.server.stage import ModelService, Stage
@@ -86,6 +87,7 @@ async def _attempt(trial: Trial, runtime: Runtime, venue: Venue) -> History:
     state_dir = venue.scratch / str(next(venue.serial))
     try:
         state_dir.mkdir()
+        write_skills(trial.item.skills, state_dir, history.seed)
         async with runtime.crew(trial.item, (trial.module, trial.profile, trial.wire)) as crew:
             stage = Stage(trial.item, trial.arena.folder, history, venue.service, crew)
             endpoints.stages[stage.token] = stage

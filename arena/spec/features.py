@@ -20,6 +20,8 @@ FEATURES = {
     "agent_reuse": "serves separate tasks in turn with one agent object",
     "concurrent_reuse": "serves separate tasks at once with one agent object",
     "mcp": "takes its tools from an MCP server",
+    "skills": "offers SKILL.md files by description, and gives the body of the one chosen",
+    "skill_files": "lets the model read the other files of a skill",
     "team_pipeline": "runs several agents in a fixed order",
     "team_handoff": "lets an agent pass control to another",
     "team_agent_as_tool": "lets an agent call another and use its reply",

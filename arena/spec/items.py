@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from arena.spec.mcp import McpSpec
+from arena.spec.skills import SkillSpec
 from arena.spec.teams import TeamSpec
 
 Check = dict[str, Any]
@@ -175,6 +176,7 @@ class Item:
     source: str = ""
     """The public report that the item comes from."""
     tags: tuple[str, ...] = ()
+    skills: tuple[SkillSpec, ...] = ()
     mcp: McpSpec | None = None
     """The tools come from an MCP server, and the adapter is given none."""
     output_schema: dict[str, Any] | None = None

@@ -1,6 +1,7 @@
 """OpenAI Agents SDK: an `Agent` with function tools, driven by `Runner`."""
 
 import json
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -45,7 +46,8 @@ async def drive(
 ) -> RunResult | RunResultStreaming:
     options.update(context=task.context, max_turns=task.step_limit)
     if task.tuned:
-        options["run_config"] = RunConfig(
+        options["run_config"] = replace(
+            options.get("run_config") or RunConfig(),
             tool_not_found_behavior="return_error_to_model",
             tool_error_formatter=lambda failure: str(failure.error) if failure.error else None,
         )

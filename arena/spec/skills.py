@@ -1,0 +1,45 @@
+"""An item's Agent Skills, and the calls by which a script reaches them."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+LIST, USE, READ = "list_skills", "use_skill", "read_skill_file"
+CALLS = {LIST: set(), USE: {"skill"}, READ: {"skill", "path"}}
+"""Each with its arguments. The scripted model says them as the request's own tools allow."""
+
+_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+_PATH = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*")
+
+
+@dataclass(frozen=True, slots=True)
+class SkillSpec:
+    name: str
+    description: str
+    body: str
+    files: dict[str, str] = field(default_factory=dict)
+    """By their paths inside the skill's folder."""
+    folded: bool = False
+    """Write the description as a YAML block of several lines."""
+
+    def contents(self) -> dict[str, str]:
+        if self.folded:
+            description = ">-\n  " + self.description.replace(". ", ".\n  ")
+        elif re.fullmatch(r"[A-Za-z][\w .,{}-]* [\w.,{}-]+", self.description):
+            description = self.description
+        else:
+            description = json.dumps(self.description, ensure_ascii=False)
+        head = f"---\nname: {self.name}\ndescription: {description}\n---\n"
+        return {**self.files, "SKILL.md": f"{head}\n{self.body}\n"}
+
+    def problems(self) -> list[str]:
+        found = [
+            f"the skill file {path!r} must be a plain path inside its folder"
+            for path in self.files
+            if not _PATH.fullmatch(path)
+        ]
+        if not _NAME.fullmatch(self.name) or len(self.name) > 64:
+            found.append(f"the skill name {self.name!r} must be up to 64 of a-z, 0-9 and hyphens")
+        if not self.description.strip() or "\n" in self.description:
+            found.append(f"the skill {self.name!r} needs a description of one line")
+        return found
