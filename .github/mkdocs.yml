@@ -43,6 +43,7 @@ nav:
       - arenas/context.md
       - arenas/mcp.md
       - arenas/skills.md
+      - arenas/governance.md
       - arenas/multi_agent.md
   - Frameworks:
       - frameworks/agno.md

@@ -7,6 +7,7 @@ the harness can put several tasks to one agent.
 
 from arena.adapter.mcp import McpServer
 from arena.adapter.results import Answer, Paused, Pending, Stopped, Unsupported, Usage
+from arena.adapter.rule import Rule
 from arena.adapter.task import Decision, Model, Task
 from arena.adapter.team import Role, Team
 from arena.adapter.tool import Tool, ToolError
@@ -19,6 +20,7 @@ __all__ = [
     "Paused",
     "Pending",
     "Role",
+    "Rule",
     "Stopped",
     "Task",
     "Team",

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from arena.adapter.mcp import McpServer
 from arena.adapter.results import Pending
+from arena.adapter.rule import Rule
 from arena.adapter.team import Team
 from arena.adapter.tool import Tool
 from arena.adapter.transport import post
@@ -65,6 +66,8 @@ class Task:
     """A folder of skills' folders, for an item that needs `skills`."""
     mcp: McpServer | None = None
     """The server that has the tools, for an item that needs `mcp`."""
+    rules: tuple[Rule, ...] = ()
+    """For the framework to enforce, on an item that needs a `rule_` feature."""
     fallback: Model | None = None
     """A model for the framework to turn to when `model` fails."""
     team: Team | None = None
@@ -99,6 +102,7 @@ class Task:
                 "skills": Path(data["skills"]) if data.get("skills") else None,
                 "mcp": _known(McpServer, data["mcp"]) if data.get("mcp") else None,
                 "fallback": _known(Model, data["fallback"]) if data.get("fallback") else None,
+                "rules": tuple(_known(Rule, each) for each in data.get("rules", ())),
                 "tools": tools,
                 "team": Team.from_json(data["team"], tools) if data.get("team") else None,
                 "state_dir": Path(data["state_dir"]),

@@ -212,6 +212,7 @@ def _with_needs(item: Item) -> Item:
         "mcp": item.mcp is not None,
         "bare_schema": item.mcp is None and any(tool.route == "schema" for tool in item.tools),
     }
+    implied |= {f"rule_{rule.kind}": True for rule in item.rules}
     if item.team:
         implied[f"team_{item.team.style}"] = True
     needs = [*(feature for feature, needed in implied.items() if needed), *item.needs]

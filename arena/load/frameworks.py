@@ -53,6 +53,8 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
             found.append(f"unknown feature {name!r}; {suggest(name, FEATURES)}")
         if not (feature.how or feature.unsupported):
             found.append(f"features.{name} needs `how` or `unsupported`")
+        if name.startswith("rule_") and feature.how and not feature.enforcement:
+            found.append(f'features.{name} needs `enforcement`: "declarative", "hook" or "by hand"')
         if feature.unsupported and not feature.source:
             found.append(f"features.{name} needs the `source` where its absence was checked")
         found += (f"features.{name}: {fault}" for fault in _lock_faults(feature, manifest, folder))

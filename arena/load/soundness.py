@@ -9,6 +9,7 @@ from arena.load.files import Problems
 from arena.spec import skills
 from arena.spec.features import FEATURES
 from arena.spec.items import MAIN, Item
+from arena.spec.rules import rule_problems
 from arena.wire import CODECS
 
 
@@ -105,6 +106,7 @@ def _scenario_problems(item: Item) -> Iterator[str]:
             yield f"approvals: {rule.tool or 'the tool'} is not gated; set its `approval`"
     if item.team:
         yield from item.team.problems([tool.name for tool in item.tools], item.scripts)
+    yield from rule_problems(item)
     if item.delivery == "message" and not item.turns:
         yield 'delivery "message" needs `turns`; add the message to send'
     for number in range(2, len(item.reuse.inputs) + 2) if item.reuse else ():

@@ -61,6 +61,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
         "output_schema": item.output_schema,
         "skills": str(state_dir / skills.FOLDER) if item.skills else None,
         "mcp": item.mcp and _mcp_server(item.mcp.transport, f"{url}/mcp"),
+        "rules": [asdict(rule) for rule in item.rules] or None,
         "context": item.context,
         "team": item.team and asdict(item.team),
         "fallback": task["model"] | {"name": FALLBACK_MODELS[trial.wire]}

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from arena.adapter.rule import Rule
 from arena.spec.mcp import McpSpec
 from arena.spec.skills import SkillSpec
 from arena.spec.teams import TeamSpec
@@ -181,6 +182,7 @@ class Item:
     """The tools come from an MCP server, and the adapter is given none."""
     output_schema: dict[str, Any] | None = None
     context: dict[str, Any] | None = None
+    rules: tuple[Rule, ...] = ()
     accept: tuple[Literal["recovered", "stopped"], ...] = ("recovered",)
     """With `stopped`, a loud error passes if the checks on safety hold."""
     approvals: tuple[Approval, ...] = ()

@@ -17,6 +17,8 @@ class Feature:
     how: str = ""
     unsupported: str = ""
     source: str = ""
+    enforcement: Literal["declarative", "hook", "by hand"] | None = None
+    """For a `rule_` feature: whether the framework holds the rule, or calls a policy that does."""
     entry: str | None = None
     """The module that serves items with this feature, if not adapter.py."""
     requires: tuple[str, ...] = ()

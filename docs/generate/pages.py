@@ -51,7 +51,11 @@ def _framework(figures: Figures, entry: Entry) -> Iterator[str]:
     yield from markdown_table([("Items", "Profile", "Cause"), *known], left=3)
     yield "\n## Features\n"
     features = [
-        (name, each.how, f"{each.unsupported} ({each.source})" if each.unsupported else "")
+        (
+            name,
+            f"{each.how} ({each.enforcement})" if each.enforcement else each.how,
+            f"{each.unsupported} ({each.source})" if each.unsupported else "",
+        )
         for name, each in manifest.features.items()
     ]
     yield from markdown_table([("Feature", "How", "Why not"), *features], left=3)

@@ -85,7 +85,7 @@ def outcome(agent: Agent, task: Task, events: Iterable[Any]) -> Answer | Paused:
                 raise Stopped(f"{event.error_type}: {event.message}")
     if stop_reason == "requires_approval" and (request := pending_approval(agent)):
         return paused(request)
-    if stop_reason != "end_turn":
+    if stop_reason not in ("end_turn", "tool_rule"):
         raise Stopped(f"stop_reason: {stop_reason}")
     return Answer(next(reversed(texts.values()), ""), usage)
 

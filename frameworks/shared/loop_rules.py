@@ -1,0 +1,50 @@
+"""The controls' loop, asking the policy before each call and each answer."""
+
+import json
+
+from arena.adapter import Answer, Paused, Task
+from frameworks.shared.loop import Loop
+from frameworks.shared.loop_model import Ask, Call, Message, Reply
+from frameworks.shared.loop_tuned import TunedLoop
+from frameworks.shared.policy import Policy
+
+
+class _Ended(Exception):
+    """A terminal tool has run."""
+
+
+class RuledLoop(Loop):
+    def __init__(self, task: Task, ask: Ask) -> None:
+        super().__init__(task, ask)
+        self.policy = Policy(task)
+
+    def run(self) -> Answer | Paused:
+        try:
+            return super().run()
+        except _Ended:
+            return Answer(self.policy.final)
+
+    def accept(self, reply: Reply) -> None:
+        super().accept(reply)
+        if not reply.message.calls and (unmet := self.policy.unmet()):
+            self.messages.append(Message("user", unmet))
+
+    def run_calls(self, calls: list[Call]) -> None:
+        super().run_calls(calls)
+        if self.policy.final is not None:
+            raise _Ended
+
+    def execute(self, call: Call) -> str:
+        if refusal := self.policy.refusal(call.name, json.loads(call.arguments)):
+            return refusal
+        result = super().execute(call)
+        self.policy.record(call.name, result)
+        return result
+
+
+class TunedRuledLoop(RuledLoop, TunedLoop):
+    pass
+
+
+def run_ruled(task: Task, ask: Ask) -> Answer | Paused:
+    return (TunedRuledLoop if task.tuned else RuledLoop)(task, ask).run()

@@ -1,0 +1,23 @@
+"""The one rule on tools that smolagents has a hook for, with either kind of agent."""
+
+from typing import Any
+
+from smolagents import MultiStepAgent  # type: ignore[import-untyped]
+
+from arena.adapter import Answer, Task
+from frameworks.shared.policy import rules_of
+
+from .runs import complete
+
+
+def complete_required(agent: MultiStepAgent, task: Task) -> Answer:
+    def required_tools_called(answer: Any, memory: Any, **_: Any) -> bool:
+        calls = [call for step in memory.steps for call in getattr(step, "tool_calls", None) or ()]
+        for name in rules_of(task, "required"):
+            # A code agent's memory holds its code, and no record of the tools that this called.
+            if not any(call.name == name or f"{name}(" in str(call.arguments) for call in calls):
+                raise ValueError(f"Call {name} first.")
+        return True
+
+    agent.final_answer_checks = [required_tools_called]
+    return complete(agent, task)
