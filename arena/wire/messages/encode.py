@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from arena.spec.arguments import parse_arguments
 from arena.wire import quirks, sse
 from arena.wire.conversation import Call, Rejected, Reply, Request, Usage
 from arena.wire.payload import Json, dump, fragments, load
@@ -59,11 +60,17 @@ def encode_stream(request: Request, reply: Reply) -> list[bytes]:
         events.append({"type": "content_block_start", "index": index, "content_block": block})
         events += [{"type": "content_block_delta", "index": index, "delta": x} for x in deltas]
         events.append({"type": "content_block_stop", "index": index})
+    if reply.finish == "length" and reply.calls and not _is_whole(reply.calls[-1]):
+        events.pop()  # As in Anthropic's recorded streams, a call cut at the limit is never closed.
     # These counts are totals, input included: they replace those of `message_start`.
     events.append({"type": "message_delta", "delta": _stop(reply), "usage": usage})
     events.append({"type": "message_stop"})
     quirks.edit_events(chosen, events)
     return quirks.edit_frames(chosen, [sse.encode(dump(event), event["type"]) for event in events])
+
+
+def _is_whole(call: Call) -> bool:
+    return parse_arguments(call.arguments) is not None
 
 
 def _envelope(request: Request, reply: Reply) -> Json:
