@@ -29,5 +29,6 @@ class PausedFor(Check, kind="paused"):
             wanted = count(self.times or 0)
             return f"the approver was asked about {self.name} {count(fitting)}, not {wanted}"
         if shown:
-            return f"the approver was shown {self.name}({brief(shown[0])}), not {brief(self.arguments)}"
+            call = f"{self.name}({brief(shown[0])})"
+            return f"the approver was shown {call}, not {brief(self.arguments)}"
         return f"the approver was never asked about {self.name}"
