@@ -1,8 +1,9 @@
 """Tools from an MCP server, to which Letta's server connects."""
 
+from letta_client import UnprocessableEntityError
 from letta_client.types.mcp_server_create_params import Config
 
-from arena.adapter import Answer, Paused, Task
+from arena.adapter import Answer, Paused, Task, Unsupported
 
 from . import adapter
 
@@ -15,7 +16,13 @@ def run(task: Task) -> Answer | Paused:
     else:
         config = {"mcp_server_type": "stdio", "command": task.mcp.command, "args": task.mcp.args}
     agent = adapter.build(task)
-    server = agent.client.mcp_servers.create(server_name="arena", config=config)
+    try:
+        server = agent.client.mcp_servers.create(server_name="arena", config=config)
+    except UnprocessableEntityError as refusal:
+        if not task.mcp.url:
+            raise
+        # A safeguard that our loopback server trips, and no fault of its client.
+        raise Unsupported("it refuses an MCP server on a private address") from refusal
     assert server.id
     for tool in agent.client.mcp_servers.tools.list(server.id):
         agent.client.agents.tools.attach(tool.id, agent_id=agent.id)
