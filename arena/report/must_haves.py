@@ -53,6 +53,11 @@ def assess(need: MustHave, lines: list[Line], rows: list[Row]) -> Finding:
     if harmed := [line for line in ran if _counts(need, line)]:
         why = f"{len(harmed)} of {len(ran)} trials; {harmed[0]['reason']}"
         return Finding("failed", why, harmed[0])
+    lucky = next((line for line in ran if line.get("expected", {}).get("varies")), None)
+    if lucky and not (need.harm or need.silent):
+        return Finding(
+            "failed", f"a race that it won this time: {lucky['expected']['reason']}", lucky
+        )
     if error := next((line for line in lines if line["verdict"] == "error"), None):
         return Finding("not measured", f"a trial ended in error: {error['reason']}", error)
     lacking = next((line for line in lines if line["verdict"] == "unsupported"), None)

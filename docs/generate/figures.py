@@ -58,6 +58,8 @@ class Figures:
                 trial.wire,
                 trial.stream,
             ):
+                if _won_a_race(line) and self.lines.get(key, line)["verdict"] == "fail":
+                    continue
                 self.lines[key] = line | {
                     "tokens": line["prompt_tokens"] + line["completion_tokens"]
                 }
@@ -114,6 +116,11 @@ class Figures:
                     "tokens": tokens,
                 }
         return figures
+
+
+def _won_a_race(line: Line) -> bool:
+    """Luck is no guarantee, so such a pass does not replace a failure that has been seen."""
+    return bool(line["verdict"] == "pass" and line.get("expected", {}).get("varies"))
 
 
 def _a_line_each(part: dict[str, Any]) -> str:
