@@ -63,7 +63,8 @@ def types(python, names):
 
 
 def docs(python, _):
-    return call(python, "-m", "mkdocs", "build", "--strict", "--quiet", "-f", ".github/mkdocs.yml")
+    # Never --quiet: it hides the warnings that --strict fails on.
+    return call(python, "-m", "mkdocs", "build", "--strict", "-f", ".github/mkdocs.yml")
 
 
 def tests(python, arguments):
