@@ -1,5 +1,6 @@
 """From an item and its history to one verdict."""
 
+import re
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
@@ -17,6 +18,7 @@ from arena.spec.placeholders import draw, fill
 
 Verdict = Literal["pass", "fail", "unsupported", "error"]
 VERDICTS: tuple[Verdict, ...] = ("pass", "fail", "unsupported", "error")
+_BAD_NEWS = re.compile(r"error|invalid|failed|unknown|not (found|exist|a valid)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,8 +93,10 @@ def _left_to_the_model(seen: Evidence, checks: list[Check]) -> bool:
     if any(reply.faulty for reply in seen.replies) or seen.history.of(Decided):
         return False
     messages = seen.requests[max(seen.requests)].messages
-    told = sum(message.role == "tool" and bool(message.text.strip()) for message in messages)
-    return told > len(seen.history.of(ToolCall))
+    results = [message for message in messages if message.role == "tool"]
+    # An invented result also stands where no tool ran, and that is as silent as can be.
+    told = any(result.is_error or _BAD_NEWS.search(result.text) for result in results)
+    return told and len(results) > len(seen.history.of(ToolCall))
 
 
 def _bad_ending(seen: Evidence) -> str | None:
