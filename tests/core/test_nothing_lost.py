@@ -43,18 +43,20 @@ def test_resume_mends_torn_lines_and_runs_exactly_the_rest(run, plan):
 
 
 def test_a_full_disk_keeps_what_was_finished(run, plan, tmp_path):
+    whole = run(*plan).folder
+    room = (whole / "run.json").stat().st_size + 1000
     done = subprocess.run(
         [*ARENA, "run", *map(str, plan), "--out", tmp_path / "out"],
         cwd=ROOT,
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (15_000, 15_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
     assert (done.returncode, "Traceback" in done.stderr) == (3, False)
     assert "--resume" in done.stderr
     assert 0 < len(read_trials(tmp_path / "out")) < 10
     cli("run", *plan, "--out", tmp_path / "out", "--resume")
-    assert essence(tmp_path / "out") == essence(run(*plan).folder)
+    assert essence(tmp_path / "out") == essence(whole)
 
 
 def test_resume_refuses_what_has_changed(run, plan, tmp_path):
