@@ -45,7 +45,9 @@ def observe(line: Line, item: Item, history: History) -> Observation:
         return seen
     calls = {call.number: f"{call.name}({_json(call.arguments)})" for call in history.of(ToolCall)}
     faults = (r for r in history.of(ModelReply) if r.faulty or r.status != 200)
-    size = sum(len(masked(each.body).encode(errors="replace")) for each in sent)
+    # The `n` of an escaped newline would join the next word, and hide a clock there from its mask.
+    bodies = (masked(each.body.replace("\\n", " \n")) for each in sent)
+    size = sum(len(body.encode(errors="replace")) for body in bodies)
     return seen | {
         "outcome": line["outcome"],
         "prompt": _blocks(_prompt(item, history, requests)),

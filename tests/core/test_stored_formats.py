@@ -24,6 +24,8 @@ def test_a_stored_run_opens_in_every_command(sample, tmp_path):
     stored = sample / "run"
     assert "AGAIN: refund" in cli("show", stored, "baseline", "desk", "killed").stdout
     assert cli("diff", sample / "snapshot.json", stored).status == 0
-    for command in ("chart", "report", "merge", "rescore"):
+    for command in ("chart", "report", "merge"):
         assert cli(command, stored, "--out", tmp_path / command).status == 0
+    known = ("--expected", sample / "expected.json")
+    assert cli("rescore", stored, *known, "--out", tmp_path / "rescore").status == 0
     assert {t["item"]: t["verdict"] for t in read_trials(tmp_path / "rescore")} == VERDICTS
