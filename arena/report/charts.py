@@ -94,7 +94,9 @@ def _costs(info: dict[str, Any], groups: dict[str, list[Line]], caption: str) ->
 
     found = {
         "latency": bar_chart(
-            "Median latency of a trial, without start-up (ms)", note, bars(_latency, "{:,.1f} ms")
+            "Median latency of a trial, without start-up (ms; time with -j 1)",
+            note,
+            bars(_latency, "{:,.1f} ms"),
         ),
         "tokens": bar_chart(
             f"Mean tokens of a trial ({info['tokens']})", note, bars(_tokens, "{:,.0f} tokens")

@@ -70,29 +70,27 @@ def bar_chart(title: str, note: str, bars: Sequence[Bar]) -> str:
 def grid_chart(
     title: str, note: str, columns: Sequence[str], rows: Sequence[tuple[str, Sequence[Cell]]]
 ) -> str:
-    longest = max((len(cell.detail) for _, cells in rows for cell in cells), default=0)
-    left, step = _MARGIN + _widest(label for label, _ in rows) + 8, max(96, 6.2 * longest + 8)
-    top, parts = _TOP + 28, []
+    left, step = _MARGIN + _widest(label for label, _ in rows) + 8, 84
+    y, parts = _TOP + 28, []
     for index, column in enumerate(columns):
-        lines = _two_lines(column)
-        for row, line in enumerate(reversed(lines)):
+        for row, line in enumerate(reversed(_two_lines(column))):
             parts.append(
-                _text(left + step * (index + 0.5), top - 8 - 14 * row, line, anchor="middle")
+                _text(left + step * (index + 0.5), y - 8 - 14 * row, line, anchor="middle")
             )
-    for row, (label, cells) in enumerate(rows):
-        y = top + row * 38
-        parts.append(_text(left - 8, y + 22, shortened(label, _LABEL_LENGTH), anchor="end"))
-        for index, cell in enumerate(cells):
-            x = left + step * index
-            parts.append(_box(x + 1, y, step - 2, 36, cell.kind))
-            parts.append(
-                _text(x + step / 2, y + (16 if cell.detail else 23), cell.text, anchor="middle")
-            )
-            if cell.detail:
-                parts.append(_text(x + step / 2, y + 30, cell.detail, "", "middle", size=11))
-    return _document(
-        title, note, left + step * len(columns) + _MARGIN, top + len(rows) * 38 + 14, parts
-    )
+    for label, cells in rows:
+        details = [cell.detail.split(", ") if cell.detail else [] for cell in cells]
+        height = 22 + 12 * max(map(len, details), default=0)
+        parts.append(
+            _text(left - 8, y + height / 2 + 5, shortened(label, _LABEL_LENGTH), anchor="end")
+        )
+        for index, (cell, lines) in enumerate(zip(cells, details, strict=True)):
+            x, top = left + step * (index + 0.5), y + (height - 12 * len(lines)) / 2 + 5
+            parts.append(_box(x - step / 2 + 1, y, step - 2, height, cell.kind))
+            parts.append(_text(x, top, cell.text, "strong", "middle"))
+            for row, line in enumerate(lines, 1):
+                parts.append(_text(x, top + 12 * row, line, anchor="middle", size=11))
+        y += height + 2
+    return _document(title, note, left + step * len(columns) + _MARGIN, y + 14, parts)
 
 
 def panel_chart(
@@ -124,7 +122,7 @@ def panel_chart(
         parts.append(
             _text(
                 x,
-                y - 7 if y > y0 + 18 else y + 17,
+                y - 7 if y > y0 + 18 else y + 36,
                 _short_number(series[-1][1]),
                 anchor="end",
                 size=12,
@@ -169,7 +167,7 @@ def _widest(texts: Iterable[str]) -> float:
 
 def _two_lines(name: str) -> list[str]:
     breaks = [index for index, letter in enumerate(name) if letter in "_- "]
-    if len(name) <= 12 or not breaks:
+    if len(name) <= 10 or not breaks:
         return [shortened(name, 13)]
     at = min(breaks, key=lambda index: abs(index - len(name) / 2)) + 1
     return [shortened(name[:at], 13), shortened(name[at:], 13)]

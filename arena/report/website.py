@@ -106,7 +106,7 @@ class _Website:
             "version": described["version"],
             "wire": max(sorted(set(wires)), key=wires.count),
             "manifest": described["manifest"],
-            "packages": len(described.get("packages", ())),
+            "packages": sum("/" not in name for name in described.get("packages", ())),
             **{fact: described.get(fact) for fact in _FACTS},
             "findings": {
                 profile: self._findings(

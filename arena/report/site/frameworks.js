@@ -13,7 +13,7 @@ const FACTS = {
 
 Arena.views.frameworks = () => [
   el("h1", null, "Frameworks"),
-  el("p", { class: "lead" }, "Memory is the Python worker's after a trial, without any server or child. Lines cover every feature that the adapter serves."),
+  el("p", { class: "lead" }, "Size, packages and memory are the Python worker's, without any server or child. Lines cover every feature that the adapter serves."),
   table(["Framework", ...Object.keys(FACTS)], Arena.run.entries.map((entry) => [entryLink(entry), ...Object.values(FACTS).map((fact) => fact(entry))])),
 ];
 
@@ -24,7 +24,7 @@ Arena.views.framework = (state) => {
   const features = Object.entries(manifest.features).map(([name, feature]) => [name.replaceAll("_", " "),
     feature.how ? badge("pass", feature.unsupported ? "in part" : "has it") : badge("unsupported", "lacks it"),
     [feature.how, feature.unsupported, feature.source && `(${feature.source})`].filter(Boolean).join(" ")]);
-  const cells = Arena.run.arenas.map((arena) => [arena.name, ...Arena.run.profiles.map((profile) => cellSummary(cellOf(entry.key, arena.name, profile)))]);
+  const cells = Arena.run.arenas.map((arena) => [breakable(arena.name), ...Arena.run.profiles.map((profile) => cellSummary(cellOf(entry.key, arena.name, profile)))]);
   return [
     el("h1", null, `${manifest.title} ${entry.version}`),
     el("p", { class: "lead" }, manifest.homepage && [outsideLink(manifest.homepage), " · "], link({ view: "compare", a: entry.key }, "Compare with another")),
