@@ -15,7 +15,7 @@ from agent_framework import (
 
 from arena.adapter import Answer, Paused, Pending, Task
 
-from . import adapter
+from . import adapter, durable
 
 
 class ApplyEdits(FunctionMiddleware):
@@ -37,6 +37,9 @@ class ApplyEdits(FunctionMiddleware):
 
 
 async def run(task: Task) -> Answer | Paused:
+    gated = any(tool.approval for tool in task.tools)
+    if task.tuned and "durability" in task.needs and not (gated or task.model.stream):
+        return await durable.run(task)
     history = (
         FileHistoryProvider(task.state_dir / "history") if "durability" in task.needs else None
     )
