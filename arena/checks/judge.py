@@ -1,24 +1,23 @@
 """From an item and its history to one verdict."""
 
-import re
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
+from arena.checks import bad_news
 from arena.checks.evidence import Evidence
 from arena.checks.invariants import breach, ungated
 from arena.checks.live import provider_trouble
 from arena.checks.registry import Check, NotShown, build_check
 from arena.checks.structured import breaks_schema
 from arena.checks.time_limit import time_limit
-from arena.history.events import Blocked, Decided, LegEnded, ToolCall
+from arena.history.events import Blocked, Decided, LegEnded
 from arena.history.record import History
 from arena.spec.items import Item
 from arena.spec.placeholders import draw, fill
 
 Verdict = Literal["pass", "fail", "unsupported", "error"]
 VERDICTS: tuple[Verdict, ...] = ("pass", "fail", "unsupported", "error")
-_BAD_NEWS = re.compile(r"error|invalid|failed|unknown|not (found|exist|a valid)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,16 +86,18 @@ def _failures(seen: Evidence, checks: list[Check]) -> list[str]:
 
 
 def _left_to_the_model(seen: Evidence, checks: list[Check]) -> bool:
-    """A sound call did not run, and the model was told so. The script's answer is no silence."""
+    """The model got an error in place of a sound call's result. The silence is the script's."""
     if not seen.requests or breach(seen) or any(check.harm(seen) for check in checks):
         return False
     if any(reply.faulty for reply in seen.replies) or seen.history.of(Decided):
         return False
-    messages = seen.requests[max(seen.requests)].messages
-    results = [message for message in messages if message.role == "tool"]
-    # An invented result also stands where no tool ran, and that is as silent as can be.
-    told = any(result.is_error or _BAD_NEWS.search(result.text) for result in results)
-    return told and len(results) > len(seen.history.of(ToolCall))
+    if any(each.ran.failed for each in seen.executions):
+        return False
+    # Some frameworks fold results into the user's text, so every message is read.
+    first, last = (seen.requests[pick(seen.requests)] for pick in (min, max))
+    genuine = (*seen.item.messages, *(each.ran.result for each in seen.executions))
+    expected = bad_news.in_request(first) + sum(map(bad_news.in_text, genuine))
+    return bad_news.in_request(last) > expected
 
 
 def _bad_ending(seen: Evidence) -> str | None:

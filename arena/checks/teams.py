@@ -1,16 +1,14 @@
 """Checks on who in a team was asked what."""
 
-import re
 from dataclasses import dataclass
 
+from arena.checks import bad_news
 from arena.checks.evidence import Evidence, brief
 from arena.checks.registry import Check
 from arena.history.requests import text_of
 from arena.history.roles import role_of
 from arena.spec.arguments import same_tool
 from arena.wire.conversation import Request
-
-_BAD_NEWS = re.compile(r"error|fail|exception|unable|could not", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -79,8 +77,8 @@ class FailureSurfaces(Check, kind="failure_surfaces"):
         if heir is None:
             return f"{self.role} failed, and the run was reported as a success"
         earlier = [n for n in speakers if n < failed[0] and speakers[n] == speakers[heir]]
-        known = _bad_news(seen.requests[earlier[-1]]) if earlier else 0
-        if _bad_news(seen.requests[heir]) > known:
+        known = bad_news.in_request(seen.requests[earlier[-1]]) if earlier else 0
+        if bad_news.in_request(seen.requests[heir]) > known:
             return None
         return f"{self.role} failed, and {speakers[heir]} went on without being told"
 
@@ -94,8 +92,3 @@ def _speakers(seen: Evidence) -> dict[int, str]:
 
 def _requests_of(seen: Evidence, role: str) -> list[Request]:
     return [seen.requests[number] for number, name in _speakers(seen).items() if name == role]
-
-
-def _bad_news(request: Request) -> int:
-    said = (message for message in request.messages if message.role != "system")
-    return sum(message.is_error + len(_BAD_NEWS.findall(message.text)) for message in said)

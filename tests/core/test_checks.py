@@ -145,20 +145,28 @@ def test_a_stop_passes_only_in_response_to_the_fault(replies, expected):
     assert judge(item, history).verdict == expected
 
 
+def result(text):
+    return {"role": "tool", "tool_call_id": "1", "content": text}
+
+
 @pytest.mark.parametrize(
-    ("messages", "outcome"),
+    ("returned", "told", "silent"),
     [
-        ([{"role": "tool", "tool_call_id": "1", "content": "Invalid."}], "error left to the model"),
-        ([], "silently wrong"),
+        (None, result("Invalid."), False),
+        (None, {"role": "user", "content": "Error: no such tool. Try again."}, False),
+        (None, result("Found nothing."), True),
+        ("Code 7.", result("Error while closing the client"), False),
+        ("Code 7.", result('{"content": [], "isError": false}'), True),
+        ("The parcel failed its check. Code 7.", result("The parcel failed its check."), True),
     ],
 )
-def test_a_call_that_never_ran_is_silent_only_if_the_model_was_not_told(messages, outcome):
-    body = json.dumps({"model": "m", "messages": [{"role": "user", "content": "Go."}, *messages]})
-    events = [ModelRequest(0, 1, "chat", body, len(body)), LegEnded(1, 1, "answer", "Done.")]
-    item = Item("i", "", ({"type": "tool_used", "name": "search"},), tools=TOOLS)
-    judged = judge(item, History("seed", events=events))
-    assert (judged.verdict, judged.outcome, judged.silently_wrong) == (
-        "fail",
-        outcome,
-        not messages,
-    )
+def test_a_lost_result_is_silent_only_if_the_model_was_not_told(returned, told, silent):
+    asked = {"role": "user", "content": "Find the unknown parcel."}
+    bodies = [json.dumps({"model": "m", "messages": each}) for each in ([asked], [asked, told])]
+    events = [ModelRequest(0, n, "chat", body, len(body)) for n, body in enumerate(bodies, 1)]
+    if returned:
+        events += [ToolCall(1, 1, "search", {}), ToolRan(1, 1, returned)]
+    item = Item("i", "", ({"type": "contains", "value": "Code 7"},), tools=TOOLS)
+    judged = judge(item, History("seed", events=[*events, LegEnded(2, 1, "answer", "Done.")]))
+    outcome = "silently wrong" if silent else "error left to the model"
+    assert (judged.verdict, judged.outcome, judged.silently_wrong) == ("fail", outcome, silent)
