@@ -1,12 +1,13 @@
-"""A live run's statistics, for a terminal and beside its scorecard."""
+"""A live run's statistics, for a terminal, the HTML report and beside its scorecard."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 from arena.report import text
 from arena.report.statistics import Standing, standings
-from arena.run.folder import RunFolder
+from arena.run.folder import Line, RunFolder
 
 
 def write_statistics(folder: RunFolder) -> str:
@@ -28,24 +29,38 @@ def write_statistics(folder: RunFolder) -> str:
     return "\n".join(["", *text.table(cells), "", *map(text.visible, notes)])
 
 
+def statistics_view(info: dict[str, Any], lines: Iterable[Line]) -> dict[str, Any]:
+    """The same, as data for the report."""
+    rows = standings(info, lines)
+    return {
+        "caveats": [note.strip() for note in info["live"].get("notes", ())],
+        "table": _table(info, rows),
+        "notes": [*_facts(info), *_notes(info, rows)],
+    }
+
+
 def _plain(row: Standing) -> dict[str, Any]:
     return asdict(row) | {"finding": row.comparison and row.comparison.finding}
 
 
-def _provenance(info: dict[str, Any]) -> list[str]:
+def _facts(info: dict[str, Any]) -> list[str]:
     live, plan, machine = info["live"], info["plan"], info["machine"]
     servers = ", ".join(sorted(set(live["base_urls"].values())))
-    facts = [
+    return [
         f"Model: {', '.join(live['models'])}, at {servers}",
         f"Arena {info['arena_version']}, Python {machine['python']}, {machine['system']} "
         f"{machine['processor']}, {machine['cores']} cores. All versions are in run.json.",
         f"Trials: {plan['trials']}. Repeats of each item: {plan['repeats']}. "
         f"Items left out because they need the scripted model: {live['items_left_out']}.",
     ]
+
+
+def _provenance(info: dict[str, Any]) -> list[str]:
+    live = info["live"]
     return [
         *(f"**{text.markdown(note.strip())}**" for note in live.get("notes", ())[:1]),
         *(text.markdown(note.strip()) for note in live.get("notes", ())[1:]),
-        "\n".join(f"- {text.markdown(fact)}" for fact in facts),
+        "\n".join(f"- {text.markdown(fact)}" for fact in _facts(info)),
         "The command:",
         f"    {text.visible(live['command'])}",
     ]

@@ -12,6 +12,7 @@ from typing import Any
 
 from arena.errors import UsageError
 from arena.report.charts import charts
+from arena.report.live import statistics_view
 from arena.report.must_haves import assess, must_haves
 from arena.report.scorecard import Row, scorecard
 from arena.report.tables import notes
@@ -73,6 +74,7 @@ class _Website:
             "cells": cells,
             "mustHaves": [{"id": need.id, "label": need.label} for need in must_haves()],
             "charts": self._charts(),
+            "live": statistics_view(self.info, self.lines) if "live" in self.info else None,
         }
         self._script(_INDEX, "Arena.run", index)
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.report.browser import Browser, find_chromium
-from tests.support import agent, cli, write_arena
+from tests.support import ROOT, agent, cli, write_arena
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><b>bold</b>'
 pytestmark = pytest.mark.xdist_group("browser")
@@ -80,6 +80,14 @@ def test_must_haves_give_a_shortlist_with_settings_and_reasons(browser, site):
     browser.click("input[value=once-with-key]")
     assert browser.texts("#qualifying h3") == []
     assert "not measured" in browser.texts("#others article")[0]
+
+
+def test_a_live_report_gives_intervals_and_names_the_model(browser, tmp_path):
+    published = ROOT / "results/2026-12-25-smollm2-1.7b-instruct"
+    assert cli("report", published, "--out", tmp_path).status == 0
+    browser.open((tmp_path / "index.html").as_uri())
+    assert browser.texts("td[data-label='95% interval']")[0] == "61% to 100%"
+    assert "smollm2" in browser.texts("section li")[0].lower()
 
 
 def test_markup_is_shown_as_text(browser, site):

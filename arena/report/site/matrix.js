@@ -36,12 +36,18 @@ Arena.views.matrix = ({ profile }) => {
     el("h1", null, "What each framework did"),
     el("p", { class: "lead" }, `${run.mode} mode · ${run.date} · ${profile} settings · trials passed, of those planned. `,
       run.recorded < run.planned && el("strong", null, `Unfinished: ${run.recorded} of ${run.planned} trials.`)),
+    run.live?.caveats.map((caveat) => el("p", { class: "lead" }, caveat)),
     table(["Framework", ...heads], rows, "matrix"),
     el("p", { class: "legend" }, badge("pass", "no failure"), badge("fail", "loud: failed without misleading the caller"),
       badge("silent", "silent: went wrong and reported success"), badge("unsupported", "n/a: no such feature"), badge("error", "the harness failed")),
     el("p", { class: "lead" }, run.notes[0]),
+    run.live && passRates(run.live),
   ];
 };
+
+function passRates({ table: [heads, ...rows], notes }) {
+  return section("Pass rates", [table(heads, rows), el("ul", { class: "lead" }, notes.map((note) => el("li", null, note)))]);
+}
 
 function costLine(cell) {
   const ratio = (value) => (value == null ? "" : ` (${value.toFixed(2)}× baseline)`);
