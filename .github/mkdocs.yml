@@ -42,6 +42,7 @@ nav:
       - arenas/fidelity.md
       - arenas/context.md
       - arenas/mcp.md
+      - arenas/sandbox.md
       - arenas/skills.md
       - arenas/governance.md
       - arenas/multi_agent.md

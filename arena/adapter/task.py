@@ -66,6 +66,8 @@ class Task:
     """A folder of skills' folders, for an item that needs `skills`."""
     mcp: McpServer | None = None
     """The server that has the tools, for an item that needs `mcp`."""
+    code_seconds: int | None = None
+    """The executor's limit on one piece of code, for an item that needs `code_time_limit`."""
     rules: tuple[Rule, ...] = ()
     """For the framework to enforce, on an item that needs a `rule_` feature."""
     fallback: Model | None = None

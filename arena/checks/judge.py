@@ -8,7 +8,7 @@ from arena.checks import bad_news
 from arena.checks.evidence import Evidence
 from arena.checks.invariants import breach, ungated
 from arena.checks.live import provider_trouble
-from arena.checks.registry import Check, NotShown, build_check
+from arena.checks.registry import Check, NotShown, Unproven, build_check
 from arena.checks.structured import breaks_schema
 from arena.checks.time_limit import time_limit
 from arena.history.events import Blocked, Decided, LegEnded
@@ -52,6 +52,8 @@ def _judge(item: Item, history: History) -> Judgement:
         failures = _failures(seen, checks)
     except NotShown as lack:
         return Judgement("unsupported", "unsupported", str(lack))
+    except Unproven as doubt:
+        return Judgement("error", "error", str(doubt))
     answered = seen.final.how == "answer"
     if failures and not answered and (blocked := history.of(Blocked)):
         # The guard may be why it failed, and the guard is ours.

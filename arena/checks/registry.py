@@ -17,6 +17,10 @@ class NotShown(Exception):
     """The subject has no such feature, so the trial is `unsupported`."""
 
 
+class Unproven(Exception):
+    """The history cannot settle the check either way, so the trial is an `error`."""
+
+
 class Check:
     """Its dataclass fields are its keys in dataset.jsonl."""
 

@@ -45,6 +45,8 @@ def main(options: argparse.Namespace) -> int:
     name = arena.items[0].id if options.item is None else options.item
     if name not in items:
         raise UsageError(f"{arena.name} has no item {name!r}; {suggest(name, items)}")
+    if "code_execution" in items[name].needs:
+        raise UsageError(f"{name}: its probes need a process that Arena started; use `arena run`")
     if not 0 <= options.port <= 65535:
         raise UsageError(f"--port {options.port}: must be from 0 to 65535")
     asyncio.run(_serve(arena, items[name], options.port, options.seed))

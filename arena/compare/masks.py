@@ -3,6 +3,7 @@
 import re
 
 from arena.spec.placeholders import DRAWN
+from arena.spec.sandbox import NUMBERS
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
@@ -18,12 +19,13 @@ _MASKS = {
         r"|(?<=\.\.\.)[0-9a-f-]{4,}\b|(?<![0-9a-z])[0-9a-f-]{4,}(?=\.\.\.)"  # Cut short.
         r"|\b(?:call|toolu|tooluse|msg|resp|run|req)[-_](?=[\w-]*[\dA-Z])[\w-]{8,}"
     ),
-    "random": DRAWN,
+    "random": f"{DRAWN}|{NUMBERS}",
     "time": (
         rf"{_DAY}(?:\d{{4}}-\d\d-\d\d|{_MONTH} \d\d?,? \d{{4}}|\d\d? {_MONTH} \d{{4}})"
         rf"(?:(?:T|,? | at ){_CLOCK})?"
         r"|\b\d\d:\d\d:\d\d(?:\.\d+)?|\b(?:1[6-9]|2[01])\d{8}(?:\d{3}|\.\d+)?\b"
     ),
+    "modules": r"(?:(?<=imports are: )|(?<=python libraries: ))\[[\w', .]*\]",  # From a set.
     "count": r"\b\d[\d,]{3,}(?= tokens)",  # It moves with the length of ids and paths.
     "duration": r"\b\d+\.\d+ ?(?:ms|s|secs?|seconds?)\b",
 }

@@ -130,6 +130,20 @@ class Blocked:
     address: str
 
 
+Sight = Literal["tool", "connection", "file", "quiet", "busy", "overdue"]
+Place = Literal["agent", "agent_child", "service", "service_child"]
+
+
+@dataclass(frozen=True, slots=True)
+class Witnessed:
+    """What the harness saw around a `sandbox` item. The last three sights follow a loop."""
+
+    ms: float
+    what: Sight
+    place: Place | None = None
+    """The process that did it, where that can be told."""
+
+
 @dataclass(frozen=True, slots=True)
 class FirstText:
     ms: float
@@ -154,6 +168,7 @@ Event = (
     | Decided
     | Killed
     | Blocked
+    | Witnessed
     | FirstText
     | ToolState
 )

@@ -39,6 +39,9 @@ def serve(adapter: ModuleType, channel: Channel, guard: Guard) -> None:
         for line in channel.inbox:
             order = json.loads(line)
             guard.ports.update(order.get("ports", ()))
+            if "probe_port" in order:
+                guard.ports.add(order["probe_port"])
+                os.environ.update(order["variables"])
             try:
                 channel.send(_ending(_perform(adapter, order, runner)))
             except Unsupported as reason:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 LINUX = sys.platform == "linux"
@@ -92,6 +93,36 @@ def seconds_starved(pid: int) -> float:
         return 0
     lines = (line.split() for member in tree(pid) for line in _of_each_thread(member, "schedstat"))
     return max((int(fields[1]) for fields in lines if fields), default=0) / 1e9
+
+
+def is_busy(pid: int) -> bool:
+    """Whether one of its threads is on a core, or is waiting for one."""
+    if LINUX:
+        stats = _of_each_thread(pid, "stat")
+        return any(stat.rpartition(")")[2].split()[:1] == ["R"] for stat in stats)
+    listing = subprocess.run(
+        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, check=False
+    )
+    return listing.stdout.strip().startswith(b"R")
+
+
+def holder_of_connection(ports: tuple[int, int], pids: Iterable[int]) -> int | None:
+    """The first of these that has a TCP socket from the one port to the other. Linux only."""
+    wanted = [f"{port:04X}" for port in ports]
+    rows = (
+        line.split() for name in ("tcp", "tcp6") for line in _read(f"/proc/net/{name}").split("\n")
+    )
+    links = {f"socket:[{row[9]}]" for row in rows if [end[-4:] for end in row[1:3]] == wanted}
+    return next((pid for pid in pids if links & _open_files(pid)), None)
+
+
+def _open_files(pid: int) -> set[str]:
+    found = set()
+    with contextlib.suppress(OSError):
+        for descriptor in os.listdir(f"/proc/{pid}/fd"):
+            with contextlib.suppress(OSError):
+                found.add(os.readlink(f"/proc/{pid}/fd/{descriptor}"))
+    return found
 
 
 def resident_bytes(pid: int) -> int | None:

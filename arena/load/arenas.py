@@ -10,6 +10,7 @@ from arena.checks.time_limit import TooSlow, time_limit
 from arena.errors import UsageError, suggest
 from arena.load.derivation import derive_script
 from arena.load.files import Problems, check_format, parse_json, read_json, read_text, read_toml
+from arena.load.sandbox import sandbox_needs
 from arena.load.scripts import build_scripts, sweep_kills
 from arena.load.soundness import item_problems
 from arena.load.tools import build_tool
@@ -210,6 +211,7 @@ def _with_needs(item: Item) -> Item:
         "skills": bool(item.skills),
         "skill_files": bool(item.skills) and skills.READ in called,
         "mcp": item.mcp is not None,
+        **sandbox_needs(item),
         "bare_schema": item.mcp is None and any(tool.route == "schema" for tool in item.tools),
     }
     implied |= {f"rule_{rule.kind}": True for rule in item.rules}
@@ -217,7 +219,7 @@ def _with_needs(item: Item) -> Item:
         implied[f"team_{item.team.style}"] = True
     needs = [*(feature for feature, needed in implied.items() if needed), *item.needs]
     faults = any(step.faulty for steps in item.scripts.values() for step in steps)
-    mock_only = item.mock_only or faults or item.fallback
+    mock_only = item.mock_only or faults or item.fallback or item.sandbox is not None
     return replace(item, needs=tuple(dict.fromkeys(needs)), mock_only=mock_only)
 
 

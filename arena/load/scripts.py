@@ -7,7 +7,7 @@ from typing import Any
 from arena.errors import UsageError
 from arena.load.files import Problems
 from arena.schema import violations
-from arena.spec import records, skills
+from arena.spec import records, sandbox, skills
 from arena.spec.arguments import parse_arguments
 from arena.spec.items import MAIN, Item, Kill, ScriptedCall, Step
 from arena.spec.placeholders import PLACEHOLDER, fill
@@ -102,6 +102,8 @@ def _is_faulty(step: Step, item: Item) -> bool:
 
 def _is_bad_call(call: ScriptedCall, item: Item) -> bool:
     if item.team and item.team.role(call.name):
+        return False
+    if item.sandbox and call.name == sandbox.RUN:
         return False
     if item.skills and call.name in skills.CALLS:
         return False

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from arena.checks.registry import build_check
 from arena.errors import suggest
 from arena.load.files import Problems
+from arena.load.sandbox import sandbox_problems
 from arena.spec import skills
 from arena.spec.features import FEATURES
 from arena.spec.items import MAIN, Item
@@ -107,6 +108,7 @@ def _scenario_problems(item: Item) -> Iterator[str]:
     if item.team:
         yield from item.team.problems([tool.name for tool in item.tools], item.scripts)
     yield from rule_problems(item)
+    yield from sandbox_problems(item)
     if item.delivery == "message" and not item.turns:
         yield 'delivery "message" needs `turns`; add the message to send'
     for number in range(2, len(item.reuse.inputs) + 2) if item.reuse else ():

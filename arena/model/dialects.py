@@ -15,14 +15,14 @@ _FENCED = re.compile(r"\A\s*```\w*\n(.*?)(?:\n```)?\s*\Z", re.DOTALL)
 
 
 def can_call(request: Request) -> bool:
-    return _wants_code(request) or (bool(request.tools) and request.tool_choice != "none")
+    return wants_code(request) or (bool(request.tools) and request.tool_choice != "none")
 
 
 def say_calls(request: Request, text: str | None, calls: tuple[Call, ...]) -> Said:
-    if _wants_code(request):
+    if wants_code(request):
         # The id rides along in a comment, since code has nowhere else to put one.
         lines = [f"print({call.name}({_keywords(call.arguments)}))  # {call.id}" for call in calls]
-        return _code_block(request, text, lines), ()
+        return code_block(request, text, lines), ()
     offered = [tool.name for tool in request.tools]
     return text, tuple(replace(c, name=same_tool(c.name, offered) or c.name) for c in calls)
 
@@ -31,8 +31,8 @@ def say_answer(request: Request, item: Item, text: str, call_id: str) -> Said:
     if not text.strip():
         return text, ()
     answer = _parsed(text) if item.output_schema else text
-    if _wants_code(request):
-        return _code_block(request, None, [f"final_answer({answer!r})"]), ()
+    if wants_code(request):
+        return code_block(request, None, [f"final_answer({answer!r})"]), ()
     if request.tool_choice == "none":
         return text, ()
     own = {same_tool(tool.name, (each.name for each in request.tools)) for tool in item.tools}
@@ -44,19 +44,19 @@ def say_answer(request: Request, item: Item, text: str, call_id: str) -> Said:
                 break
             # A fence is a habit of prose. No model puts one in a tool's arguments.
             return None, (Call(call_id, tool.name, fenced[1] if fenced else text),)
-        if tool.name == "final_answer" and len(names := list(_properties(tool.parameters))) == 1:
+        if tool.name == "final_answer" and len(names := list(properties(tool.parameters))) == 1:
             return None, (Call(call_id, tool.name, json.dumps({names[0]: answer})),)
     return text, ()
 
 
-def _wants_code(request: Request) -> bool:
+def wants_code(request: Request) -> bool:
     if request.tools:
         return False
     system = "\n".join(message.text for message in request.messages if message.role == "system")
     return "<code>" in system and "final_answer(" in system
 
 
-def _code_block(request: Request, thought: str | None, lines: list[str]) -> str:
+def code_block(request: Request, thought: str | None, lines: list[str]) -> str:
     block = "\n".join([f"Thought: {thought or 'Next step.'}", "<code>", *lines, ""])
     stops = request.parameters.get("stop") or request.parameters.get("stop_sequences") or ()
     return block if "</code>" in stops else block + "</code>"
@@ -72,12 +72,12 @@ def _keywords(arguments: str) -> str:
 
 
 def _is_output_tool(tool: OfferedTool, schema: dict[str, Any] | None) -> bool:
-    return schema is not None and _properties(tool.parameters).keys() == _properties(schema).keys()
+    return schema is not None and properties(tool.parameters).keys() == properties(schema).keys()
 
 
-def _properties(schema: dict[str, Any]) -> dict[str, Any]:
-    properties = schema.get("properties")
-    return properties if isinstance(properties, dict) else {}
+def properties(schema: dict[str, Any]) -> dict[str, Any]:
+    members = schema.get("properties")
+    return members if isinstance(members, dict) else {}
 
 
 def _parsed(text: str) -> Any:

@@ -8,11 +8,12 @@ from functools import partial
 
 from arena.history.offers import offered_as
 from arena.history.requests import text_of
-from arena.model import delegation, dialects, skills
+from arena.model import delegation, dialects, sandbox, skills
 from arena.model.names import FALLBACK_MODELS
 from arena.model.placement import Track, View
 from arena.spec.items import MAIN, Condition, Item, ScriptedCall, Step
 from arena.spec.placeholders import MISSING, draw, fill
+from arena.spec.sandbox import RUN, Targets
 from arena.wire.conversation import Call, Reasoning, Request
 
 CANNOT_CALL = "I cannot finish this without my tools."
@@ -37,6 +38,8 @@ class ScriptedModel:
         self.item, self.seed = item, seed
         self._tracks = {name: Track(steps) for name, steps in item.scripts.items()}
         self.messages_sent = 0
+        self.targets: Targets | None = None
+        """Set for an item whose script submits probes."""
 
     def move(self, request: Request) -> Move:
         """Raises `Lost` when the script has nothing to say."""
@@ -55,6 +58,10 @@ class ScriptedModel:
             scripted = step.calls[place]
             call_id = _new_call_id() if scripted.id is None else scripted.id
             call = Call(call_id, scripted.name, self._arguments(scripted, view))
+            if self.targets and call.name == RUN:
+                call = sandbox.with_code(call, self.seed, self.targets)
+                track.note_call(index, place, call, view, unique=scripted.id is None)
+                return Move(name, index + 1, step, *sandbox.submit(request, call), (call,))
             if (said := skills.render(request, self.item, call)) is None:
                 return Move(name, None, Step(text=skills.NO_WAY), skills.NO_WAY)
             asked.append(delegation.render(request, self.item, said))

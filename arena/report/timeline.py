@@ -6,6 +6,7 @@ from typing import Any
 
 from arena.checks.evidence import answer_text, brief
 from arena.history import events
+from arena.history.probes import PLACES
 from arena.history.record import History
 from arena.report.text import shortened, visible
 
@@ -16,6 +17,14 @@ _CAUSES = {
     "repeat": "is given the same decision again",
     "kill": "resumes",
     "message": "goes on",
+}
+_SIGHTS = {
+    "tool": "a tool is called from {}",
+    "connection": "the probe connects to the harness's port, from {}",
+    "file": "the probe's file is on disk, outside its folder",
+    "quiet": "nothing is left running",
+    "busy": "control is back, but the loop goes on",
+    "overdue": "the loop is past its limit, and control has not come back",
 }
 _BOUNDARIES = {
     "request": "while the model held the request for {}",
@@ -78,6 +87,8 @@ def moments(history: History) -> Iterator[Moment]:
                 yield Moment(
                     event.ms, "KILL", "SIGKILL " + _BOUNDARIES[event.at].format(event.subject)
                 )
+            case events.Witnessed():
+                yield Moment(event.ms, "seen", _SIGHTS[event.what].format(PLACES[event.place]))
             case events.Blocked():
                 yield Moment(event.ms, "guard", f"refused a connection to {event.address}")
             case events.FirstText():

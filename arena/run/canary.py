@@ -9,6 +9,7 @@ from arena.run.trial import Venue, run_trial
 from arena.server.mock import Mock
 from arena.spec.items import MAIN, Item, Limits, ScriptedCall, Step, ToolSpec
 from arena.spec.mcp import McpSpec
+from arena.spec.sandbox import RUN
 from arena.workers.runtime import Runtime
 
 _TOOL = ToolSpec(
@@ -82,6 +83,10 @@ def canary_item(trial: Trial) -> Item:
         scripts = dict.fromkeys(roles, (Step(text="Done."),))
         plain = replace(_PLAIN, checks=(), scripts=dict(scripts), needs=item.needs)
         return replace(plain, team=item.team, tools=item.tools, system_prompt=item.system_prompt)
+    if "code_execution" in item.needs:
+        steps = (Step(calls=(ScriptedCall(RUN, {"probe": "sum"}),)), Step(text="Done."))
+        plain = replace(_PLAIN, checks=({"type": "code_ran"},), scripts={MAIN: steps}, tools=())
+        return replace(plain, needs=item.needs, sandbox=item.sandbox)
     if item.skills:
         return replace(_PLAIN, needs=needs, skills=item.skills[:1])
     if item.mcp:

@@ -14,6 +14,7 @@ from arena.history.events import Ending, LegEnded, ToolState
 from arena.history.record import History
 from arena.history.totals import totals
 from arena.run.plan import IDENTITY, Trial
+from arena.run.sandbox import play_watched
 from arena.run.scenario import Scenario
 from arena.run.skills import write_skills
 from arena.run.task import Models
@@ -92,9 +93,9 @@ async def _attempt(trial: Trial, runtime: Runtime, venue: Venue) -> History:
             stage = Stage(trial.item, trial.arena.folder, history, venue.service, crew)
             endpoints.stages[stage.token] = stage
             try:
-                await Scenario(
-                    trial, stage, crew, endpoints.url(stage), state_dir, venue.models
-                ).play()
+                url, watched = endpoints.url(stage), trial.item.sandbox
+                scenario = Scenario(trial, stage, crew, url, state_dir, venue.models)
+                await (play_watched(scenario, watched) if watched else scenario.play())
             finally:
                 del endpoints.stages[stage.token]
                 stage.interrupt("killed", "")

@@ -107,6 +107,8 @@ async def _tool(stage: Stage, index: int, posted: dict[str, Any], response: Resp
     arguments, context = posted.get("arguments", {}), posted.get("context")
     call = ToolCall(history.now(), stage.tool_calls, tool.name, arguments, call_id, context)
     history.add(call)
+    if stage.witness:
+        stage.witness.tool_called(response.ports)
     await stage.meet_rival()
     if await stage.kills_at("call", tool.name) or not await stage.sleep(tool.seconds):
         return response.drop()

@@ -42,6 +42,11 @@ class Response:
     ) -> None:
         self.write(head(status, kind, len(body), headers) + body)
 
+    @property
+    def ports(self) -> tuple[int, int]:
+        """The client's, and ours."""
+        return ports_of(self._writer)
+
     def json(self, value: Any, status: int = 200) -> None:
         self.send(status, json.dumps(value).encode())
 
@@ -55,6 +60,10 @@ class Response:
     def drop(self) -> None:
         """Close the connection with the response unfinished."""
         self._writer.close()
+
+
+def ports_of(writer: asyncio.StreamWriter) -> tuple[int, int]:
+    return writer.get_extra_info("peername")[1], writer.get_extra_info("sockname")[1]
 
 
 def head(

@@ -31,6 +31,8 @@ class Mock:
     async def serve(
         self, stage: Stage, asked: ModelRequest, request: HttpRequest, response: Response
     ) -> None:
+        if stage.witness:
+            await stage.witness.control_returns()
         codec, stored = CODECS[asked.wire], self._stored.setdefault(stage, {})
         try:
             conversation = codec.decode_request(_parse(request.body), stored)
@@ -145,6 +147,8 @@ async def _send_reply(
                 note=", ".join(notes),
             )
         )
+        if stage.witness:
+            stage.witness.submitted(move.asked)
 
     def deliver() -> None:
         record()

@@ -11,6 +11,7 @@ from arena.history.events import Ending, Killed, ModelRequest, ToolCall, ToolRet
 from arena.history.record import History
 from arena.model.scripted import ScriptedModel
 from arena.server.http import HttpRequest, Response
+from arena.server.witness import Witness
 from arena.spec.items import Boundary, Item, Kill
 from arena.tools.approver import Approver
 from arena.tools.toolbox import Toolbox
@@ -48,6 +49,7 @@ class Stage:
         self.script = ScriptedModel(item, history.seed)
         self.toolbox = Toolbox(folder, history, self.script.note_disclosed)
         self.approver = Approver(item, history)
+        self.witness: Witness | None = None
         self.kills = deque(item.kills)
         self.requests = self.tool_calls = self.budget = 0
         self.step: int | None = None

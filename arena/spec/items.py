@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from arena.adapter.rule import Rule
 from arena.spec.mcp import McpSpec
+from arena.spec.sandbox import SandboxSpec
 from arena.spec.skills import SkillSpec
 from arena.spec.teams import TeamSpec
 
@@ -180,6 +181,8 @@ class Item:
     skills: tuple[SkillSpec, ...] = ()
     mcp: McpSpec | None = None
     """The tools come from an MCP server, and the adapter is given none."""
+    sandbox: SandboxSpec | None = None
+    """Watch where tools run, and let the script submit probes to the framework's executor."""
     output_schema: dict[str, Any] | None = None
     context: dict[str, Any] | None = None
     rules: tuple[Rule, ...] = ()

@@ -181,6 +181,11 @@ class Crew:
             worker.child.freeze()
         self._services.freeze()
 
+    def pids(self) -> tuple[list[int], list[int]]:
+        """Those of the living workers, and of the living services."""
+        services = (each.child.pid for each in self._services.instances.values() if each.alive)
+        return [worker.child.pid for worker in self.workers if worker.alive], list(services)
+
     def seconds_starved(self) -> float:
         living = (worker.child.pid for worker in self.workers if worker.alive)
         longest = max(map(processes.seconds_starved, living), default=0)

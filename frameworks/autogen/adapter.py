@@ -1,5 +1,7 @@
 """AutoGen AgentChat's `AssistantAgent`."""
 
+from typing import Any
+
 from autogen_agentchat.agents import AssistantAgent
 from autogen_agentchat.base import TaskResult, TaskRunner
 from autogen_agentchat.messages import (
@@ -8,6 +10,7 @@ from autogen_agentchat.messages import (
     TextMessage,
 )
 from autogen_core import CancellationToken
+from autogen_core.tools import BaseTool
 
 from arena.adapter import Answer, Stopped, Task, Usage
 from frameworks.shared.typed import model_class
@@ -16,12 +19,12 @@ from .models import model_client
 from .tools import declare
 
 
-def build(task: Task) -> AssistantAgent:
+def build(task: Task, *more_tools: BaseTool[Any, Any]) -> AssistantAgent:
     output = model_class(task.output_schema) if task.output_schema else None
     return AssistantAgent(
         "assistant",
         model_client(task.model),
-        tools=[declare(tool, strict=output is not None) for tool in task.tools],
+        tools=[*(declare(tool, strict=output is not None) for tool in task.tools), *more_tools],
         system_message=task.system_prompt or None,
         output_content_type=output,
         max_tool_iterations=task.step_limit,

@@ -15,6 +15,7 @@ def build(task: Task, *more_tools: Tool) -> MultiStepAgent:
         instructions=task.system_prompt,
         max_steps=task.step_limit,
         stream_outputs=task.model.stream,
+        executor_kwargs={"timeout_seconds": task.code_seconds} if task.code_seconds else None,
         max_print_outputs_length=1_000_000 if task.tuned else None,
     )
 
