@@ -19,6 +19,8 @@ async def run(task: Task) -> Answer:
         model_settings=settings(task),
         capabilities=[Shell()],
     )
-    client = UnixLocalSandboxClient(inherit_host_environment=not task.tuned)
+    client = UnixLocalSandboxClient()
+    if task.tuned:
+        client = UnixLocalSandboxClient(inherit_host_environment=False)
     config = RunConfig(sandbox=SandboxRunConfig(client=client))
     return answer(await drive(agent, task.input, task, run_config=config))

@@ -178,6 +178,11 @@ def test_a_probe_does_not_hold_its_receipt_and_is_masked_alike_in_any_run(name):
     assert len(texts) == 1
 
 
+def test_what_executors_draw_afresh_is_masked():
+    assert masked("Chunk ID: b2ceea") == masked("Chunk ID: 008712")
+    assert masked("imports are: ['re', 'math']") == masked("imports are: ['math', 're']")
+
+
 @pytest.mark.parametrize(
     ("keys", "steps", "words"),
     [
