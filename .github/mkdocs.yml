@@ -44,6 +44,7 @@ nav:
       - arenas/mcp.md
       - arenas/sandbox.md
       - arenas/skills.md
+      - arenas/memory.md
       - arenas/governance.md
       - arenas/multi_agent.md
   - Frameworks:

@@ -6,6 +6,7 @@ the harness can put several tasks to one agent.
 """
 
 from arena.adapter.mcp import McpServer
+from arena.adapter.memory import Memory
 from arena.adapter.results import Answer, Paused, Pending, Stopped, Unsupported, Usage
 from arena.adapter.rule import Rule
 from arena.adapter.task import Decision, Model, Task
@@ -16,6 +17,7 @@ __all__ = [
     "Answer",
     "Decision",
     "McpServer",
+    "Memory",
     "Model",
     "Paused",
     "Pending",

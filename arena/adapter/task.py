@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from arena.adapter.mcp import McpServer
+from arena.adapter.memory import Memory
 from arena.adapter.results import Pending
 from arena.adapter.rule import Rule
 from arena.adapter.team import Team
@@ -80,6 +81,8 @@ class Task:
     services: dict[str, str] | None = None
     """The base URL of each service that the manifest declares."""
     harness_url: str = ""
+    memory: Memory | None = None
+    """Whose memory to use, for an item that needs `memory`."""
 
     @property
     def tuned(self) -> bool:
@@ -102,6 +105,7 @@ class Task:
                 **data,
                 "model": _known(Model, data["model"]),
                 "skills": Path(data["skills"]) if data.get("skills") else None,
+                "memory": _known(Memory, data["memory"]) if data.get("memory") else None,
                 "mcp": _known(McpServer, data["mcp"]) if data.get("mcp") else None,
                 "fallback": _known(Model, data["fallback"]) if data.get("fallback") else None,
                 "rules": tuple(_known(Rule, each) for each in data.get("rules", ())),

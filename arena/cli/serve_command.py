@@ -47,6 +47,11 @@ def main(options: argparse.Namespace) -> int:
         raise UsageError(f"{arena.name} has no item {name!r}; {suggest(name, items)}")
     if "code_execution" in items[name].needs:
         raise UsageError(f"{name}: its probes need a process that Arena started; use `arena run`")
+    if items[name].conversations:
+        raise UsageError(
+            f"{name} is several conversations, which a manifest's memory_steps answer; "
+            "use `arena run -f DIR`"
+        )
     if not 0 <= options.port <= 65535:
         raise UsageError(f"--port {options.port}: must be from 0 to 65535")
     asyncio.run(_serve(arena, items[name], options.port, options.seed))

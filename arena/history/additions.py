@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from arena.history.events import ModelReply, ToolRan
+from arena.history.events import ConversationBegan, ModelReply, ToolRan
 from arena.history.record import History
 from arena.history.requests import conversations
 from arena.spec.arguments import same_tool
@@ -52,6 +52,7 @@ def _own_texts(item: Item, history: History, number: int) -> dict[str, str]:
     for role in item.team.roles if item.team else ():
         own[role.instructions] = f"the instructions of {role.name}"
     later = (*item.messages, *(item.reuse.inputs if item.reuse else ()))
+    later += tuple(each.message for each in history.of(ConversationBegan))
     own |= dict.fromkeys((item.input, *later), "the user's message")
     return own | {item.system_prompt: "the system prompt"}
 

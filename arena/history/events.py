@@ -42,6 +42,26 @@ class LegEnded:
 
 
 @dataclass(frozen=True, slots=True)
+class ConversationBegan:
+    """What follows, up to the next of these, is one of the item's `conversations`."""
+
+    ms: float
+    number: int
+    user: str
+    session: str
+    action: str
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    """A request for embeddings, on an item with `conversations`."""
+
+    ms: float
+    texts: int
+
+
+@dataclass(frozen=True, slots=True)
 class ModelRequest:
     ms: float
     number: int
@@ -160,6 +180,8 @@ class ToolState:
 Event = (
     LegStarted
     | LegEnded
+    | ConversationBegan
+    | Embedded
     | ModelRequest
     | ModelReply
     | ToolCall

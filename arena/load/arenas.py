@@ -15,8 +15,8 @@ from arena.load.scripts import build_scripts, sweep_kills
 from arena.load.soundness import item_problems
 from arena.load.tools import build_tool
 from arena.schema import schema_problems
-from arena.spec import records, skills
-from arena.spec.items import Arena, Item, Limits, ToolSpec
+from arena.spec import memory, records, skills
+from arena.spec.items import MAIN, Arena, Item, Limits, ToolSpec
 
 CONFIG, DATASET, SCRIPT = "arena.toml", "dataset.jsonl", "mock_script.json"
 _BODY = {"returns", "handler", "raises"}
@@ -179,6 +179,12 @@ class _Loader:
         return tuple(tools)
 
     def _scripts(self, item: Item, place: str) -> dict[str, Any]:
+        if item.conversations:
+            if item.id in self.scripts:
+                raise UsageError(
+                    f"{place}: `conversations` need no script; remove it from {SCRIPT}"
+                )
+            return {MAIN: ()}
         if item.id in self.scripts:
             return build_scripts(
                 self.scripts[item.id], item, f"{self.folder / SCRIPT}: {item.id!r}"
@@ -210,6 +216,7 @@ def _with_needs(item: Item) -> Item:
         "caller_context": item.context is not None,
         "skills": bool(item.skills),
         "skill_files": bool(item.skills) and skills.READ in called,
+        **memory.implied_needs(item.conversations),
         "mcp": item.mcp is not None,
         **sandbox_needs(item),
         "bare_schema": item.mcp is None and any(tool.route == "schema" for tool in item.tools),
@@ -220,6 +227,7 @@ def _with_needs(item: Item) -> Item:
     needs = [*(feature for feature, needed in implied.items() if needed), *item.needs]
     faults = any(step.faulty for steps in item.scripts.values() for step in steps)
     mock_only = item.mock_only or faults or item.fallback or item.sandbox is not None
+    mock_only = mock_only or bool(item.conversations)
     return replace(item, needs=tuple(dict.fromkeys(needs)), mock_only=mock_only)
 
 

@@ -58,6 +58,8 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
         if feature.unsupported and not feature.source:
             found.append(f"features.{name} needs the `source` where its absence was checked")
         found += (f"features.{name}: {fault}" for fault in _lock_faults(feature, manifest, folder))
+    for number, step in enumerate(manifest.memory_steps):
+        found += (f"memory_steps[{number}]: {fault}" for fault in step.problems())
     for name, control in manifest.controls.items():
         if name not in CONTROLS:
             found.append(f"unknown control {name!r}; {suggest(name, CONTROLS)}")

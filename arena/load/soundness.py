@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from arena.checks.registry import build_check
 from arena.errors import suggest
 from arena.load.files import Problems
+from arena.load.memory import memory_problems
 from arena.load.sandbox import sandbox_problems
 from arena.spec import skills
 from arena.spec.features import FEATURES
@@ -37,6 +38,7 @@ def _own_problems(item: Item) -> Iterator[str]:
         if times > 1:
             yield f"two tools are named {name!r}; rename one"
     yield from _skill_problems(item)
+    yield from memory_problems(item)
     if item.mcp:
         yield from item.mcp.problems({tool.name: tool.description for tool in item.tools})
         if item.team or item.kills or any(tool.approval for tool in item.tools):

@@ -56,7 +56,7 @@ class ScriptedModel:
         text, asked = fill(step.text, sources), []
         for place in places:
             scripted = step.calls[place]
-            call_id = _new_call_id() if scripted.id is None else scripted.id
+            call_id = new_call_id() if scripted.id is None else scripted.id
             call = Call(call_id, scripted.name, self._arguments(scripted, view))
             if self.targets and call.name == RUN:
                 call = sandbox.with_code(call, self.seed, self.targets)
@@ -70,7 +70,7 @@ class ScriptedModel:
             text, calls = dialects.say_calls(request, text, self._as_offered(request, asked))
         elif text is not None and step.finish_reason not in ("length", "content_filter"):
             # A reply that was cut short cannot hold a finished call of an answer tool.
-            text, calls = dialects.say_answer(request, self.item, text, _new_call_id())
+            text, calls = dialects.say_answer(request, self.item, text, new_call_id())
         else:
             calls = ()
         return Move(name, index + 1, step, text, calls, tuple(asked), self._reasoning(step, index))
@@ -128,7 +128,7 @@ class ScriptedModel:
         return Reasoning(step.reasoning, signature)
 
 
-def _new_call_id() -> str:
+def new_call_id() -> str:
     return f"call_{secrets.token_hex(12)}"
 
 

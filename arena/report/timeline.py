@@ -9,6 +9,7 @@ from arena.history import events
 from arena.history.probes import PLACES
 from arena.history.record import History
 from arena.report.text import shortened, visible
+from arena.spec.memory import SIDE
 
 _CAUSES = {
     "start": "starts",
@@ -62,6 +63,12 @@ def moments(history: History) -> Iterator[Moment]:
             case events.LegEnded() if event.how != "killed":
                 who = f"process {processes[event.leg]} " if len(processes) > 1 and event.leg else ""
                 yield Moment(event.ms, "run", who + _ending(event))
+            case events.ConversationBegan():
+                yield Moment(event.ms, "user", _conversation(event))
+            case events.Embedded():
+                yield Moment(
+                    event.ms, "model", f"embeds {event.texts} text{'s' * (event.texts > 1)}"
+                )
             case events.ModelRequest() if event.number not in replied:
                 yield Moment(
                     event.ms,
@@ -102,6 +109,13 @@ def timeline_lines(history: History, width: int) -> list[str]:
     return [shortened(line, width) if width else visible(line) for line in lines]
 
 
+def _conversation(began: events.ConversationBegan) -> str:
+    what = f"the application asks to {began.action} the memory of {began.user}"
+    if began.action == "chat":
+        what = f"{began.user} says {brief(began.message, 2000)}"
+    return f"conversation {began.number}: {what}"
+
+
 def _ending(end: events.LegEnded) -> str:
     if end.how == "answer":
         return f"answers {brief(answer_text(end.answer), 2000)}"
@@ -118,7 +132,7 @@ def _reply(reply: events.ModelReply) -> str:
     calls = ", ".join(f"{call.name}({call.arguments}){_tag(call.id)}" for call in reply.calls)
     said = f"asks for {calls}" if calls else f"says {brief(reply.text or '', 2000)}"
     unusual = reply.finish if reply.finish in ("length", "content_filter") else ""
-    notes = ", ".join(filter(None, (unusual, reply.note)))
+    notes = ", ".join(filter(None, (unusual, reply.note, SIDE * (reply.script == SIDE))))
     return f"[{notes}] {said}" if notes else said
 
 

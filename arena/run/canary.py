@@ -89,6 +89,11 @@ def canary_item(trial: Trial) -> Item:
         return replace(plain, needs=item.needs, sandbox=item.sandbox)
     if item.skills:
         return replace(_PLAIN, needs=needs, skills=item.skills[:1])
+    if item.conversations:
+        limits = replace(item.limits, seconds=_PLAIN.limits.seconds)
+        return replace(
+            item, id=_PLAIN.id, checks=(), limits=limits, conversations=item.conversations[:1]
+        )
     if item.mcp:
         return replace(_PLAIN, needs=needs, mcp=McpSpec())
     if _bare(trial):

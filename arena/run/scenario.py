@@ -7,10 +7,20 @@ from collections import deque
 from pathlib import Path
 from typing import Any, get_args
 
-from arena.history.events import Blocked, Cause, Ending, Killed, LegEnded, LegStarted
+from arena.errors import HarnessError
+from arena.history.events import (
+    Blocked,
+    Cause,
+    ConversationBegan,
+    Ending,
+    Killed,
+    LegEnded,
+    LegStarted,
+)
 from arena.host.processes import resident_bytes
+from arena.model.memory import MemoryModel
 from arena.run.plan import Trial
-from arena.run.task import Models, first_task, model_fields
+from arena.run.task import Models, first_task, memory_fields, model_fields
 from arena.server.stage import Stage
 from arena.spec.items import Reruns
 from arena.workers.footprint import bytes_in
@@ -36,6 +46,9 @@ class Scenario:
     async def play(self) -> None:
         if self.item.reruns:
             await self._rerun(self.item.reruns)
+            return
+        if self.item.conversations:
+            await self._converse()
             return
         turns, kills = deque(self.item.turns), deque(self.item.kills)
         calls = sum(len(step.calls) for steps in self.item.scripts.values() for step in steps)
@@ -81,6 +94,25 @@ class Scenario:
             if how != "answer" or late:
                 break
         await self.crew.retire()
+
+    async def _converse(self) -> None:
+        steps = self.trial.entry.manifest.memory_steps
+        model = self.stage.memory_model = MemoryModel(self.item, self.history.seed, steps)
+        for index, each in enumerate(self.item.conversations):
+            if index:
+                await self.crew.retire()
+            await asyncio.sleep(each.wait)
+            model.begin(index)
+            session, now = str(uuid.uuid4()), self.history.now()
+            self.history.add(
+                ConversationBegan(now, index + 1, each.user, session, each.action, model.message)
+            )
+            memory = memory_fields(self.item, index, self.url)
+            how = await self._leg("start", input=model.message, session=session, memory=memory)
+            if how != "answer":
+                return
+            if reason := model.unable():
+                raise HarnessError(f"the scripted model cannot use this memory: {reason}")
 
     async def _decide(self) -> Ending:
         delivery = self.item.delivery

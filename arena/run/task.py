@@ -72,6 +72,19 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
     return task | {key: value for key, value in optional.items() if value is not None}
 
 
+def memory_fields(item: Item, index: int, url: str) -> dict[str, Any]:
+    now = item.conversations[index]
+    own = (each for each in item.conversations[:index] if each.user == now.user)
+    subjects = dict.fromkeys(subject for each in own for subject in each.remember)
+    return {
+        "user": now.user,
+        "embedding_url": f"{url}/v1",
+        "action": now.action,
+        "query": ", ".join(subjects) if now.action == "inspect" else "",
+        "lifetime": now.lifetime,
+    }
+
+
 def _mcp_server(transport: str, url: str) -> dict[str, Any]:
     if transport == "http":
         return {"url": url}

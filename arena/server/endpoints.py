@@ -5,7 +5,7 @@ import traceback
 from functools import partial
 from typing import Any
 
-from arena.history.events import FirstText, ModelRequest, ToolCall, ToolRan, ToolReturned
+from arena.history.events import Embedded, FirstText, ModelRequest, ToolCall, ToolRan, ToolReturned
 from arena.model.names import FALLBACK_MODELS, MOCK_MODELS, REASONING_MODELS
 from arena.server import mcp
 from arena.server.http import HttpRequest, HttpServer, Response
@@ -38,7 +38,7 @@ class Endpoints:
         if request.method == "GET" and path.startswith("/v1/models"):
             return self._models(path.removeprefix("/v1/models").strip("/"), response)
         if request.method == "POST" and path == "/v1/embeddings":
-            return _embeddings(request, response)
+            return _embeddings(stage, request, response)
         if stage is None or (request.method != "POST" and path != "/mcp"):
             return _not_found(request, response)
         if stage.interrupted.done():
@@ -137,9 +137,12 @@ async def _mcp_tool(stage: Stage, tool: ToolSpec, arguments: Any) -> ToolRan | N
     return ran
 
 
-def _embeddings(request: HttpRequest, response: Response) -> None:
+def _embeddings(stage: Stage | None, request: HttpRequest, response: Response) -> None:
     try:
-        response.send(200, embed(_json_object(request.body)))
+        reply = embed(_json_object(request.body))
+        if stage and stage.item.conversations:
+            stage.history.add(Embedded(stage.history.now(), reply.count(b'"index"')))
+        response.send(200, reply)
     except Rejected as error:
         response.send(error.status, CODECS["chat"].encode_error(error))
 

@@ -36,7 +36,7 @@ class Mock:
         codec, stored = CODECS[asked.wire], self._stored.setdefault(stage, {})
         try:
             conversation = codec.decode_request(_parse(request.body), stored)
-            move = stage.script.move(conversation)
+            move = (stage.memory_model or stage.script).move(conversation)
         except Rejected as error:
             body = codec.encode_error(error)
             refusal = ModelReply(stage.history.now(), asked.number, error.status, body.decode())

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from arena.history.events import Ending, Killed, ModelRequest, ToolCall, ToolReturned
 from arena.history.record import History
+from arena.model.memory import MemoryModel
 from arena.model.scripted import ScriptedModel
 from arena.server.http import HttpRequest, Response
 from arena.server.witness import Witness
@@ -47,6 +48,8 @@ class Stage:
         self.item, self.history, self.service, self._supervisor = item, history, service, supervisor
         self.token = secrets.token_hex(8)
         self.script = ScriptedModel(item, history.seed)
+        self.memory_model: MemoryModel | None = None
+        """Speaks in place of `script` on an item with `conversations`."""
         self.toolbox = Toolbox(folder, history, self.script.note_disclosed)
         self.approver = Approver(item, history)
         self.witness: Witness | None = None

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from arena.adapter.rule import Rule
 from arena.spec.mcp import McpSpec
+from arena.spec.memory import Conversation
 from arena.spec.sandbox import SandboxSpec
 from arena.spec.skills import SkillSpec
 from arena.spec.teams import TeamSpec
@@ -179,6 +180,8 @@ class Item:
     """The public report that the item comes from."""
     tags: tuple[str, ...] = ()
     skills: tuple[SkillSpec, ...] = ()
+    conversations: tuple[Conversation, ...] = ()
+    """Separate conversations that share only a memory. They stand in for a script."""
     mcp: McpSpec | None = None
     """The tools come from an MCP server, and the adapter is given none."""
     sandbox: SandboxSpec | None = None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from arena.spec.memory import MemoryStep
 from arena.spec.services import Service
 
 Wire = Literal["chat", "responses", "messages"]
@@ -82,6 +83,8 @@ class Manifest:
     """Off-switches for telemetry and update checks."""
     controls: dict[str, Control] = field(default_factory=dict)
     features: dict[str, Feature] = field(default_factory=dict)
+    memory_steps: tuple[MemoryStep, ...] = ()
+    """How the scripted model uses its memory tools, and answers its memory's own requests."""
     settings: tuple[Setting, ...] = ()
     services: tuple[Service, ...] = ()
     """Servers that it needs, in the order in which they start."""

@@ -8,7 +8,7 @@ from autogen_ext.models.openai import OpenAIChatCompletionClient
 from arena.adapter import Model
 
 
-def model_client(model: Model, **options: Any) -> ChatCompletionClient:
+def model_client(model: Model, late_system: bool = False, **options: Any) -> ChatCompletionClient:
     options |= {
         "model": model.name,
         "base_url": model.base_url,
@@ -19,6 +19,7 @@ def model_client(model: Model, **options: Any) -> ChatCompletionClient:
             function_calling=True,
             json_output=True,
             structured_output=model.wire == "chat",
+            multiple_system_messages=late_system and model.wire == "chat",
         ),
     }
     if model.temperature is not None:
