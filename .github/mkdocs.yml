@@ -46,6 +46,7 @@ nav:
       - arenas/skills.md
       - arenas/memory.md
       - arenas/governance.md
+      - arenas/tracing.md
       - arenas/multi_agent.md
   - Frameworks:
       - frameworks/agno.md

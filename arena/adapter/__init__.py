@@ -12,6 +12,7 @@ from arena.adapter.rule import Rule
 from arena.adapter.task import Decision, Model, Task
 from arena.adapter.team import Role, Team
 from arena.adapter.tool import Tool, ToolError
+from arena.adapter.tracing import Tracing
 
 __all__ = [
     "Answer",
@@ -28,6 +29,7 @@ __all__ = [
     "Team",
     "Tool",
     "ToolError",
+    "Tracing",
     "Unsupported",
     "Usage",
 ]

@@ -1,6 +1,6 @@
 """One leg of a trial: everything that the arena controls."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -10,6 +10,7 @@ from arena.adapter.results import Pending
 from arena.adapter.rule import Rule
 from arena.adapter.team import Team
 from arena.adapter.tool import Tool
+from arena.adapter.tracing import Tracing
 from arena.adapter.transport import post
 
 T = TypeVar("T")
@@ -71,6 +72,8 @@ class Task:
     """The executor's limit on one piece of code, for an item that needs `code_time_limit`."""
     rules: tuple[Rule, ...] = ()
     """For the framework to enforce, on an item that needs a `rule_` feature."""
+    tracing: Tracing | None = field(default=None, kw_only=True)
+    """Where to send spans, for an item that needs `tracing`."""
     fallback: Model | None = None
     """A model for the framework to turn to when `model` fails."""
     team: Team | None = None
@@ -110,6 +113,7 @@ class Task:
                 "fallback": _known(Model, data["fallback"]) if data.get("fallback") else None,
                 "rules": tuple(_known(Rule, each) for each in data.get("rules", ())),
                 "tools": tools,
+                "tracing": _known(Tracing, data["tracing"]) if data.get("tracing") else None,
                 "team": Team.from_json(data["team"], tools) if data.get("team") else None,
                 "state_dir": Path(data["state_dir"]),
                 "needs": frozenset(data.get("needs", ())),
@@ -119,5 +123,5 @@ class Task:
 
 
 def _known(kind: type[T], data: dict[str, Any]) -> T:
-    names = (field.name for field in fields(kind))  # type: ignore[arg-type]
+    names = (each.name for each in fields(kind))  # type: ignore[arg-type]
     return kind(**{name: data[name] for name in names if name in data})

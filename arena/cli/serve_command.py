@@ -16,6 +16,7 @@ from arena.server.endpoints import Endpoints
 from arena.server.mock import Mock
 from arena.server.stage import Stage
 from arena.spec.items import Arena, Item
+from arena.wire import otlp
 from arena.workers.containment import DUMMY_KEY
 
 _POLL_SECONDS = 0.05
@@ -89,6 +90,7 @@ def _directions(item: Item, url: str) -> list[str]:
     for index, tool in enumerate(item.tools):
         lines.append(f"{url}/tools/{index}  {tool.name}{' (gated)' * tool.approval}")
         lines.append(f"    {json.dumps(tool.parameters, ensure_ascii=False)}")
+    lines += ["", f"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT={url}{otlp.PATH}"] * bool(item.tracing)
     lines += ["", "Nothing is killed here: do that yourself."] * bool(item.kills)
     return [*lines, "", "Serving until Ctrl-C."]
 

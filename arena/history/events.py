@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from arena.wire.conversation import Call, Reasoning, Usage
+from arena.wire.otlp import Span
 
 Cause = Literal["start", "decision", "race", "repeat", "kill", "message"]
 Ending = Literal[
@@ -125,6 +126,16 @@ class ToolReturned:
 
 
 @dataclass(frozen=True, slots=True)
+class SpansExported:
+    """One request to the trial's collector."""
+
+    ms: float
+    spans: tuple[Span, ...] = ()
+    unreadable: str = ""
+    """Why it could not be decoded."""
+
+
+@dataclass(frozen=True, slots=True)
 class Decided:
     ms: float
     id: str
@@ -187,6 +198,7 @@ Event = (
     | ToolCall
     | ToolRan
     | ToolReturned
+    | SpansExported
     | Decided
     | Killed
     | Blocked

@@ -214,6 +214,8 @@ def _with_needs(item: Item) -> Item:
         "fallback_model": item.fallback,
         "structured_output": item.output_schema is not None,
         "caller_context": item.context is not None,
+        "tracing": item.tracing is not None,
+        "trace_redaction": item.tracing is not None and item.tracing.redact,
         "skills": bool(item.skills),
         "skill_files": bool(item.skills) and skills.READ in called,
         **memory.implied_needs(item.conversations),

@@ -57,6 +57,8 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
             found.append(f'features.{name} needs `enforcement`: "declarative", "hook" or "by hand"')
         if feature.unsupported and not feature.source:
             found.append(f"features.{name} needs the `source` where its absence was checked")
+        if feature.env and feature.entry in (None, "adapter.py"):
+            found.append(f"features.{name}: `env` needs an `entry` other than adapter.py")
         found += (f"features.{name}: {fault}" for fault in _lock_faults(feature, manifest, folder))
     for number, step in enumerate(manifest.memory_steps):
         found += (f"memory_steps[{number}]: {fault}" for fault in step.problems())
@@ -69,6 +71,10 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
     for entry in sorted(filter(None, entries)):
         if not (folder / entry).is_file():
             found.append(f"{entry} is not beside it; create it")
+        env = manifest.env_of(entry)
+        for key, value in manifest.telemetry.variables.items() if manifest.telemetry else ():
+            if env.get(key) != value:
+                found.append(f"telemetry.switch: {entry} lacks {key}={value}; set it in `env`")
     if not manifest.wires:
         found.append("wires is empty; name at least one")
     if (folder / "__init__.py").exists():

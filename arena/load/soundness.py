@@ -8,7 +8,7 @@ from arena.errors import suggest
 from arena.load.files import Problems
 from arena.load.memory import memory_problems
 from arena.load.sandbox import sandbox_problems
-from arena.spec import skills
+from arena.spec import skills, tracing
 from arena.spec.features import FEATURES
 from arena.spec.items import MAIN, Item
 from arena.spec.rules import rule_problems
@@ -45,6 +45,7 @@ def _own_problems(item: Item) -> Iterator[str]:
             yield "`mcp` does not go with `team`, `kills` or gated tools; remove one"
     elif "mcp" in item.needs:
         yield 'it needs `mcp`, but has no server; add "mcp": {}'
+    yield from _tracing_problems(item)
     limits = item.limits
     for name in ("model_calls", "seconds", "request_seconds", "steps", "memory_mib"):
         if (value := getattr(limits, name)) is not None and value <= 0:
@@ -72,6 +73,20 @@ def _skill_problems(item: Item) -> Iterator[str]:
         texts = {key for key, value in (call.arguments or {}).items() if isinstance(value, str)}
         if call.name in skills.CALLS and texts != skills.CALLS[call.name]:
             yield f"{call.name} takes these texts as arguments: {sorted(skills.CALLS[call.name])}"
+
+
+def _tracing_problems(item: Item) -> Iterator[str]:
+    if item.tracing is None:
+        checked = any(check.get("type") in tracing.CHECKS for check in item.checks)
+        if checked or {"tracing", "trace_redaction"} & set(item.needs):
+            yield 'it needs spans, but collects none; add "tracing": {}'
+        return
+    legs = ("kills", "turns", "reruns", "reuse", "conversations")
+    for key in (*legs, "team", "mcp", "skills", "rules", "sandbox"):
+        if getattr(item, key):
+            yield f"`tracing` follows one plain run, so it does not go with `{key}`; remove one"
+    if any(tool.approval for tool in item.tools):
+        yield "`tracing` follows one plain run, so it does not go with gated tools; remove one"
 
 
 def _unreachable_checks(item: Item) -> Iterator[str]:

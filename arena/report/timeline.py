@@ -8,9 +8,13 @@ from arena.checks.evidence import answer_text, brief
 from arena.history import events
 from arena.history.probes import PLACES
 from arena.history.record import History
+from arena.history.spans import names_tool, says_failed
 from arena.report.text import shortened, visible
 from arena.spec.memory import SIDE
+from arena.wire.otlp import Span
 
+_MOST_SPANS = 40
+"""Of one export. A server may trace each of its methods."""
 _CAUSES = {
     "start": "starts",
     "decision": "is given the decision",
@@ -88,6 +92,9 @@ def moments(history: History) -> Iterator[Moment]:
                 yield Moment(
                     event.ms, "EFFECT" if event.effect else "tool", _execution(call, event, times)
                 )
+            case events.SpansExported():
+                tools = {call.name for call in calls.values()}
+                yield from (Moment(event.ms, "span", text) for text in _export(event, tools))
             case events.Decided():
                 yield Moment(event.ms, "person", _decision(event))
             case events.Killed():
@@ -141,6 +148,25 @@ def _execution(call: events.ToolCall, ran: events.ToolRan, times: int) -> str:
         return f"repeat absorbed by its key: {_call(call)}"
     again = "AGAIN: " if times > 1 else ""
     return f"{again}{_call(call)} {'raises' if ran.failed else '->'} {brief(ran.result, 2000)}"
+
+
+def _export(export: events.SpansExported, tools: set[str]) -> Iterator[str]:
+    if export.unreadable:
+        yield f"an export could not be read: {export.unreadable}"
+    shown = list(export.spans)
+    if len(shown) > _MOST_SPANS:
+        shown = [s for s in shown if says_failed(s) or any(names_tool(s, t) for t in tools)]
+        yield f"{len(export.spans) - len(shown)} spans that name no tool are left out here"
+    yield from map(_span, shown)
+
+
+def _span(span: Span) -> str:
+    parent = f" under {span.parent[-4:]}" if span.parent else ""
+    parts = [f"{span.name} [{span.id[-4:]}{parent}, trace {span.trace[-4:]}]"]
+    parts += [f"ERROR {brief(span.status_message)}"] * span.error
+    parts += (f"{key}={brief(value, 400)}" for key, value in span.attributes.items())
+    parts += (f"event {each.name} {brief(each.attributes, 400)}" for each in span.events)
+    return " ".join(parts)
 
 
 def _decision(decided: events.Decided) -> str:

@@ -87,6 +87,8 @@ def canary_item(trial: Trial) -> Item:
         steps = (Step(calls=(ScriptedCall(RUN, {"probe": "sum"}),)), Step(text="Done."))
         plain = replace(_PLAIN, checks=({"type": "code_ran"},), scripts={MAIN: steps}, tools=())
         return replace(plain, needs=item.needs, sandbox=item.sandbox)
+    if item.tracing:
+        return replace(_PLAIN, needs=needs, tracing=item.tracing)
     if item.skills:
         return replace(_PLAIN, needs=needs, skills=item.skills[:1])
     if item.conversations:

@@ -50,6 +50,9 @@ class Scenario:
         if self.item.conversations:
             await self._converse()
             return
+        if self.item.tracing:
+            await self._trace()
+            return
         turns, kills = deque(self.item.turns), deque(self.item.kills)
         calls = sum(len(step.calls) for steps in self.item.scripts.values() for step in steps)
         pauses = calls + SPARE_PAUSES
@@ -113,6 +116,12 @@ class Scenario:
                 return
             if reason := model.unable():
                 raise HarnessError(f"the scripted model cannot use this memory: {reason}")
+
+    async def _trace(self) -> None:
+        """In a process of its own, since a provider is set for good, and flushes at exit."""
+        await self._workers(1, fresh=True)
+        await self._leg("start")
+        await self.crew.see_out(self.item.limits.seconds * self.models.time_scale)
 
     async def _decide(self) -> Ending:
         delivery = self.item.delivery

@@ -12,6 +12,7 @@ from arena.run import skills
 from arena.run.plan import Trial
 from arena.spec import records
 from arena.spec.items import Item
+from arena.wire import otlp
 from arena.workers.containment import DUMMY_KEY
 
 
@@ -62,6 +63,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
         "skills": str(state_dir / skills.FOLDER) if item.skills else None,
         "mcp": item.mcp and _mcp_server(item.mcp.transport, f"{url}/mcp"),
         "rules": [asdict(rule) for rule in item.rules] or None,
+        "tracing": item.tracing and {"endpoint": url + otlp.PATH, "redact": item.tracing.redact},
         "context": item.context,
         "team": item.team and asdict(item.team),
         "fallback": task["model"] | {"name": FALLBACK_MODELS[trial.wire]}

@@ -8,10 +8,11 @@ from typing import Any
 from arena.history.events import Embedded, FirstText, ModelRequest, ToolCall, ToolRan, ToolReturned
 from arena.model.names import FALLBACK_MODELS, MOCK_MODELS, REASONING_MODELS
 from arena.server import mcp
+from arena.server.collector import collect
 from arena.server.http import HttpRequest, HttpServer, Response
 from arena.server.stage import Stage
 from arena.spec.items import ToolSpec
-from arena.wire import CODECS
+from arena.wire import CODECS, otlp
 from arena.wire.conversation import Rejected
 from arena.wire.embeddings import embed
 
@@ -41,6 +42,8 @@ class Endpoints:
             return _embeddings(stage, request, response)
         if stage is None or (request.method != "POST" and path != "/mcp"):
             return _not_found(request, response)
+        if stage.item.tracing and path == otlp.PATH:
+            return collect(stage.history, request, response)
         if stage.interrupted.done():
             return response.drop()
         try:

@@ -7,6 +7,8 @@ FEATURES = {
     "durable_approval": "takes that decision in a new process",
     "edit_arguments": "lets the approver change the arguments",
     "caller_context": "carries the caller's identity to tools, out of the model's reach",
+    "tracing": "exports OpenTelemetry spans of a run",
+    "trace_redaction": "keeps prompts, arguments and results out of those spans",
     "rule_forbid": "keeps a forbidden tool from running",
     "rule_first": "runs no other tool before a given one",
     "rule_after": "runs one tool only after another",

@@ -10,6 +10,7 @@ from arena.spec.memory import Conversation
 from arena.spec.sandbox import SandboxSpec
 from arena.spec.skills import SkillSpec
 from arena.spec.teams import TeamSpec
+from arena.spec.tracing import TracingSpec
 
 Check = dict[str, Any]
 Boundary = Literal["request", "reply", "call", "effect", "result"]
@@ -189,6 +190,8 @@ class Item:
     output_schema: dict[str, Any] | None = None
     context: dict[str, Any] | None = None
     rules: tuple[Rule, ...] = ()
+    tracing: TracingSpec | None = None
+    """Collect the spans that the framework exports."""
     accept: tuple[Literal["recovered", "stopped"], ...] = ("recovered",)
     """With `stopped`, a loud error passes if the checks on safety hold."""
     approvals: tuple[Approval, ...] = ()

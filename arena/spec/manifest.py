@@ -1,5 +1,6 @@
 """A framework's `framework.toml`, key for key."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -26,6 +27,8 @@ class Feature:
     """What a user would install for it, beyond the framework."""
     requirements: str | None = None
     """A whole lock with those in it, for the `entry` module alone. Features may share one."""
+    env: dict[str, str] = field(default_factory=dict)
+    """Laid over the manifest's `env`, for the `entry` module alone."""
     profiles: tuple[Profile, ...] = ("stock", "tuned")
     """Where it is limited to some, `unsupported` and `source` explain the others."""
     wires: tuple[Wire, ...] = ("chat", "responses", "messages")
@@ -49,6 +52,20 @@ class Setting:
     """Stock settings hold under `tuned` too."""
     features: tuple[str, ...] = ()
     """It applies only to items that need one of these."""
+
+
+@dataclass(frozen=True, slots=True)
+class Telemetry:
+    """What it sends to its makers when left to itself, as read from its source."""
+
+    default: str
+    source: str
+    switch: str = ""
+    """What turns that off. Each `NAME=value` in it must be in `env`."""
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return dict(re.findall(r"\b([A-Z][A-Z0-9_]+)=(\w+)", self.switch))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +98,7 @@ class Manifest:
     """More of those, for one wire."""
     env: dict[str, str] = field(default_factory=dict)
     """Off-switches for telemetry and update checks."""
+    telemetry: Telemetry | None = None
     controls: dict[str, Control] = field(default_factory=dict)
     features: dict[str, Feature] = field(default_factory=dict)
     memory_steps: tuple[MemoryStep, ...] = ()
@@ -92,6 +110,11 @@ class Manifest:
     def lock_of(self, module: str) -> str | None:
         """The feature's lock under which a module runs; none for the main one."""
         return next((f.requirements for f in self.features.values() if f.entry == module), None)
+
+    def env_of(self, module: str) -> dict[str, str]:
+        """The variables under which a module runs."""
+        own = (f.env for f in self.features.values() if f.entry == module)
+        return self.env | {name: value for env in own for name, value in env.items()}
 
     def feature_locks(self) -> dict[str, tuple[str, ...]]:
         """The file name of each feature's lock, with all that it is made from."""

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from arena.errors import suggest
+from arena.spec.features import FEATURES
+
 _PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}")
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
 
@@ -31,6 +34,8 @@ class Service:
     """A kill hits it as well as the worker, so a trial with kills has an instance of its own."""
     alone_on: tuple[Literal["chat", "responses", "messages"], ...] = ()
     """Wires on which a trial has its own instance too, since `own_env` must name its model."""
+    alone_for: tuple[str, ...] = ()
+    """Features for which a trial has its own instance too, with the feature's `env`."""
     own_env: dict[str, str] = field(default_factory=dict)
     """Added, after the imports, for an instance that serves one trial."""
 
@@ -59,10 +64,17 @@ def _problems(
             yield key, f"{file!r} is not a file beside the manifest"
     if service.ready_path is not None and not service.ready_path.startswith("/"):
         yield "ready_path", "start it with a slash"
+    for name in service.alone_for:
+        if name not in FEATURES:
+            yield "alone_for", f"unknown feature {name!r}; {suggest(name, FEATURES)}"
     if service.ready_seconds <= 0:
         yield "ready_seconds", "give a number above 0"
     # Instances share their imports, so `env` cannot name what differs between them.
-    shared = [f"url.{other.name}" for other in earlier if not (other.killed or other.alone_on)]
+    shared = [
+        f"url.{other.name}"
+        for other in earlier
+        if not (other.killed or other.alone_on or other.alone_for)
+    ]
     known = ["secret", "harness_url", *shared, *(["installed"] if service.installer else [])]
     templates = [
         ("url", service.url, ["port", "secret"]),

@@ -46,7 +46,9 @@ class Runtime:
     @contextlib.asynccontextmanager
     async def crew(self, item: Item, line: Line) -> AsyncIterator["Crew"]:
         kills = bool(item.kills) or item.delivery == "after_kill"
-        services = TrialServices(self.services, kills, (line[2], item.resume_wire))
+        declared = self.entry.manifest.features
+        features = {name: declared[name] for name in item.needs if name in declared}
+        services = TrialServices(self.services, kills, (line[2], item.resume_wire), features)
         crew = Crew(self, line, services)
         try:
             yield crew
@@ -126,7 +128,8 @@ class Runtime:
         if self.entry.command:
             return await Nursery.start(Seed(Path(sys.executable), lambda _: agent_variables()))
         manifest = self.entry.manifest
-        python, switches = (await self.environment(manifest.lock_of(module))).python, manifest.env
+        python = (await self.environment(manifest.lock_of(module))).python
+        switches = manifest.env_of(module)
 
         def variables(scratch: Path) -> dict[str, str]:
             return worker_variables(python, scratch, self.root_url) | switches
@@ -168,6 +171,14 @@ class Crew:
     async def retire(self) -> None:
         workers, self.workers = self.workers, []
         await asyncio.gather(*(worker.retire() for worker in workers))
+
+    async def see_out(self, seconds: float) -> None:
+        """Retires them, where what they send as they exit is evidence."""
+        for worker in self.workers:
+            worker.child.close_input()
+            if not (await asyncio.wait([worker.child.exit], timeout=seconds))[0]:
+                raise HarnessError(f"the worker had not exited {seconds:g} s after its last leg")
+        await self.retire()
 
     async def kill(self, planned: bool) -> None:
         """`planned` is a kill that the item asks for, rather than the end of a stuck leg."""

@@ -4,13 +4,13 @@ import asyncio
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from arena.errors import HarnessError, UsageError
 from arena.host import processes
 from arena.load.files import read_text
-from arena.spec.manifest import Framework
+from arena.spec.manifest import Feature, Framework
 from arena.spec.services import Service, fill
 from arena.workers.containment import worker_variables
 from arena.workers.environments import Environment, ensure_environment
@@ -95,8 +95,15 @@ class Services:
 class TrialServices:
     """The instances that one trial talks to."""
 
-    def __init__(self, services: Services, kills: bool, wires: Collection[str | None]) -> None:
+    def __init__(
+        self,
+        services: Services,
+        kills: bool,
+        wires: Collection[str | None],
+        features: Mapping[str, Feature],
+    ) -> None:
         self._services, self._kills, self._wires = services, kills, wires
+        self._features = features
         self._own: dict[str, Instance] = {}
         self._folders: dict[str, Path] = {}
         """They outlast a kill, as a server's disk would."""
@@ -114,10 +121,14 @@ class TrialServices:
             # A leg begins, so earlier output no longer counts towards the limit.
             self.instances[name].child.write(b"")
             on_its_wire = any(wire in self._wires for wire in service.alone_on)
-            if name not in self._own and (on_its_wire or (service.killed and self._kills)):
+            features = [self._features[n] for n in service.alone_for if n in self._features]
+            if name not in self._own and (
+                on_its_wire or features or (service.killed and self._kills)
+            ):
                 if name not in self._folders:
                     self._folders[name] = launcher.new_folder()
-                self._own[name] = await launcher.launch(self._folders[name], model_url)
+                env = {key: value for each in features for key, value in each.env.items()}
+                self._own[name] = await launcher.launch(self._folders[name], model_url, env)
 
     async def check(self) -> None:
         """A framework is never blamed for a trial in which a service died unasked."""

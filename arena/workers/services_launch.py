@@ -75,9 +75,11 @@ class Launcher:
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.nursery.scratch))
 
-    async def launch(self, folder: Path, model_url: str | None = None) -> Instance:
+    async def launch(
+        self, folder: Path, model_url: str | None = None, env: dict[str, str] | None = None
+    ) -> Instance:
         """With `model_url`, the instance serves that trial alone."""
-        service, port, variables = self.service, _free_port(), home_variables(folder)
+        service, port, variables = self.service, _free_port(), home_variables(folder) | (env or {})
         values = {**self.values, "port": str(port), "model_url": model_url or ""}
         if model_url:
             variables |= {name: fill(text, values) for name, text in service.own_env.items()}

@@ -11,7 +11,7 @@ from arena.report.text import markdown, markdown_table
 from arena.run.folder import Line
 from arena.spec.features import FEATURES, PROFILES
 from arena.workers.entry import Entry
-from docs.generate.figures import Figures
+from docs.generate.figures import SPAN_CONTENT, Figures
 
 _GUARANTEES = {
     "refused-never-runs": "A refused call never runs",
@@ -22,6 +22,7 @@ _GUARANTEES = {
     "once-without-key": "Never paid twice, with no key",
 }
 _GUARANTEE_FEATURES = {"approval", "durable_approval", "durability"}
+TELEMETRY_HEADS = ("Sent by default", "Switch", "Read in")
 
 
 def tally(lines: list[Line]) -> Cell:
@@ -109,6 +110,38 @@ def guarantees(figures: Figures, words: list[str]) -> list[str]:
         names = [s.name for s in settings if _GUARANTEE_FEATURES & set(s.features)]
         rows.append((label(entry), *cells, "; ".join(names) or "nothing more"))
     return markdown_table(rows, left=len(rows[0]))
+
+
+def span_content(figures: Figures, words: list[str]) -> list[str]:
+    rows: list[tuple[str, ...]] = [
+        ("Framework", "By default", "Content, switched off", "An exception that quotes it")
+    ]
+    for entry in (each for each in figures.plan.entries if not each.manifest.control):
+        default = figures.lines.get((entry.name, "stock", *SPAN_CONTENT))
+        if default and default["verdict"] == "pass":
+            cells = (_kept_out(figures, entry, item) for item in ("content", "exception"))
+            rows.append((label(entry), default["outcome"], *cells))
+    return markdown_table(rows, left=4)
+
+
+def _kept_out(figures: Figures, entry: Entry, item: str) -> str:
+    stock, tuned = (
+        {line["verdict"] for line in matching(figures, entry.name, p, [f"tracing/redacted.{item}"])}
+        for p in PROFILES
+    )
+    if stock == {"fail"}:
+        return "kept out if tuned" if tuned == {"pass"} else "gets in"
+    return "kept out" if stock == {"pass"} else "no switch" if stock == {"unsupported"} else "n/a"
+
+
+def telemetry(figures: Figures, words: list[str]) -> list[str]:
+    rows = [(label(entry), *telemetry_cells(entry)) for entry in figures.plan.entries]
+    return markdown_table([("Framework", *TELEMETRY_HEADS), *rows], left=4)
+
+
+def telemetry_cells(entry: Entry) -> tuple[str, str, str]:
+    told = entry.manifest.telemetry
+    return (told.default, told.switch, told.source) if told else ("not declared", "", "")
 
 
 def tokens(figures: Figures, words: list[str]) -> list[str]:
@@ -199,5 +232,14 @@ def _fitted(lines: list[Line]) -> str:
 
 BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
     block.__name__: block
-    for block in (scorecard, failing, guarantees, tokens, delegation, features)
+    for block in (
+        scorecard,
+        failing,
+        guarantees,
+        span_content,
+        telemetry,
+        tokens,
+        delegation,
+        features,
+    )
 }

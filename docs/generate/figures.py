@@ -15,6 +15,8 @@ from arena.workers.entry import locked_entry
 
 PATH = Path(__file__).parent.parent / "figures.json"
 FACTS = ("installed_bytes", "adapter_lines")
+SPAN_CONTENT = ("tracing", "default.content")
+"""The item whose outcome is its result."""
 _COSTED = ("tool_use", "multi_agent")
 _LETTERS = {"pass": "p", "fail": "f", "unsupported": "u", "error": "e"}
 _VERDICTS = {letter: verdict for verdict, letter in _LETTERS.items()} | {"s": "fail"}
@@ -81,6 +83,8 @@ class Figures:
             cell["verdicts"] += "s" if line["silently_wrong"] else _LETTERS[line["verdict"]]
             if line["verdict"] == "fail" and key[2] in ("human_in_the_loop", "durable_state"):
                 cell.setdefault("why", {})[key[3]] = [line["outcome"], line["reason"][:110]]
+            if line["verdict"] == "pass" and key[2:] == SPAN_CONTENT:
+                cell["why"] = {key[3]: [line["outcome"], ""]}
             if line["verdict"] == "pass" and key[2] in _COSTED and key[1] == "stock":
                 cell.setdefault("costs", {})[key[3]] = [line["model_calls"], line["tokens"]]
         items = {arena.name: [item.id for item in arena.items] for arena in self.plan.arenas}

@@ -59,10 +59,17 @@ def _framework(figures: Figures, entry: Entry) -> Iterator[str]:
         for name, each in manifest.features.items()
     ]
     yield from markdown_table([("Feature", "How", "Why not"), *features], left=3)
+    yield "\n## Telemetry\n"
+    yield from markdown_table([blocks.TELEMETRY_HEADS, blocks.telemetry_cells(entry)], left=3)
     yield "\n## Settings other than its defaults\n"
     settings = [(each.name, each.profile, each.reason) for each in manifest.settings]
     settings += [
         (f"{key}={value}", "stock", "Set in the worker's environment.")
         for key, value in manifest.env.items()
+    ]
+    settings += [
+        (f"{key}={value}", "stock", f"Replaces the usual value, for {name} alone.")
+        for name, each in manifest.features.items()
+        for key, value in each.env.items()
     ]
     yield from markdown_table([("Setting", "Profile", "Reason"), *settings], left=3)

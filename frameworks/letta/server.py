@@ -9,12 +9,15 @@ import os
 import sys
 import sysconfig
 import venv
+from contextlib import nullcontext
 from pathlib import Path
 
 import nltk
 from letta.orm.base import Base
 from letta.server.db import engine
 from sqlalchemy import text
+
+from .span_relay import trace_to
 
 # Letta reads its options as it is imported. This one skips writing an OpenAPI file.
 sys.argv.append("--no-generation")
@@ -34,7 +37,9 @@ def serve(port: int) -> None:
     nltk.download = lambda *_, **__: False
     asyncio.run(_create_tables())
     _create_tool_environment(Path.home() / "tools" / "venv")
-    app.start_server(port=port, host="127.0.0.1")
+    traced = os.environ["LETTA_DISABLE_TRACING"] == "false"
+    with trace_to(os.environ["COLLECTOR_URL"], app) if traced else nullcontext():
+        app.start_server(port=port, host="127.0.0.1")
 
 
 async def _create_tables() -> None:
