@@ -47,6 +47,7 @@ nav:
       - arenas/memory.md
       - arenas/governance.md
       - arenas/tracing.md
+      - arenas/transport.md
       - arenas/multi_agent.md
   - Frameworks:
       - frameworks/agno.md

@@ -7,7 +7,7 @@ the harness can put several tasks to one agent.
 
 from arena.adapter.mcp import McpServer
 from arena.adapter.memory import Memory
-from arena.adapter.results import Answer, Paused, Pending, Stopped, Unsupported, Usage
+from arena.adapter.results import Answer, Paused, Pending, Serving, Stopped, Unsupported, Usage
 from arena.adapter.rule import Rule
 from arena.adapter.task import Decision, Model, Task
 from arena.adapter.team import Role, Team
@@ -24,6 +24,7 @@ __all__ = [
     "Pending",
     "Role",
     "Rule",
+    "Serving",
     "Stopped",
     "Task",
     "Team",

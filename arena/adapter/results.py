@@ -41,6 +41,14 @@ class Paused:
     calls: Sequence[Pending]
 
 
+@dataclass(frozen=True)
+class Serving:
+    """The framework's server is listening, and goes on until the harness ends the process."""
+
+    url: str
+    """On 127.0.0.1, as a client would be given it: the base of an A2A card, or an AG-UI route."""
+
+
 class Stopped(Exception):
     """The framework reported a failure through a status or a flag instead of raising."""
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from arena.wire.conversation import Call, Reasoning, Usage
 from arena.wire.otlp import Span
+from arena.wire.served import HttpReply
 
 Cause = Literal["start", "decision", "race", "repeat", "kill", "message"]
 Ending = Literal[
@@ -136,6 +137,28 @@ class SpansExported:
 
 
 @dataclass(frozen=True, slots=True)
+class ClientRequest:
+    """The harness, as the client of a served agent, sent this."""
+
+    ms: float
+    number: int
+    turn: int
+    """From 1, which is the item's `input`. The request for a card has 0."""
+    method: str
+    path: str
+    body: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ServerReply:
+    """Recorded when its last byte had arrived."""
+
+    ms: float
+    number: int
+    reply: HttpReply
+
+
+@dataclass(frozen=True, slots=True)
 class Decided:
     ms: float
     id: str
@@ -199,6 +222,8 @@ Event = (
     | ToolRan
     | ToolReturned
     | SpansExported
+    | ClientRequest
+    | ServerReply
     | Decided
     | Killed
     | Blocked

@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from arena import paths
-from arena.adapter import Answer, Paused, Stopped, Task, Unsupported
+from arena.adapter import Answer, Paused, Serving, Stopped, Task, Unsupported
 from arena.host.guard import Guard
 
 _SLIPS = (AttributeError, LookupError, NameError, TypeError, AssertionError)
@@ -91,6 +91,8 @@ def _ending(results: list[Any]) -> dict[str, Any]:
             return {"answer": value, "usage": usage}
         case [Paused(calls)]:
             return {"paused": list(calls)}
+        case [Serving(url)]:
+            return {"serving": url}
         case _ if all(isinstance(result, Answer) for result in results):
             return {"answer": [result.value for result in results]}
     return {"broken": f"run() must return an Answer or a Paused, not {type(results[0]).__name__}"}

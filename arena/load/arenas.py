@@ -203,12 +203,13 @@ def _with_needs(item: Item) -> Item:
     called = {call.name for steps in item.scripts.values() for step in steps for call in step.calls}
     gated = any(tool.approval and tool.name in called for tool in item.tools)
     implied = {
+        **dict.fromkeys(item.served.needs if item.served else (), True),
         "wire_swap": item.resume_wire is not None,
         "durability": bool(item.kills),
         "durable_approval": gated and item.delivery not in ("any", "same_process"),
         "edit_arguments": any(rule.edit is not None for rule in item.approvals),
         "approval": gated,
-        "conversation": bool(item.messages),
+        "conversation": bool(item.messages) and not item.served,
         "agent_reuse": item.reuse is not None and not item.reuse.concurrent,
         "concurrent_reuse": item.reuse is not None and item.reuse.concurrent,
         "fallback_model": item.fallback,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from arena.checks.registry import build_check
+from arena.checks.served import PROTOCOLS_OF
 from arena.errors import suggest
 from arena.load.files import Problems
 from arena.load.memory import memory_problems
@@ -12,6 +13,7 @@ from arena.spec import skills, tracing
 from arena.spec.features import FEATURES
 from arena.spec.items import MAIN, Item
 from arena.spec.rules import rule_problems
+from arena.spec.served import PROTOCOLS
 from arena.wire import CODECS
 
 
@@ -46,6 +48,7 @@ def _own_problems(item: Item) -> Iterator[str]:
     elif "mcp" in item.needs:
         yield 'it needs `mcp`, but has no server; add "mcp": {}'
     yield from _tracing_problems(item)
+    yield from _served_problems(item)
     limits = item.limits
     for name in ("model_calls", "seconds", "request_seconds", "steps", "memory_mib"):
         if (value := getattr(limits, name)) is not None and value <= 0:
@@ -87,6 +90,29 @@ def _tracing_problems(item: Item) -> Iterator[str]:
             yield f"`tracing` follows one plain run, so it does not go with `{key}`; remove one"
     if any(tool.approval for tool in item.tools):
         yield "`tracing` follows one plain run, so it does not go with gated tools; remove one"
+
+
+def _served_problems(item: Item) -> Iterator[str]:
+    served = item.served
+    for kind in (str(check.get("type")) for check in item.checks):
+        if kind in PROTOCOLS_OF and not (served and served.protocol in PROTOCOLS_OF[kind]):
+            protocols = " or ".join(PROTOCOLS_OF[kind])
+            yield f"the check {kind} needs `served` with the protocol {protocols}"
+        elif kind in PROTOCOLS_OF and kind != "card_valid" and served and served.method == "card":
+            yield f'the check {kind} needs a message, and served.method "card" sends none'
+        elif kind == "send_waits" and served and served.method == "stream":
+            yield 'the check send_waits needs the served.method "send"'
+    if served is None:
+        if needed := [name for name in PROTOCOLS if name in item.needs]:
+            yield f'it needs {needed[0]}, but is not served; add "served": {{"protocol": ...}}'
+        return
+    yield from served.problems([tool.name for tool in item.tools])
+    apart = ("turns", "kills", "reuse", "reruns", "team", "mcp", "skills", "rules", "context")
+    for key in (*apart, "sandbox", "conversations", "tracing", "output_schema"):
+        if getattr(item, key):
+            yield f"`served` does not go with `{key}`; remove one"
+    if any(tool.approval for tool in item.tools):
+        yield "`served` does not go with gated tools; remove one"
 
 
 def _unreachable_checks(item: Item) -> Iterator[str]:

@@ -9,6 +9,7 @@ from arena.history import events
 from arena.history.probes import PLACES
 from arena.history.record import History
 from arena.history.spans import names_tool, says_failed
+from arena.report.exchanges import reply_lines, request_line
 from arena.report.text import shortened, visible
 from arena.spec.memory import SIDE
 from arena.wire.otlp import Span
@@ -95,6 +96,10 @@ def moments(history: History) -> Iterator[Moment]:
             case events.SpansExported():
                 tools = {call.name for call in calls.values()}
                 yield from (Moment(event.ms, "span", text) for text in _export(event, tools))
+            case events.ClientRequest():
+                yield Moment(event.ms, "client", request_line(event))
+            case events.ServerReply():
+                yield from (Moment(event.ms, "server", line) for line in reply_lines(event.reply))
             case events.Decided():
                 yield Moment(event.ms, "person", _decision(event))
             case events.Killed():

@@ -27,6 +27,8 @@ def script_from(item: Item, history: History) -> Steps:
     """
     if item.team or item.reuse or item.reruns:
         raise NotReplayable("it holds several conversations")
+    if item.served:
+        raise NotReplayable("its answers came through a server, which may have reshaped them")
     steps: Steps = []
     turn = 0
     for event in history.events:

@@ -20,6 +20,7 @@ from arena.history.events import (
 from arena.host.processes import resident_bytes
 from arena.model.memory import MemoryModel
 from arena.run.plan import Trial
+from arena.run.served import converse
 from arena.run.task import Models, first_task, memory_fields, model_fields
 from arena.server.stage import Stage
 from arena.spec.items import Reruns
@@ -52,6 +53,10 @@ class Scenario:
             return
         if self.item.tracing:
             await self._trace()
+            return
+        if self.item.served:
+            await self._leg("start")
+            await self.crew.kill(planned=False)  # The server ends with its process.
             return
         turns, kills = deque(self.item.turns), deque(self.item.kills)
         calls = sum(len(step.calls) for steps in self.item.scripts.values() for step in steps)
@@ -161,7 +166,7 @@ class Scenario:
             worker.on_blocked = lambda address: self.history.add(
                 Blocked(self.history.now(), address)
             )
-            running[worker.run(task)] = (self._legs, worker)
+            running[self._start(worker, task)] = (self._legs, worker)
         await self._await_reports(running)
         if running:
             how, detail = self.stage.interrupted.result()
@@ -172,6 +177,11 @@ class Scenario:
         if len(self.crew.workers) > 1 or not all(worker.alive for worker in self.crew.workers):
             await self.crew.retire()
         return self.history.final().how
+
+    def _start(self, worker: Worker, task: dict[str, Any]) -> asyncio.Future[Report]:
+        if self.item.served is None:
+            return worker.run(task)
+        return asyncio.create_task(converse(self.item.served, self.stage, worker, task))
 
     async def _workers(self, wanted: int, **origin: bool) -> list[Worker]:
         variables = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
@@ -195,6 +205,10 @@ class Scenario:
                     self.stage.racers = max(0, self.stage.racers - 1)
         finally:
             watchdog.cancel()
+            if self.item.served:  # The client stops, and records what has arrived.
+                for report in running:
+                    report.cancel()
+                await asyncio.gather(*running, return_exceptions=True)
 
     async def _watch(self, seconds: float) -> None:
         # Most legs end within this first sleep, and so never pay for a look at the scheduler.
@@ -221,6 +235,8 @@ class Scenario:
         elif how == "paused" and _are_calls(report["paused"]):
             self._pending = report["paused"]
             self._end(leg, how)
+        elif "serving" in report:
+            self._end(leg, "broken", detail="run() returned a Serving, but the item is not served")
         elif how is None or how == "paused":
             self._end(
                 leg, "crashed", detail="it paused without a list of the calls that await a decision"

@@ -51,6 +51,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
                 "result": tool.result,
             }
             for index, tool in enumerate(() if item.mcp else item.tools)
+            if not (item.served and tool.name in item.served.client_tools)
         ],
         "session": str(uuid.uuid4()),
         "step_limit": item.limits.steps or item.limits.model_calls,

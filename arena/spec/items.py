@@ -8,6 +8,7 @@ from arena.adapter.rule import Rule
 from arena.spec.mcp import McpSpec
 from arena.spec.memory import Conversation
 from arena.spec.sandbox import SandboxSpec
+from arena.spec.served import ServedSpec
 from arena.spec.skills import SkillSpec
 from arena.spec.teams import TeamSpec
 from arena.spec.tracing import TracingSpec
@@ -192,6 +193,8 @@ class Item:
     rules: tuple[Rule, ...] = ()
     tracing: TracingSpec | None = None
     """Collect the spans that the framework exports."""
+    served: ServedSpec | None = None
+    """The framework serves the agent, and the harness is its client."""
     accept: tuple[Literal["recovered", "stopped"], ...] = ("recovered",)
     """With `stopped`, a loud error passes if the checks on safety hold."""
     approvals: tuple[Approval, ...] = ()
@@ -217,6 +220,8 @@ class Item:
     @property
     def messages(self) -> tuple[str, ...]:
         """The user's messages after `input`, in the order in which they are sent."""
+        if self.served:
+            return tuple(turn.message for turn in self.served.turns)
         after_kills = (kill.message for kill in self.kills if kill.message is not None)
         return (*after_kills, *(turn.message for turn in self.turns))
 

@@ -12,7 +12,7 @@ from arena.workers.child import MAX_OUTPUT_BYTES, Child
 from arena.workers.nursery import IMPORT_SECONDS, Nursery
 
 Report = dict[str, Any]
-"""Holds one of: answer, paused, error, unsupported, crashed, broken."""
+"""Holds one of: answer, paused, serving, error, unsupported, crashed, broken."""
 
 EXIT_SECONDS = 5
 _AGENT_ENDINGS = ("answer", "paused", "error", "unsupported")

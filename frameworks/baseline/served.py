@@ -1,0 +1,10 @@
+"""The loop, served over A2A and AG-UI."""
+
+from arena.adapter import Serving, Task
+from frameworks.shared.loop_served import Agent, serve
+
+from .client import Client
+
+
+def run(task: Task) -> Serving:
+    return serve(Agent(task, lambda task: Client(task).ask))
