@@ -63,7 +63,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/arena
-          key: arena-${{ matrix.framework }}-${{ hashFiles(format('frameworks/{0}/*requirements.txt', matrix.framework), 'tests/requirements.txt') }}
+          key: arena-${{ matrix.framework }}-${{ hashFiles(format('frameworks/{0}/*requirements*.txt', matrix.framework), 'tests/requirements.txt') }}
       - run: python tests/run.py types "$FRAMEWORK"
       - run: python tests/run.py tests tests/frameworks -k "$FRAMEWORK and not smoke"
       - name: Every arena, against expected.json

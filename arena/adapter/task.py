@@ -68,7 +68,7 @@ class Task:
     """A folder of skills' folders, for an item that needs `skills`."""
     mcp: McpServer | None = None
     """The server that has the tools, for an item that needs `mcp`."""
-    code_seconds: int | None = None
+    code_seconds: int | None = field(default=None, kw_only=True)
     """The executor's limit on one piece of code, for an item that needs `code_time_limit`."""
     rules: tuple[Rule, ...] = ()
     """For the framework to enforce, on an item that needs a `rule_` feature."""
@@ -84,7 +84,7 @@ class Task:
     services: dict[str, str] | None = None
     """The base URL of each service that the manifest declares."""
     harness_url: str = ""
-    memory: Memory | None = None
+    memory: Memory | None = field(default=None, kw_only=True)
     """Whose memory to use, for an item that needs `memory`."""
 
     @property

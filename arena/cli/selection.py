@@ -55,7 +55,10 @@ def _arenas(names: list[str], problems: Problems) -> list[Arena]:
     if not names:
         names = [name for name, folder in bundled.items() if read_toml(folder / CONFIG).get("core")]
     folders: dict[Path, Path] = {}
-    for name in _expanded(names, list(bundled)):
+    # A folder that is asked for takes the place of its bundled namesake in `all`.
+    own = {Path(name).resolve().name for name in names if Path(name, CONFIG).is_file()}
+    everything = [str(folder) for name, folder in bundled.items() if name not in own]
+    for name in _expanded(names, everything):
         with problems.gathered():
             folders.setdefault((folder := find_arena(name)).resolve(), folder)
     arenas = []

@@ -19,6 +19,11 @@ from arena.spec import memory, records, skills
 from arena.spec.items import MAIN, Arena, Item, Limits, ToolSpec
 
 CONFIG, DATASET, SCRIPT = "arena.toml", "dataset.jsonl", "mock_script.json"
+# A user's folder keeps its name when an arena of that name is bundled later. Never add to these.
+_RESERVED = (
+    *("tool_use", "rag", "structured_output", "human_in_the_loop", "durable_state", "context"),
+    *("provider_swap", "resilience", "fidelity", "multi_agent", "mcp", "skills", "governance"),
+)
 _BODY = {"returns", "handler", "raises"}
 """An item's tool with none of these is one of the arena's, with some keys changed."""
 
@@ -40,7 +45,7 @@ def bundled_arenas() -> dict[str, Path]:
 
 def find_arena(name: str) -> Path:
     bundled = bundled_arenas()
-    if name in bundled:
+    if name in bundled and (name in _RESERVED or not Path(name, CONFIG).is_file()):
         return bundled[name]
     if Path(name).is_dir():
         return Path(name)

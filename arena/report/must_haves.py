@@ -11,6 +11,7 @@ from arena.load.files import read_toml
 from arena.report.scorecard import Row
 from arena.run.folder import Line
 from arena.spec import records
+from arena.spec.manifest import NOT_MEASURED
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,8 @@ def assess(need: MustHave, lines: list[Line], rows: list[Row]) -> Finding:
         return Finding("not measured", f"a trial ended in error: {error['reason']}", error)
     lacking = next((line for line in lines if line["verdict"] == "unsupported"), None)
     if lacking and (need.every or not ran):
-        return Finding("unsupported", lacking["reason"], lacking)
+        exists = f": {NOT_MEASURED}" in lacking["reason"]
+        return Finding("not measured" if exists else "unsupported", lacking["reason"], lacking)
     if passed := next((line for line in ran if line["verdict"] == "pass"), None):
         return Finding("met", f"in all {len(ran)} trials that it supports", passed)
     if ran:

@@ -10,6 +10,8 @@ from arena.spec.services import Service
 
 Wire = Literal["chat", "responses", "messages"]
 Profile = Literal["stock", "tuned"]
+NOT_MEASURED = "Not measured:"
+"""Opens the reason of a feature that exists, but needs what Arena does not run, such as a cloud."""
 
 
 @dataclass(frozen=True, slots=True)

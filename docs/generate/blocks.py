@@ -10,6 +10,7 @@ from arena.report.svg import VERDICT_KEY, Cell, grid_chart, verdict_cell
 from arena.report.text import markdown, markdown_table
 from arena.run.folder import Line
 from arena.spec.features import FEATURES, PROFILES
+from arena.spec.manifest import NOT_MEASURED, Feature
 from arena.workers.entry import Entry
 from docs.generate.figures import SPAN_CONTENT, Figures
 
@@ -177,7 +178,8 @@ def features(figures: Figures, words: list[str]) -> list[str]:
             )
             ran = [figures.lines[key]["verdict"] for key in keys if key in figures.lines]
             ran = [verdict for verdict in ran if verdict != "unsupported"]
-            has = name in entry.manifest.features and entry.manifest.features[name].how
+            feature = entry.manifest.features.get(name, Feature())
+            has = feature.how or feature.unsupported.startswith(NOT_MEASURED)
             cells.append(
                 f"{ran.count('pass')}/{len(ran)}" if ran else "doc: yes" if has else "doc: no"
             )

@@ -28,6 +28,13 @@ def test_a_run_folder_holds_what_the_interface_promises(run, small_arena):
     assert (info["format"], info["seed"], info["plan"]["trials"]) == (1, 5, 2)
 
 
+@pytest.mark.parametrize("arenas", ["memory", "all,./memory", "all,memory"])
+def test_a_folder_keeps_its_name_when_a_namesake_is_bundled(run, tmp_path, arenas):
+    write_arena(tmp_path / "memory", [LOOKUP_ITEM | {"id": "my-own"}])
+    trial = run("-f", "baseline", "-a", arenas, "--item", "my-own", cwd=tmp_path).only
+    assert (trial["arena"], trial["verdict"]) == ("memory", "pass")
+
+
 def test_the_seed_decides_the_random_values(run, small_arena):
     answers = [
         run("-f", "baseline", "-a", small_arena, "--seed", n).only["answer"] for n in (1, 1, 2)

@@ -14,6 +14,7 @@ def line(verdict, **fields):
     [
         ({}, [line("pass"), line("unsupported")], "met"),
         ({"every": True}, [line("pass"), line("unsupported")], "unsupported"),
+        ({}, [line("unsupported", reason="mcp: Not measured: it needs a cloud.")], "not measured"),
         ({}, [line("pass"), line("fail")], "failed"),
         ({}, [line("pass"), line("error")], "not measured"),
         ({}, [line("pass", arena="other")], "not measured"),

@@ -22,7 +22,7 @@ Arena.views.framework = (state) => {
   if (!entry) return missing();
   const { manifest } = entry;
   const features = Object.entries(manifest.features).map(([name, feature]) => [name.replaceAll("_", " "),
-    feature.how ? badge("pass", feature.unsupported ? "in part" : "has it") : badge("unsupported", "lacks it"),
+    feature.how ? badge("pass", feature.unsupported ? "in part" : "has it") : badge("unsupported", feature.unsupported.startsWith("Not measured:") ? "not measured" : "lacks it"),
     [feature.how, feature.unsupported, feature.source && `(${feature.source})`].filter(Boolean).join(" ")]);
   const cells = Arena.run.arenas.map((arena) => [breakable(arena.name), ...Arena.run.profiles.map((profile) => cellSummary(cellOf(entry.key, arena.name, profile)))]);
   return [

@@ -39,7 +39,7 @@ Arena.views.matrix = ({ profile }) => {
     run.live?.caveats.map((caveat) => el("p", { class: "lead" }, caveat)),
     table(["Framework", ...heads], rows, "matrix"),
     el("p", { class: "legend" }, badge("pass", "no failure"), badge("fail", "loud: failed without misleading the caller"),
-      badge("silent", "silent: went wrong and reported success"), badge("unsupported", "n/a: no such feature"), badge("error", "the harness failed")),
+      badge("silent", "silent: went wrong and reported success"), badge("unsupported", "n/a: no such feature, or not measured"), badge("error", "the harness failed")),
     el("p", { class: "lead" }, run.notes[0]),
     run.live && passRates(run.live),
   ];
