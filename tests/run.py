@@ -41,7 +41,7 @@ def lint(python, _):
 def types(python, names):
     def check(name):
         if name == "core":
-            generators = sorted(paths.ARENAS.glob("*/*.py"))
+            generators = sorted(paths.ARENAS.rglob("*.py"))
             return mypy(name, python, ["arena", "docs/generate", *generators])
         entry = locked_entry(load_framework(bundled_frameworks()[name]))
         modules, manifest, status = sorted(entry.framework.folder.glob("*.py")), entry.manifest, 0

@@ -1,11 +1,10 @@
-"""Writes dataset.jsonl and mock_script.json. Run it after changing a table here."""
+"""This arena's items. After a change, `python -m arenas` writes its files."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from arenas.generation import Json, scripted
+
 Case = tuple[Json, list[Json]]
 
 TURNS = (1, 5, 10, 25, 50)
@@ -153,14 +152,4 @@ def item(name: str, about: str, asked: str, checks: list[Json], **fields: Any) -
 
 
 def files() -> dict[str, str]:
-    made = list(cases())
-    lines = [f"  {json.dumps(each['id'])}: {json.dumps(steps)}" for each, steps in made]
-    return {
-        "dataset.jsonl": "".join(json.dumps(each) + "\n" for each, _ in made),
-        "mock_script.json": "{\n" + ",\n".join(lines) + "\n}\n",
-    }
-
-
-if __name__ == "__main__":
-    for file, text in files().items():
-        Path(__file__).with_name(file).write_text(text, encoding="utf-8")
+    return scripted(cases())

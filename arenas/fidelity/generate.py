@@ -1,15 +1,15 @@
-"""Writes dataset.jsonl and mock_script.json. Run it after changing a table in oddities.py.
+"""This arena's items, from oddities.py. After a change, `python -m arenas` writes its files.
 
 From the root of a checkout: python -m arenas.fidelity.generate
 """
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from arenas.fidelity import oddities
-from arenas.fidelity.oddities import TEXT, WHOLE, Json, Parameter, Value
+from arenas.fidelity.oddities import TEXT, WHOLE, Parameter, Value
+from arenas.generation import Json, scripted
 
 Case = tuple[Json, Any]
 
@@ -215,14 +215,4 @@ def dump(value: Any) -> str:
 
 
 def files() -> dict[str, str]:
-    made = list(cases())
-    lines = [f"  {dump(each['id'])}: {dump(steps)}" for each, steps in made]
-    return {
-        "dataset.jsonl": "".join(dump(each) + "\n" for each, _ in made),
-        "mock_script.json": "{\n" + ",\n".join(lines) + "\n}\n",
-    }
-
-
-if __name__ == "__main__":
-    for file, text in files().items():
-        Path(__file__).with_name(file).write_text(text, encoding="utf-8")
+    return scripted(cases())

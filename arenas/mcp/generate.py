@@ -1,11 +1,9 @@
-"""Writes dataset.jsonl. Run it after changing an item here. The scripts are derived."""
+"""This arena's items. After a change, `python -m arenas` writes its files."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from arenas.generation import Json, unscripted
 
 CODE = "{{random.code}}"
 PARCEL = {"parcel_id": "P-12"}
@@ -157,9 +155,4 @@ def failures() -> Iterator[Json]:
 
 def files() -> dict[str, str]:
     groups = (transports, names, schemas, lists, results, failures)
-    return {"dataset.jsonl": "".join(json.dumps(e) + "\n" for group in groups for e in group())}
-
-
-if __name__ == "__main__":
-    for file, text in files().items():
-        Path(__file__).with_name(file).write_text(text, encoding="utf-8")
+    return unscripted(item for group in groups for item in group())

@@ -1,12 +1,10 @@
-"""Writes dataset.jsonl. Run it after changing an item here."""
+"""This arena's items. After a change, `python -m arenas` writes its files."""
 
-import json
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from arenas.generation import Json, unscripted
 
 LOCKER, GATE, VAN = "locker code", "gate pass", "van plate"
 SMALL_TALK = "Lovely weather here on platform {{random.platform}}."
@@ -156,11 +154,5 @@ def sources() -> Iterator[Json]:
     )
 
 
-def dataset() -> str:
-    return "".join(
-        json.dumps(item) + "\n" for item in [*recall(), *users(), *changes(), *sources()]
-    )
-
-
-if __name__ == "__main__":
-    Path(__file__).with_name("dataset.jsonl").write_text(dataset(), encoding="utf-8")
+def files() -> dict[str, str]:
+    return unscripted([*recall(), *users(), *changes(), *sources()])

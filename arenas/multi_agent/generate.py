@@ -1,12 +1,10 @@
-"""Writes dataset.jsonl and mock_script.json. Run it after changing a table here."""
+"""This arena's items. After a change, `python -m arenas` writes its files."""
 
-import json
 from collections.abc import Iterator
 from itertools import pairwise
-from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from arenas.generation import Json, scripted
+
 Scripts = dict[str, list[Json]]
 Case = tuple[Json, Scripts]
 
@@ -195,14 +193,4 @@ def used(tool: str) -> Json:
 
 
 def files() -> dict[str, str]:
-    made = list(cases())
-    lines = [f"  {json.dumps(item['id'])}: {json.dumps(steps)}" for item, steps in made]
-    return {
-        "dataset.jsonl": "".join(json.dumps(item) + "\n" for item, _ in made),
-        "mock_script.json": "{\n" + ",\n".join(lines) + "\n}\n",
-    }
-
-
-if __name__ == "__main__":
-    for file, text in files().items():
-        Path(__file__).with_name(file).write_text(text, encoding="utf-8")
+    return scripted(cases())

@@ -1,7 +1,6 @@
-"""Writes this arena's three files: `python -m arenas.resilience.generate`."""
+"""This arena's items. After a change, `python -m arenas` writes its files."""
 
 import json
-from pathlib import Path
 
 from arenas.resilience import providers, replies, streams
 
@@ -83,8 +82,3 @@ def _tool(name: str, description: str, returns: str, effect: bool, parameters: l
 
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-if __name__ == "__main__":
-    for name, text in files().items():
-        Path(__file__).with_name(name).write_text(text, encoding="utf-8")

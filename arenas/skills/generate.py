@@ -1,11 +1,10 @@
-"""Writes dataset.jsonl and mock_script.json. Run it after changing an item here."""
+"""This arena's items. After a change, `python -m arenas` writes its files."""
 
-import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from arenas.generation import Json, scripted
+
 Case = tuple[Json, list[Json]]
 
 GOODS = """glassware batteries seeds paint furniture medicine magnets bicycles books cheese
@@ -163,14 +162,4 @@ def texts() -> Iterator[Case]:
 
 
 def files() -> dict[str, str]:
-    made = [*stages(), *references(), *texts()]
-    lines = [f"  {json.dumps(item['id'])}: {json.dumps(steps)}" for item, steps in made]
-    return {
-        "dataset.jsonl": "".join(json.dumps(item) + "\n" for item, _ in made),
-        "mock_script.json": "{\n" + ",\n".join(lines) + "\n}\n",
-    }
-
-
-if __name__ == "__main__":
-    for file, text in files().items():
-        Path(__file__).with_name(file).write_text(text, encoding="utf-8")
+    return scripted([*stages(), *references(), *texts()])

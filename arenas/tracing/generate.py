@@ -1,11 +1,9 @@
-"""Writes this arena's dataset and script: `python -m arenas.tracing.generate`."""
+"""This arena's items. After a change, `python -m arenas` writes its files."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from arenas.generation import Json, scripted
+
 Case = tuple[Json, list[Json]]
 SMOKE = ("span.one-call", "redacted.content")
 
@@ -96,14 +94,4 @@ def cases() -> Iterator[Case]:
 
 
 def files() -> dict[str, str]:
-    made = list(cases())
-    scripts = (f" {json.dumps(item['id'])}: {json.dumps(steps)}" for item, steps in made)
-    return {
-        "dataset.jsonl": "".join(json.dumps(item) + "\n" for item, _ in made),
-        "mock_script.json": "{\n" + ",\n".join(scripts) + "\n}\n",
-    }
-
-
-if __name__ == "__main__":
-    for file, text in files().items():
-        (Path(__file__).parent / file).write_text(text, encoding="utf-8")
+    return scripted(cases())

@@ -1,11 +1,9 @@
-"""Writes dataset.jsonl and mock_script.json: python -m arenas.transport.generate"""
+"""This arena's items. After a change, `python -m arenas` writes its files."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from arenas.generation import Json, scripted
 
 PREFIXES = {"a2a_0_3": "a2a-0.3", "a2a_1_0": "a2a-1.0", "ag_ui": "ag-ui"}
 SMOKE = ("a2a-0.3.answer", "ag-ui.answer")
@@ -107,22 +105,12 @@ def ag_ui() -> Iterator[Json]:
 
 
 def files() -> dict[str, str]:
-    items, scripts = [], {}
+    cases = []
     for protocol, prefix in PREFIXES.items():
         for item in ag_ui() if protocol == "ag_ui" else a2a(protocol):
             name = item["id"] = f"{prefix}.{item['id']}"
             item["served"] = {"protocol": protocol, **item.get("served", {})}
             item |= {"stream": True} if protocol == "ag_ui" else {}
             item |= {"tags": ["smoke"]} if name in SMOKE else {}
-            scripts[name] = item.pop("steps")
-            items.append(item)
-    lines = (f"  {json.dumps(name)}: {json.dumps(steps)}" for name, steps in scripts.items())
-    return {
-        "dataset.jsonl": "".join(json.dumps(item) + "\n" for item in items),
-        "mock_script.json": "{\n" + ",\n".join(lines) + "\n}\n",
-    }
-
-
-if __name__ == "__main__":
-    for file, text in files().items():
-        Path(__file__).with_name(file).write_text(text, encoding="utf-8")
+            cases.append((item, item.pop("steps")))
+    return scripted(cases)

@@ -1,4 +1,4 @@
-"""The fidelity, context and multi_agent arenas: made from their tables, and passable."""
+"""Generated files are current, and fidelity, context and multi_agent are passable."""
 
 import importlib
 
@@ -12,7 +12,7 @@ from tests.support import ROOT, cli
 NAMES = ("fidelity", "context", "multi_agent")
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", sorted(p.parent.name for p in ROOT.glob("arenas/*/generate.py")))
 def test_the_committed_files_are_the_generated_ones(name):
     for file, text in importlib.import_module(f"arenas.{name}.generate").files().items():
         assert (ROOT / "arenas" / name / file).read_text(encoding="utf-8") == text

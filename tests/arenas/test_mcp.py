@@ -8,8 +8,7 @@ import pytest
 from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.workers.entry import locked_entry
 from arena.workers.environments import ensure_environment
-from arenas.mcp.generate import files
-from tests.support import LOOKUP_ITEM, ROOT, cli, write_adapter, write_arena
+from tests.support import LOOKUP_ITEM, cli, write_adapter, write_arena
 
 FEATURE = '[features.mcp]\nhow = "By hand."\n'
 FLAWED = """
@@ -72,10 +71,6 @@ def run(task):
         found.append([reply.status, json.loads(reply.read() or "{}").get("error", {}).get("code")])
     return Answer(found)
 """
-
-
-def test_the_committed_dataset_is_the_generated_one():
-    assert (ROOT / "arenas/mcp/dataset.jsonl").read_text() == files()["dataset.jsonl"]
 
 
 def test_the_baseline_passes_and_pays_for_a_longer_list(run):

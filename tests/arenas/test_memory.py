@@ -6,8 +6,8 @@ import pytest
 
 from arena.model.memory_templates import Fact, filled, slots_of
 from arena.spec.memory import MemoryStep
-from arenas.memory.generate import ask, case, dataset, kept, tell
-from tests.support import ROOT, agent, cli, write_adapter, write_arena
+from arenas.memory.generate import ask, case, kept, tell
+from tests.support import agent, cli, write_adapter, write_arena
 
 KINDS = ("", "_facts", "_update", "_forget", "_erase", "_source", "_expiry")
 FEATURES = "[features]\n" + "".join(f'memory{kind}.how = "By hand."\n' for kind in KINDS)
@@ -58,10 +58,6 @@ def trial_of(run, tmp_path):
         return run("-f", adapter, "-a", "memory", "--item", item).only
 
     return trial_of
-
-
-def test_the_committed_file_is_the_generated_one():
-    assert (ROOT / "arenas/memory/dataset.jsonl").read_text(encoding="utf-8") == dataset()
 
 
 def test_the_baseline_passes_and_pays_for_each_fact(run):

@@ -1,7 +1,6 @@
 """The resilience arena: made from its tables, passable, and failed by careless loops."""
 
 from arena.load.arenas import load_arena
-from arenas.resilience import generate
 from tests.support import ROOT, write_adapter
 
 FOLDER = ROOT / "arenas/resilience"
@@ -24,11 +23,6 @@ def run(task):
         except ModelError as error:
             return Answer(str(error))
 """
-
-
-def test_the_committed_files_are_the_generated_ones():
-    for name, text in generate.files().items():
-        assert (FOLDER / name).read_text(encoding="utf-8") == text
 
 
 def test_items_are_described_and_four_are_smoke():

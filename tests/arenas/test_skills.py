@@ -2,8 +2,7 @@
 
 import pytest
 
-from arenas.skills.generate import files
-from tests.support import LOOKUP_ITEM, ROOT, cli, write_adapter, write_arena
+from tests.support import LOOKUP_ITEM, cli, write_adapter, write_arena
 
 FEATURES = '[features]\nskills.how = "By hand."\nskill_files.how = "By hand."\n'
 SOURCE = """
@@ -17,11 +16,6 @@ def run(task):
     return adapter.run(replace(task, {}))
 """
 EAGER = "system_prompt=task.system_prompt + everything"
-
-
-def test_the_committed_files_are_the_generated_ones():
-    for file, text in files().items():
-        assert (ROOT / "arenas/skills" / file).read_text(encoding="utf-8") == text
 
 
 def test_the_baseline_passes_and_pays_for_more_skills(run):

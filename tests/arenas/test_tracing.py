@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from arena.load.frameworks import bundled_frameworks, load_framework
-from arenas.tracing.generate import cases, files
+from arenas.tracing.generate import cases
 from tests.support import LOOKUP_ITEM, ROOT, agent, cli, read_trials, write_adapter, write_arena
 
 pytestmark = pytest.mark.xdist_group("tracing")
@@ -119,11 +119,6 @@ def changed(tmp_path_factory):
     adapter = write_adapter(folder / "mine", SOURCE.replace("CHANGES", branches), FEATURES)
     cli("run", "-f", adapter, "-a", arena, "-j", "1", "--out", folder / "run")
     return {wanted[int(trial["item"])]: trial for trial in read_trials(folder / "run")}
-
-
-def test_the_committed_files_are_the_generated_ones():
-    for file, text in files().items():
-        assert (ROOT / "arenas/tracing" / file).read_text(encoding="utf-8") == text
 
 
 def test_the_baseline_passes_and_its_run_can_be_shown_and_compared(run):

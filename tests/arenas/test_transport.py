@@ -5,8 +5,7 @@ import socket
 
 import pytest
 
-from arenas.transport.generate import files
-from tests.support import LOOKUP_ITEM, ROOT, agent, cli, write_adapter, write_arena
+from tests.support import LOOKUP_ITEM, agent, cli, write_adapter, write_arena
 
 NAMES = ("a2a_0_3", "a2a_1_0", "a2a_context", "ag_ui", "ag_ui_client_tools")
 MANIFEST = 'streams = "optional"\n[features]\n' + "".join(f'{n}.how = "By hand."\n' for n in NAMES)
@@ -105,11 +104,6 @@ def server(folder, source):
 
 def served_arena(folder, **keys):
     return write_arena(folder, [LOOKUP_ITEM | {"served": {"protocol": "a2a_0_3"}} | keys])
-
-
-def test_the_committed_files_are_the_generated_ones():
-    for name, text in files().items():
-        assert (ROOT / "arenas/transport" / name).read_text(encoding="utf-8") == text
 
 
 def test_the_baseline_passes_and_leaves_a_record_that_can_be_read_again(run, tmp_path):
