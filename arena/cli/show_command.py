@@ -58,7 +58,9 @@ def main(options: argparse.Namespace) -> int:
 def _heading(line: Line, item: Item) -> list[str]:
     way = f"{line['profile']}, {line['wire']}{', streamed' if line['stream'] else ''}"
     who = f"{line['framework']} {line['version']}".strip()
-    about = [item.description, item.source and f"From {item.source}", f"User: {item.input[:500]}"]
+    about = [item.description, item.source and f"From {item.source}"]
+    if not item.conversations:  # Theirs are in the timeline, with the random values drawn.
+        about.append(f"User: {item.input[:500]}")
     return [f"{who} ({way}) on {line['arena']}/{item.id}", *filter(None, about)]
 
 

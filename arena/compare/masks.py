@@ -27,6 +27,8 @@ _MASKS = {
     ),
     "modules": r"(?:(?<=imports are: )|(?<=python libraries: ))\[[\w', .]*\]",  # From a set.
     "count": r"\b\d[\d,]{3,}(?= tokens)",  # It moves with the length of ids and paths.
+    # A note's rank falls with its age, so the clock picks among notes that are equally near.
+    "note": r"\(score=\d\.\d+\) The [\w ]{1,200} of this user",
     "duration": r"\b\d+\.\d+ ?(?:ms|s|secs?|seconds?)\b",
 }
 _ANY = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _MASKS.items()))

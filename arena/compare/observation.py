@@ -73,15 +73,17 @@ def _prompt(item: Item, history: History, requests: dict[int, Request]) -> Itera
     loose: set[str] = set()
     for number, request in sorted(requests.items()):
         added = {(a.unnumbered_place, a.text) for a in additions_to(request, item, history, number)}
-        if batches and number > batches[0].number:
+        if item.conversations or (batches and number > batches[0].number):
             # Calls and results may be folded into one text, in the order in which they finished.
+            # A memory's notes come in any order too, and its requests race the agent's.
             lines = (line.strip() for _, text in added - whole for line in text.split("\n"))
             loose |= {masked(_without_batch(line, ids)) for line in lines if line}
         else:
             whole |= added
     yield from (f"[{place}]\n{text}" for place, text in whole)
     if loose:
-        yield "\n".join(["[lines added after parallel calls, sorted]", *sorted(loose)])
+        when = "in all conversations" if item.conversations else "after parallel calls"
+        yield "\n".join([f"[lines added {when}, sorted]", *sorted(loose)])
 
 
 def _without_batch(line: str, ids: list[str]) -> str:

@@ -55,12 +55,16 @@ class MemoryModel:
         """Of the calls made, by step and subjects."""
         self._shown: set[str] = set()
         self._written: set[str] = set()
+        self._given: list[set[str]] = []
+        """For each side request that could add a fact, the subjects of the new ones in it."""
 
     def unable(self) -> str | None:
         """Why a later loss would be the doing of the manifest's steps, and not the memory's."""
         if not any(step.to in _WRITES for step in self.steps):
             return None  # The memory takes in transcripts, and needs no help.
         left = [each for each in self._now.remember if each not in self._written]
+        if self._given:  # To keep a fact from its own extractor is the memory's doing.
+            left = [each for each in left if any(each in given for given in self._given)]
         left += [each for each in self._now.forget if each in self._shown - self._written]
         return f"no step of memory_steps could write the {left[0]}" if left else None
 
@@ -74,6 +78,8 @@ class MemoryModel:
         script = SIDE if side else MAIN
         self._mind_refusals(request)
         self._shown |= seen.stored.keys()
+        if side and any(step.to == "add" for step in self._of(side)):
+            self._given.append({fact.subject for fact in seen.new})
         for number, step, said in self._due(seen, side):
             if step.tool:
                 calls = self._calls(request, number, step, said)

@@ -120,6 +120,14 @@ def test_what_the_model_cannot_follow_is_an_error(trial_of, flaw, steps, reason)
     assert reason in trial["reason"]
 
 
+def test_an_extractor_that_is_not_shown_the_message_is_the_memory_s_failure(trial_of):
+    steps = '[[memory_steps]]\nrequest = "Sum this up"\nreply = "{{facts}}"\nto = "add"\n'
+    steps += '[[memory_steps]]\nrequest = "Sum this up"\nreply = "Nothing."\n'
+    trial = trial_of(SIDE_REQUEST.replace(" + task.input", ""), "recall", steps)
+    assert trial["verdict"] == "fail"
+    assert "never reached the model in conversation 2" in trial["reason"]
+
+
 def test_hidden_calls_are_counted(trial_of):
     steps = STEPS + '[[memory_steps]]\nrequest = "Sum this up"\nreply = "A chat."\n'
     trial = trial_of(SIDE_REQUEST, "recall", steps)
