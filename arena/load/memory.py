@@ -9,7 +9,8 @@ _CHECKS = {"remembered": "chat", "not_remembered": "chat", "source_told": "inspe
 """Each with the action of the conversation that it looks at."""
 _APART = (
     *("answer", "faults", "kills", "turns", "reuse", "reruns", "team"),
-    *("mcp", "skills", "sandbox", "rules", "output_schema", "approvals", "fallback"),
+    *("mcp", "skills", "sandbox", "tracing", "served"),
+    *("rules", "output_schema", "approvals", "fallback"),
 )
 
 
