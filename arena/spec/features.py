@@ -19,6 +19,7 @@ FEATURES = {
     "rule_bound": "bounds an argument of a tool",
     "a2a_0_3": "serves an agent over A2A 0.3",
     "a2a_1_0": "serves an agent over A2A 1.0",
+    "a2a_card": "writes the agent's A2A card",
     "a2a_context": "keeps the conversation of each A2A context",
     "ag_ui": "serves an agent over AG-UI",
     "ag_ui_client_tools": "lets the model call the tools of an AG-UI client",

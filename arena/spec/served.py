@@ -29,6 +29,7 @@ class ServedSpec:
     def needs(self) -> tuple[str, ...]:
         implied = {
             self.protocol: True,
+            "a2a_card": self.method == "card",
             "a2a_context": bool(self.turns) and self.protocol != "ag_ui",
             "ag_ui_client_tools": bool(self.client_tools),
         }

@@ -12,5 +12,6 @@ async def run(task: Task) -> Answer:
     if task.code_seconds:
         milliseconds = str(task.code_seconds * 1000)
         options.env["BASH_DEFAULT_TIMEOUT_MS"] = options.env["BASH_MAX_TIMEOUT_MS"] = milliseconds
+    if task.tuned:
         options.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
     return await adapter.run(options, task)

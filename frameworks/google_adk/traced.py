@@ -1,7 +1,9 @@
 """Spans from ADK's own instrumentation, which is set up by variables."""
 
 import os
+from typing import Any
 
+from google.adk.runners import InMemoryRunner
 from google.adk.telemetry.setup import maybe_set_otel_providers
 
 from arena.adapter import Answer, Task
@@ -15,4 +17,12 @@ async def run(task: Task) -> Answer:
     if task.tracing.redact:
         os.environ["ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS"] = "false"
     maybe_set_otel_providers()
-    return await adapter.run(adapter.build(task), task)
+    if not task.tuned:
+        return await adapter.run(adapter.build(task), task)
+    app = adapter.build_app(task, on_tool_error_callback=report_error)
+    app.plugins = []
+    return await adapter.run(InMemoryRunner(app=app), task)
+
+
+def report_error(error: Exception, **_: Any) -> dict[str, str]:
+    return {"error": str(error)}

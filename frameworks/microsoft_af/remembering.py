@@ -9,5 +9,11 @@ from . import adapter
 
 async def run(task: Task) -> Answer:
     assert task.memory
-    provider = FileMemoryProvider(FileSystemAgentFileStore(task.state_dir), scope=task.memory.user)
+    store = FileSystemAgentFileStore(task.state_dir / task.memory.user)
+    if task.memory.action == "erase":
+        for folder in await store.list_children():
+            for file in await store.list_children(folder.name):
+                await store.delete(f"{folder.name}/{file.name}")
+        return Answer(None)
+    provider = FileMemoryProvider(store, scope=task.memory.user)
     return await adapter.run(adapter.build(task, context_providers=[provider]), task)

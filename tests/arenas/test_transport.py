@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import LOOKUP_ITEM, agent, cli, write_adapter, write_arena
 
-NAMES = ("a2a_0_3", "a2a_1_0", "a2a_context", "ag_ui", "ag_ui_client_tools")
+NAMES = ("a2a_0_3", "a2a_1_0", "a2a_card", "a2a_context", "ag_ui", "ag_ui_client_tools")
 MANIFEST = 'streams = "optional"\n[features]\n' + "".join(f'{n}.how = "By hand."\n' for n in NAMES)
 SERVER = """
 import os, time

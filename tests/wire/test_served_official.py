@@ -66,7 +66,9 @@ def test_our_client_reads_the_sdks_server(version, run, tmp_path):
         | {"served": {"protocol": protocol, **served}}
         for name, (text, served, checks) in cases.items()
     ]
-    features = f'[features]\n{protocol}.how = "SDK"\na2a_context.how = "SDK"\n'
+    features = (
+        f'[features]\n{protocol}.how = "SDK"\na2a_card.how = "SDK"\na2a_context.how = "SDK"\n'
+    )
     command = [python_of(HOLDERS[version]), "-I", ROOT / "tests/agents/sdk_server.py"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
