@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+FEATURE_CONFIG = ROOT / "tests/mypy-features.toml"
 sys.path.insert(0, str(ROOT))
 
 from arena import paths  # noqa: E402
@@ -22,8 +23,8 @@ from arena.workers.entry import locked_entry  # noqa: E402
 from arena.workers.environments import ensure_environment  # noqa: E402
 
 
-def python_for(name, lock, pythons=()):
-    return asyncio.run(ensure_environment(name, lock, pythons, say)).python
+def python_for(name, lock, pythons=(), compiled=True):
+    return asyncio.run(ensure_environment(name, lock, pythons, say, compiled)).python
 
 
 def say(message):
@@ -46,16 +47,20 @@ def types(python, names):
         entry = locked_entry(load_framework(bundled_frameworks()[name]))
         modules, manifest, status = sorted(entry.framework.folder.glob("*.py")), entry.manifest, 0
         for lock in (None, *entry.feature_locks):
-            environment = python_for(name, entry.lock_text(lock), manifest.python)
+            environment = python_for(name, entry.lock_text(lock), manifest.python, lock is None)
             files = [each for each in modules if manifest.lock_of(each.name) == lock]
-            status |= mypy(f"{name}-{Path(lock).stem}" if lock else name, environment, files)
+            if lock:
+                status |= mypy(f"{name}-{Path(lock).stem}", environment, files, FEATURE_CONFIG)
+            else:
+                status |= mypy(name, environment, files)
         return status
 
-    def mypy(name, environment, files):
-        # One cache, since most of the work is the clients that the environments have in common.
-        cache = paths.cache() / "mypy" / "shared"
+    def mypy(name, environment, files, config=ROOT / "pyproject.toml"):
+        # Shared, since much of the work is the packages that the environments have in common.
+        cache = paths.cache() / "mypy" / config.stem
         command = [python, "-m", "mypy", "--python-executable", environment, "--cache-dir", cache]
-        done = subprocess.run([*command, *files], cwd=ROOT, capture_output=True, text=True)
+        command += ["--config-file", config, *files]
+        done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
         say(f"mypy {name}: {done.stdout}{done.stderr}".strip())
         return done.returncode
 

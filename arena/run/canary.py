@@ -10,6 +10,7 @@ from arena.server.mock import Mock
 from arena.spec.items import MAIN, Item, Limits, ScriptedCall, Step, ToolSpec
 from arena.spec.mcp import McpSpec
 from arena.spec.sandbox import RUN
+from arena.spec.served import ServedSpec
 from arena.workers.runtime import Runtime
 
 _TOOL = ToolSpec(
@@ -87,6 +88,12 @@ def canary_item(trial: Trial) -> Item:
         steps = (Step(calls=(ScriptedCall(RUN, {"probe": "sum"}),)), Step(text="Done."))
         plain = replace(_PLAIN, checks=({"type": "code_ran"},), scripts={MAIN: steps}, tools=())
         return replace(plain, needs=item.needs, sandbox=item.sandbox)
+    if item.served:
+        protocol = item.served.protocol
+        if protocol == "ag_ui":
+            return replace(_PLAIN, needs=(protocol,), served=ServedSpec(protocol))
+        # Locked versions fail even a plain A2A message, and that is a verdict, not an obstacle.
+        return replace(_PLAIN, needs=(protocol,), served=ServedSpec(protocol, "card"), checks=())
     if item.tracing:
         return replace(_PLAIN, needs=needs, tracing=item.tracing)
     if item.skills:

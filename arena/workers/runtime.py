@@ -115,8 +115,10 @@ class Runtime:
         try:
             # Under a name of its own, or it could later stand in for a compiled one.
             name = entry.name if entry.compiled else f"{entry.name}@{entry.version}"
+            # Compiling is most of an install, and a feature's start-up is never reported.
+            compiled = entry.compiled and lock is None
             own = await ensure_environment(
-                name, entry.lock_text(lock), entry.manifest.python, self.say, entry.compiled
+                name, entry.lock_text(lock), entry.manifest.python, self.say, compiled
             )
             if lock is not None:
                 return own
