@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from statistics import linear_regression
 
 from arena.report.must_haves import assess, must_haves
@@ -12,7 +11,8 @@ from arena.run.folder import Line
 from arena.spec.features import FEATURES, PROFILES
 from arena.spec.manifest import NOT_MEASURED, Feature
 from arena.workers.entry import Entry
-from docs.generate.figures import SPAN_CONTENT, Figures
+from docs.generate.feature_blocks import executors, memory_costs, span_content, telemetry
+from docs.generate.figures import Figures, label
 
 _GUARANTEES = {
     "refused-never-runs": "A refused call never runs",
@@ -23,7 +23,6 @@ _GUARANTEES = {
     "once-without-key": "Never paid twice, with no key",
 }
 _GUARANTEE_FEATURES = {"approval", "durable_approval", "durability"}
-TELEMETRY_HEADS = ("Sent by default", "Switch", "Read in")
 
 
 def tally(lines: list[Line]) -> Cell:
@@ -34,22 +33,10 @@ def tally(lines: list[Line]) -> Cell:
     )
 
 
-def matching(figures: Figures, name: str, profile: str, patterns: list[str]) -> list[Line]:
-    return [
-        line
-        for line in figures.of(name, profile)
-        if any(fnmatchcase(f"{line['arena']}/{line['item']}", each) for each in patterns)
-    ]
-
-
-def label(entry: Entry) -> str:
-    return f"{entry.name} {entry.version}" if entry.manifest.package else entry.name
-
-
 def matrix_picture(figures: Figures) -> str:
     arenas = [arena.name for arena in figures.plan.arenas]
     rows = [
-        (label(entry), [tally(matching(figures, entry.name, "stock", [f"{a}/*"])) for a in arenas])
+        (label(entry), [tally(figures.matching(entry.name, "stock", [f"{a}/*"])) for a in arenas])
         for entry in figures.plan.entries
     ]
     note = f"mock mode, stock, {figures.date}. {VERDICT_KEY}"
@@ -61,7 +48,7 @@ def scorecard(figures: Figures, words: list[str]) -> list[str]:
     arenas = [arena.name for arena in figures.plan.arenas if arena.core]
     rows = [("framework", *arenas, "tokens")]
     for entry in figures.plan.entries:
-        cells = (_words(tally(matching(figures, entry.name, words[0], [f"{a}/*"]))) for a in arenas)
+        cells = (_words(tally(figures.matching(entry.name, words[0], [f"{a}/*"]))) for a in arenas)
         rows.append((label(entry), *cells, _token_ratio(figures, entry.name)))
     return markdown_table(rows)
 
@@ -72,12 +59,13 @@ def failing(figures: Figures, words: list[str]) -> list[str]:
     rows = [("Silently wrong" if silent else "Fails", "stock", "tuned")]
     clean: list[str] = []
     lacking: list[str] = []
+    unmeasured: list[str] = []
     for entry in (each for each in figures.plan.entries if not each.manifest.control):
         cells, failed = [], 0
         for profile in PROFILES:
             ran = [
                 t
-                for t in matching(figures, entry.name, profile, words)
+                for t in figures.matching(entry.name, profile, words)
                 if t["verdict"] != "unsupported"
             ]
             count = sum(t["silently_wrong"] if silent else t["verdict"] == "fail" for t in ran)
@@ -85,11 +73,20 @@ def failing(figures: Figures, words: list[str]) -> list[str]:
             failed += count
         if failed:
             rows.append((label(entry), cells[0], cells[1]))
+        elif set(cells) != {"n/a"}:
+            clean.append(label(entry))
         else:
-            (lacking if set(cells) == {"n/a"} else clean).append(label(entry))
+            (unmeasured if _unmeasured(figures, entry, words) else lacking).append(label(entry))
     notes = [f"Not affected: {', '.join(clean)}."] * bool(clean)
     notes += [f"Lacks the feature: {', '.join(lacking)}."] * bool(lacking)
+    notes += [f"Not measured: {', '.join(unmeasured)}."] * bool(unmeasured)
     return [*markdown_table(rows), "", markdown(" ".join(notes))]
+
+
+def _unmeasured(figures: Figures, entry: Entry, patterns: list[str]) -> bool:
+    lines = figures.matching(entry.name, "stock", patterns)
+    trials = (figures.planned[entry.name, "stock", t["arena"], t["item"]] for t in lines)
+    return any(NOT_MEASURED in (trial.unsupported() or "") for trial in trials)
 
 
 def guarantees(figures: Figures, words: list[str]) -> list[str]:
@@ -113,38 +110,6 @@ def guarantees(figures: Figures, words: list[str]) -> list[str]:
     return markdown_table(rows, left=len(rows[0]))
 
 
-def span_content(figures: Figures, words: list[str]) -> list[str]:
-    rows: list[tuple[str, ...]] = [
-        ("Framework", "By default", "Content, switched off", "An exception that quotes it")
-    ]
-    for entry in (each for each in figures.plan.entries if not each.manifest.control):
-        default = figures.lines.get((entry.name, "stock", *SPAN_CONTENT))
-        if default and default["verdict"] == "pass":
-            cells = (_kept_out(figures, entry, item) for item in ("content", "exception"))
-            rows.append((label(entry), default["outcome"], *cells))
-    return markdown_table(rows, left=4)
-
-
-def _kept_out(figures: Figures, entry: Entry, item: str) -> str:
-    stock, tuned = (
-        {line["verdict"] for line in matching(figures, entry.name, p, [f"tracing/redacted.{item}"])}
-        for p in PROFILES
-    )
-    if stock == {"fail"}:
-        return "kept out if tuned" if tuned == {"pass"} else "gets in"
-    return "kept out" if stock == {"pass"} else "no switch" if stock == {"unsupported"} else "n/a"
-
-
-def telemetry(figures: Figures, words: list[str]) -> list[str]:
-    rows = [(label(entry), *telemetry_cells(entry)) for entry in figures.plan.entries]
-    return markdown_table([("Framework", *TELEMETRY_HEADS), *rows], left=4)
-
-
-def telemetry_cells(entry: Entry) -> tuple[str, str, str]:
-    told = entry.manifest.telemetry
-    return (told.default, told.switch, told.source) if told else ("not declared", "", "")
-
-
 def tokens(figures: Figures, words: list[str]) -> list[str]:
     ratios = {label(entry): _token_ratio(figures, entry.name) for entry in figures.plan.entries}
     rows = sorted(ratios.items(), key=lambda pair: pair[1].rjust(8))
@@ -157,7 +122,7 @@ def delegation(figures: Figures, words: list[str]) -> list[str]:
     for entry in figures.plan.entries:
         cells = []
         for style in styles:
-            lines = matching(figures, entry.name, "stock", [f"multi_agent/{style}-[0-9]"])
+            lines = figures.matching(entry.name, "stock", [f"multi_agent/{style}-[0-9]"])
             cells.append(_fitted([line for line in lines if line["verdict"] == "pass"]))
         if set(cells) != {"n/a"}:
             rows.append((label(entry), *cells))
@@ -192,7 +157,7 @@ def results(figures: Figures, entry: Entry) -> list[str]:
         (
             arena.name,
             *(
-                _words(tally(matching(figures, entry.name, p, [f"{arena.name}/*"])))
+                _words(tally(figures.matching(entry.name, p, [f"{arena.name}/*"])))
                 for p in PROFILES
             ),
         )
@@ -209,7 +174,7 @@ def _token_ratio(figures: Figures, name: str) -> str:
     ours, theirs = (
         {
             t["item"]: t["tokens"]
-            for t in matching(figures, each, "stock", ["tool_use/*"])
+            for t in figures.matching(each, "stock", ["tool_use/*"])
             if t["tokens"]
         }
         for each in (name, "baseline")
@@ -235,13 +200,7 @@ def _fitted(lines: list[Line]) -> str:
 BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
     block.__name__: block
     for block in (
-        scorecard,
-        failing,
-        guarantees,
-        span_content,
-        telemetry,
-        tokens,
-        delegation,
-        features,
+        *(scorecard, failing, guarantees, tokens, delegation, features),
+        *(memory_costs, executors, span_content, telemetry),
     )
 }

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.run.folder import Line, RunFolder
 from arena.run.plan import Plan, Trial
 from arena.spec.features import PROFILES
-from arena.workers.entry import locked_entry
+from arena.workers.entry import Entry, locked_entry
 
 PATH = Path(__file__).parent.parent / "figures.json"
 FACTS = ("installed_bytes", "adapter_lines")
-SPAN_CONTENT = ("tracing", "default.content")
-"""The item whose outcome is its result."""
+# Items whose result is their outcome, or their measures, and not only their verdict.
+SPAN_CONTENT, TOOL_PLACE = ("tracing", "default.content"), ("sandbox", "tool-place")
+MEMORY_GROWTH = ("memory", "growth-50")
 _COSTED = ("tool_use", "multi_agent")
 _LETTERS = {"pass": "p", "fail": "f", "unsupported": "u", "error": "e"}
 _VERDICTS = {letter: verdict for verdict, letter in _LETTERS.items()} | {"s": "fail"}
@@ -47,6 +49,13 @@ class Figures:
 
     def of(self, framework: str, profile: str) -> list[Line]:
         return [line for key, line in self.lines.items() if key[:2] == (framework, profile)]
+
+    def matching(self, framework: str, profile: str, patterns: list[str]) -> list[Line]:
+        return [
+            line
+            for line in self.of(framework, profile)
+            if any(fnmatchcase(f"{line['arena']}/{line['item']}", each) for each in patterns)
+        ]
 
     def take(self, run: RunFolder) -> None:
         """Only mock trials of the locked versions, on their usual wires, replace what is known."""
@@ -83,8 +92,10 @@ class Figures:
             cell["verdicts"] += "s" if line["silently_wrong"] else _LETTERS[line["verdict"]]
             if line["verdict"] == "fail" and key[2] in ("human_in_the_loop", "durable_state"):
                 cell.setdefault("why", {})[key[3]] = [line["outcome"], line["reason"][:110]]
-            if line["verdict"] == "pass" and key[2:] == SPAN_CONTENT:
+            if line["verdict"] == "pass" and key[2:] in (SPAN_CONTENT, TOOL_PLACE):
                 cell["why"] = {key[3]: [line["outcome"], ""]}
+            if line["verdict"] == "pass" and key[2:] == MEMORY_GROWTH:
+                cell["measures"] = {key[3]: line["measures"]}
             if line["verdict"] == "pass" and key[2] in _COSTED and key[1] == "stock":
                 cell.setdefault("costs", {})[key[3]] = [line["model_calls"], line["tokens"]]
         items = {arena.name: [item.id for item in arena.items] for arena in self.plan.arenas}
@@ -118,8 +129,13 @@ class Figures:
                     "reason": reason,
                     "model_calls": calls,
                     "tokens": tokens,
+                    "measures": cell.get("measures", {}).get(item, {}),
                 }
         return figures
+
+
+def label(entry: Entry) -> str:
+    return f"{entry.name} {entry.version}" if entry.manifest.package else entry.name
 
 
 def _won_a_race(line: Line) -> bool:

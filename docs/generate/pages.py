@@ -7,6 +7,7 @@ from pathlib import Path
 from arena.report.text import markdown, markdown_table
 from arena.workers.entry import Entry
 from docs.generate import blocks
+from docs.generate.feature_blocks import TELEMETRY_HEADS, telemetry_cells
 from docs.generate.figures import Figures
 
 DOCS = Path(__file__).parent.parent
@@ -60,7 +61,7 @@ def _framework(figures: Figures, entry: Entry) -> Iterator[str]:
     ]
     yield from markdown_table([("Feature", "How", "Why not"), *features], left=3)
     yield "\n## Telemetry\n"
-    yield from markdown_table([blocks.TELEMETRY_HEADS, blocks.telemetry_cells(entry)], left=3)
+    yield from markdown_table([TELEMETRY_HEADS, telemetry_cells(entry)], left=3)
     yield "\n## Settings other than its defaults\n"
     settings = [(each.name, each.profile, each.reason) for each in manifest.settings]
     settings += [
