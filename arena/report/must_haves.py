@@ -54,8 +54,7 @@ def assess(need: MustHave, lines: list[Line], rows: list[Row]) -> Finding:
     if harmed := [line for line in ran if _counts(need, line)]:
         why = f"{len(harmed)} of {len(ran)} trials; {harmed[0]['reason']}"
         return Finding("failed", why, harmed[0])
-    lucky = next((line for line in ran if line.get("expected", {}).get("varies")), None)
-    if lucky and not (need.harm or need.silent):
+    if lucky := next((line for line in ran if _could_have_counted(need, line)), None):
         return Finding(
             "failed", f"a race that it won this time: {lucky['expected']['reason']}", lucky
         )
@@ -78,3 +77,9 @@ def _counts(need: MustHave, line: Line) -> bool:
         and (line["silently_wrong"] or not need.silent)
         and re.search(need.harm, f"{line['outcome']}: {line['reason']}") is not None
     )
+
+
+def _could_have_counted(need: MustHave, line: Line) -> bool:
+    """A known race, whose recorded cause is the harm in question."""
+    known = line.get("expected", {})
+    return bool(known.get("varies") and not need.silent and re.search(need.harm, known["reason"]))

@@ -19,6 +19,12 @@ def line(verdict, **fields):
         ({}, [line("pass"), line("error")], "not measured"),
         ({}, [line("pass", arena="other")], "not measured"),
         ({}, [line("pass", expected={"varies": True, "reason": "A race."})], "failed"),
+        ({"harm": "twice"}, [line("pass", expected={"varies": True, "reason": "A race."})], "met"),
+        (
+            {"harm": "race"},
+            [line("pass", expected={"varies": True, "reason": "A race."})],
+            "failed",
+        ),
         ({"silent": True}, [line("pass"), line("fail")], "met"),
         ({"harm": "twice"}, [line("pass"), line("fail")], "met"),
         ({"harm": "twice"}, [line("pass"), line("fail", reason="paid twice")], "failed"),
