@@ -25,7 +25,8 @@ def trial_page(folder: RunFolder, line: Line) -> dict[str, Any]:
     return {
         "about": item.description,
         "source": item.source,
-        "input": item.input[:MOST_CHARACTERS],
+        # The timeline gives each conversation's message, with its values filled in.
+        "input": "" if item.conversations else item.input[:MOST_CHARACTERS],
         "checks": item.checks,
         "known": line.get("expected", {}).get("reason"),
         "figures": {key: line[key] for key in _FIGURES} | line["measures"],

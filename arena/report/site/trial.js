@@ -68,7 +68,7 @@ Arena.views.trial = async (state) => {
     (trial.reason || trial.verdict === "pass") && el("div", { class: `why ${trial.silent ? "silent" : trial.verdict}` },
       el("p", null, trial.reason || `Outcome: ${trial.outcome}.`),
       page.known && page.known !== trial.reason && el("p", null, el("b", null, "Cause: "), page.known)),
-    section("Timeline", el("p", null, el("b", null, "User: "), page.input), timeline(page, state),
+    section("Timeline", page.input && el("p", null, el("b", null, "User: "), page.input), timeline(page, state),
       shortfall(page.moments.length, page.momentCount, "events"),
       el("p", { class: "lead" }, Object.entries(page.figures).map(([name, value]) => `${name.replaceAll("_", " ")}: ${number(value, 2)}`).join(" · ")),
       el("details", null, el("summary", null, "The item's checks"), el("pre", { tabindex: 0 }, page.checks.map((check) => JSON.stringify(check)).join("\n"))),
