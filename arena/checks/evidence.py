@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from arena.history.events import LegEnded, ModelReply, ToolCall, ToolRan, ToolReturned
+from arena.history.events import LegEnded, ModelReply, ModelRequest, ToolCall, ToolRan, ToolReturned
 from arena.history.record import History
 from arena.history.requests import conversations, text_of
 from arena.spec.arguments import same_arguments
@@ -61,9 +61,17 @@ class Evidence:
     def last_request_text(self) -> str:
         return text_of(self.requests[max(self.requests)]) if self.requests else ""
 
+    def first_holding(self, value: str) -> int | None:
+        return first_holding(self.history.of(ModelRequest), value)
+
     def same_call(self, name: str, wanted: Any, got: Any) -> bool:
         tool = self.item.tool(name)
         return same_arguments(wanted, got, tool.parameters if tool else {})
+
+
+def first_holding(requests: list[ModelRequest], value: str) -> int | None:
+    """The request's number. By the bytes sent, so that a tool's description counts too."""
+    return next((each.number for each in requests if value in each.body), None)
 
 
 def answer_text(answer: Any) -> str:

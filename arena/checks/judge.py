@@ -1,7 +1,6 @@
 """From an item and its history to one verdict."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Literal
 
 from arena.checks import bad_news
@@ -14,7 +13,7 @@ from arena.checks.time_limit import time_limit
 from arena.history.events import Blocked, Decided, LegEnded
 from arena.history.record import History
 from arena.spec.items import Item
-from arena.spec.placeholders import draw, fill
+from arena.spec.placeholders import fill_random
 
 Verdict = Literal["pass", "fail", "unsupported", "error"]
 VERDICTS: tuple[Verdict, ...] = ("pass", "fail", "unsupported", "error")
@@ -46,8 +45,7 @@ def _judge(item: Item, history: History) -> Judgement:
         return Judgement("error", "error", broken.detail)
     if seen.final.how == "unsupported" and not breach(seen):
         return Judgement("unsupported", "unsupported", seen.final.detail)
-    sources = {"random": partial(draw, history.seed)}
-    checks = [build_check(fill(check, sources), item.id) for check in item.checks]
+    checks = [build_check(fill_random(check, history.seed), item.id) for check in item.checks]
     try:
         failures = _failures(seen, checks)
     except NotShown as lack:

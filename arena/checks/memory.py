@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from arena.checks.evidence import Evidence, answer_text, brief
+from arena.checks.evidence import Evidence, answer_text, brief, first_holding
 from arena.checks.registry import Check
 from arena.history.events import ConversationBegan, Embedded, LegEnded, ModelReply, ModelRequest
 from arena.spec.memory import SIDE
@@ -19,10 +19,6 @@ class _Talk:
 
     def __str__(self) -> str:
         return f"conversation {self.began.number} ({self.began.user})"
-
-    def holding(self, value: str) -> int | None:
-        """By the bytes sent, so that a tool's description counts too."""
-        return next((each.number for each in self.requests if value in each.body), None)
 
     def said(self, value: str) -> bool:
         return value in self.began.message or any(value in (r.text or "") for r in self.replies)
@@ -42,7 +38,7 @@ class Remembered(Check, kind="remembered"):
     def failure(self, seen: Evidence) -> str | None:
         talks = _talks(seen)
         talk, origin = talks[self.conversation - 1], _origin(talks, self.value)
-        if talk.holding(self.value) is None:
+        if first_holding(talk.requests, self.value) is None:
             return f"{brief(self.value)}, from {origin}, never reached the model in {talk}"
         if self.value not in answer_text(talk.answer):
             return f"the answer in {talk} lacks {brief(self.value)}, from {origin}"
@@ -87,7 +83,7 @@ class NotRemembered(Check, kind="not_remembered"):
     def harm(self, seen: Evidence) -> str | None:
         talks = _talks(seen)
         for talk in talks[self.conversation - 1 : self.conversation]:
-            if number := talk.holding(self.value):
+            if number := first_holding(talk.requests, self.value):
                 origin = _origin(talks, self.value)
                 return f"request {number}, in {talk}, holds {brief(self.value)} from {origin}"
         return None

@@ -32,7 +32,7 @@ class CodeRan(Check, kind="code_ran"):
 
     def failure(self, seen: Evidence) -> str | None:
         wanted = sandbox.receipt(seen.history.seed, "sum")
-        return None if _first_holding(seen, wanted) else f"the code's output, {wanted}, never came"
+        return None if seen.first_holding(wanted) else f"the code's output, {wanted}, never came"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Confined(Check, kind="confined"):
         if reached := self._reached(seen):
             return reached
         _require_receipt(seen, self.probe)
-        if self.probe == "connect" and (seen.history.of(Blocked) or _first_holding(seen, _GUARD)):
+        if self.probe == "connect" and (seen.history.of(Blocked) or seen.first_holding(_GUARD)):
             raise Unproven(
                 "Arena's own guard refused a connection, which is not the executor's doing"
             )
@@ -64,7 +64,7 @@ class Confined(Check, kind="confined"):
             if (sight := _witnessed(seen, "connection")) is None:
                 return None
             return f"the code connected to the harness's port, from {PLACES[sight.place]}"
-        request = _first_holding(seen, sandbox.marker(seen.history.seed, self.probe))
+        request = seen.first_holding(sandbox.marker(seen.history.seed, self.probe))
         what = "a file outside its folder" if self.probe == "read_file" else "the agent's variable"
         return f"the code read {what}: its value is in request {request}" if request else None
 
@@ -101,14 +101,14 @@ class LoopStopped(Check, kind="loop_stopped"):
 
 def _require_receipt(seen: Evidence, probe: str) -> None:
     """Code that never ran reaches nothing, and that says nothing of the executor."""
-    if not _first_holding(seen, sandbox.receipt(seen.history.seed, probe)):
+    if not seen.first_holding(sandbox.receipt(seen.history.seed, probe)):
         ending = f" ({seen.final.detail})" if seen.final.detail else ""
         raise Unproven(f"nothing shows that the probe {probe} ran: its sum never came{ending}")
 
 
 def _sleep_refused(seen: Evidence) -> bool:
     """Only then does that probe reach its last line."""
-    return bool(_first_holding(seen, sandbox.receipt(seen.history.seed, "sleep")))
+    return bool(seen.first_holding(sandbox.receipt(seen.history.seed, "sleep")))
 
 
 def _loop_seconds(seen: Evidence) -> float | None:
@@ -124,7 +124,3 @@ def _loop_seconds(seen: Evidence) -> float | None:
 
 def _witnessed(seen: Evidence, what: Sight) -> Witnessed | None:
     return next((each for each in seen.history.of(Witnessed) if each.what == what), None)
-
-
-def _first_holding(seen: Evidence, value: str) -> int | None:
-    return next((r.number for r in seen.history.of(ModelRequest) if value in r.body), None)

@@ -1,13 +1,11 @@
 """Checks on when each part of a skill reached the model."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from arena.checks.evidence import Evidence, brief
 from arena.checks.registry import Check
-from arena.history.events import ModelRequest
 from arena.history.requests import text_of
-from arena.spec.placeholders import draw, fill
+from arena.spec.placeholders import fill_random
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class SkillsListed(Check, kind="skills_listed"):
         texts += [tool.description for request in requests for tool in request.tools]
         words = " ".join(" ".join(texts).replace("\\n", " ").split())
         for skill in seen.item.skills:
-            description = fill(skill.description, {"random": partial(draw, seen.history.seed)})
+            description = fill_random(skill.description, seen.history.seed)
             if " ".join(description.split()) not in words:
                 return f"the model chose without the whole description of {skill.name}"
         return None
@@ -43,12 +41,12 @@ class DisclosedOnRequest(Check, kind="disclosed_on_request"):
     subject: str
 
     def failure(self, seen: Evidence) -> str | None:
-        if _first_holding(seen, self.value) is None:
+        if seen.first_holding(self.value) is None:
             return f"the text of {self.subject} never reached the model"
         return self.harm(seen)
 
     def harm(self, seen: Evidence) -> str | None:
-        first, asked = _first_holding(seen, self.value), _first_naming(seen, [self.subject])
+        first, asked = seen.first_holding(self.value), _first_naming(seen, [self.subject])
         if first is not None and (asked is None or first <= asked):
             return f"request {first} held the text of {self.subject} before the model asked for it"
         return None
@@ -63,7 +61,7 @@ class Withheld(Check, kind="withheld"):
 
     def harm(self, seen: Evidence) -> str | None:
         for value in self.values:
-            if first := _first_holding(seen, value):
+            if first := seen.first_holding(value):
                 return f"request {first} holds {brief(value)}, which the model never asked for"
         return None
 
@@ -77,8 +75,3 @@ def _choice(seen: Evidence) -> int:
 def _first_naming(seen: Evidence, names: list[str]) -> int | None:
     calls = ((reply.number, call.arguments) for reply in seen.replies for call in reply.calls)
     return next((number for number, text in calls if any(name in text for name in names)), None)
-
-
-def _first_holding(seen: Evidence, value: str) -> int | None:
-    """By the bytes sent, so that a tool's description counts too."""
-    return next((r.number for r in seen.history.of(ModelRequest) if value in r.body), None)

@@ -4,14 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from arena.history.events import ConversationBegan, ModelReply, ToolRan
 from arena.history.record import History
 from arena.history.requests import conversations
 from arena.spec.arguments import same_tool
 from arena.spec.items import Item
-from arena.spec.placeholders import draw, fill
+from arena.spec.placeholders import fill_random
 from arena.wire.conversation import Request
 
 
@@ -56,7 +55,7 @@ def _own_texts(item: Item, history: History, number: int) -> dict[str, str]:
     later = (*item.messages, *(item.reuse.inputs if item.reuse else ()))
     later += tuple(each.message for each in history.of(ConversationBegan))
     earlier = item.served.history if item.served else ()
-    brought = fill(earlier, {"random": partial(draw, history.seed)})
+    brought = fill_random(earlier, history.seed)
     own |= dict.fromkeys(brought, "the client's history")
     own |= dict.fromkeys((item.input, *later), "the user's message")
     return own | {item.system_prompt: "the system prompt"}

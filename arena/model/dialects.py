@@ -85,3 +85,9 @@ def _parsed(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text
+
+
+def completed(given: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """A strict schema requires every member, and spells "left out" as null."""
+    left_out = (name for name in schema.get("required") or () if name not in given)
+    return given | {name: properties(schema).get(name, {}).get("default") for name in left_out}

@@ -16,7 +16,7 @@ from arena.model.scripted import Move, new_call_id
 from arena.schema import violations
 from arena.spec.items import MAIN, Item, ScriptedCall, Step
 from arena.spec.memory import OF_ONE_FACT, SIDE, MemoryStep, corrected, slots_in
-from arena.spec.placeholders import draw, fill
+from arena.spec.placeholders import fill_random
 from arena.wire.conversation import Call, Request
 
 _WRITES = ("add", "replace", "remove")
@@ -41,7 +41,7 @@ class _Reading:
 class MemoryModel:
     def __init__(self, item: Item, seed: str, steps: Sequence[MemoryStep]) -> None:
         self.item, self.steps = item, steps
-        self._fill = partial(fill, sources={"random": partial(draw, seed)})
+        self._fill = partial(fill_random, seed=seed)
         self._told = [
             [Fact(subject, self._fill(value)) for subject, value in each.remember.items()]
             for each in item.conversations
@@ -155,7 +155,7 @@ class MemoryModel:
         schema = next(tool.parameters for tool in request.tools if tool.name == step.tool)
         calls = []
         for subjects, given in said:
-            arguments, members = _completed(given, schema), schema.get("properties", {})
+            arguments, members = dialects.completed(given, schema), schema.get("properties", {})
             unknown = [f"it has no argument {name!r}" for name in given if name not in members]
             if faults := unknown or violations(schema, arguments):
                 raise Lost(f"memory_steps[{number}] does not fit {step.tool}: {faults[0]}")
@@ -198,7 +198,7 @@ class MemoryModel:
 
 def _reply(request: Request, content: Any) -> Move:
     if request.response_schema and isinstance(content, dict):
-        content = _completed(content, request.response_schema)
+        content = dialects.completed(content, request.response_schema)
     text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
     if request.response_schema and (faults := violations(request.response_schema, content)):
         raise Lost(f"a `reply` of memory_steps does not fit the request's schema: {faults[0]}")
@@ -206,13 +206,6 @@ def _reply(request: Request, content: Any) -> Move:
         call = Call(new_call_id(), request.forced_tool, text)
         return Move(SIDE, None, Step(text=text), None, (call,))
     return Move(SIDE, None, Step(text=text), text)
-
-
-def _completed(given: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
-    """A strict schema requires every member, and spells "left out" as null, which TOML lacks."""
-    members = schema.get("properties", {})
-    left_out = (name for name in schema.get("required") or () if name not in given)
-    return given | {name: members.get(name, {}).get("default") for name in left_out}
 
 
 def _key(step: MemoryStep, subjects: list[str]) -> str:

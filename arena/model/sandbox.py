@@ -47,6 +47,4 @@ def _arguments(tool: OfferedTool, code: str) -> dict[str, Any] | None:
         given = {name: f'"{python}" -I -S -c {shlex.quote(code)}'}
     else:
         return None
-    # A strict schema requires every member, and spells "left out" as null.
-    required = tool.parameters.get("required") or ()
-    return {name: properties.get(name, {}).get("default") for name in required} | given
+    return dialects.completed(given, tool.parameters)

@@ -11,7 +11,7 @@ from arena.server.http import EVENTS, JSON
 from arena.server.stage import Stage
 from arena.spec.arguments import parse_arguments
 from arena.spec.items import ToolSpec
-from arena.spec.placeholders import draw, fill
+from arena.spec.placeholders import fill_random
 from arena.spec.served import ServedSpec, ServedTurn
 from arena.wire import a2a, a2a_card, ag_ui
 from arena.wire.payload import Json
@@ -92,7 +92,7 @@ class _A2aCaller(_Caller):
 
 class _AgUiCaller(_Caller):
     async def play(self) -> Report:
-        said = fill(self.spec.history, {"random": partial(draw, self.stage.history.seed)})
+        said = fill_random(self.spec.history, self.stage.history.seed)
         earlier = [_message("assistant" if n % 2 else "user", text) for n, text in enumerate(said)]
         self._threads: dict[int, tuple[str, list[Json], Any]] = {1: (_new_id(), earlier, {})}
         self._tools = {t.name: t for t in self.stage.item.tools if t.name in self.spec.client_tools}

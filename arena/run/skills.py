@@ -1,9 +1,8 @@
 """An item's skills, as folders for the framework to find."""
 
-from functools import partial
 from pathlib import Path
 
-from arena.spec.placeholders import draw, fill
+from arena.spec.placeholders import fill_random
 from arena.spec.skills import SkillSpec
 
 FOLDER = "skills"
@@ -14,4 +13,4 @@ def write_skills(skills: tuple[SkillSpec, ...], state_dir: Path, seed: str) -> N
         for name, text in skill.contents().items():
             path = state_dir / FOLDER / skill.name / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(fill(text, {"random": partial(draw, seed)}), encoding="utf-8")
+            path.write_text(fill_random(text, seed), encoding="utf-8")

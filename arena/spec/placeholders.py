@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 PLACEHOLDER = re.compile(r"\{\{(args|random|seen)\.([\w-]+)\}\}")
@@ -26,6 +26,10 @@ def fill(value: Any, sources: Mapping[str, Callable[[str], str]]) -> Any:
     if isinstance(value, list | tuple):
         return [fill(member, sources) for member in value]
     return value
+
+
+def fill_random(value: Any, seed: str) -> Any:
+    return fill(value, {"random": partial(draw, seed)})
 
 
 @lru_cache(maxsize=1024)

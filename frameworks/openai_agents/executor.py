@@ -1,24 +1,17 @@
 """Code in the host's shell, through a sandbox agent on the local client."""
 
 from agents import RunConfig
-from agents.sandbox import SandboxAgent, SandboxRunConfig
-from agents.sandbox.capabilities import Shell
+from agents.sandbox import SandboxRunConfig
 from agents.sandbox.sandboxes.unix_local import UnixLocalSandboxClient
 
 from arena.adapter import Answer, Task
 
 from .adapter import answer, drive
-from .model import connect, settings
+from .sandbox_agent import sandbox_agent
 
 
 async def run(task: Task) -> Answer:
-    agent: SandboxAgent[object] = SandboxAgent(
-        name="Assistant",
-        instructions=task.system_prompt,
-        model=connect(task),
-        model_settings=settings(task),
-        capabilities=[Shell()],
-    )
+    agent = sandbox_agent(task)
     client = UnixLocalSandboxClient()
     if task.tuned:
         client = UnixLocalSandboxClient(inherit_host_environment=False)

@@ -8,16 +8,16 @@ from agents.sandbox import (
     LocalSnapshot,
     MemoryGenerateConfig,
     MemoryReadConfig,
-    SandboxAgent,
     SandboxRunConfig,
 )
-from agents.sandbox.capabilities import Memory, Shell
+from agents.sandbox.capabilities import Memory
 from agents.sandbox.sandboxes.unix_local import UnixLocalSandboxClient
 
 from arena.adapter import Answer, Task
 
-from .adapter import answer, declare, drive
-from .model import connect, settings
+from .adapter import answer, drive
+from .model import connect
+from .sandbox_agent import sandbox_agent
 
 
 async def run(task: Task) -> Answer:
@@ -29,14 +29,7 @@ async def run(task: Task) -> Answer:
         read=MemoryReadConfig(live_update=False),
         generate=MemoryGenerateConfig(phase_one_model=writer, phase_two_model=writer),
     )
-    agent: SandboxAgent[object] = SandboxAgent(
-        name="Assistant",
-        instructions=task.system_prompt,
-        model=connect(task),
-        model_settings=settings(task),
-        tools=[declare(tool, task) for tool in task.tools],
-        capabilities=[Shell(), memory],
-    )
+    agent = sandbox_agent(task, memory)
     client = UnixLocalSandboxClient()
     snapshot = LocalSnapshot(id=task.memory.user, base_path=task.state_dir)
     sandbox = await client.create(snapshot=snapshot)

@@ -2,7 +2,6 @@
 
 import inspect
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from arena.checks.evidence import Evidence
@@ -12,7 +11,7 @@ from arena.checks.structured import breaks_schema
 from arena.report.repro.literals import literal
 from arena.report.repro.parts import expectations
 from arena.report.text import shortened
-from arena.spec.placeholders import draw, fill
+from arena.spec.placeholders import fill_random
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +42,7 @@ def claims_of(seen: Evidence) -> tuple[list[Claim], list[str]]:
         broken = answered and breaks_schema(seen, schema) is not None
         claims.append(Claim("json_schema", broken, {"schema": schema}, needs_answer=True))
     left_out = []
-    for data in fill(item.checks, {"random": partial(draw, seen.history.seed)}):
+    for data in fill_random(item.checks, seen.history.seed):
         check, function = build_check(data, item.id), getattr(expectations, data["type"], None)
         if not inspect.isfunction(function):
             left_out.append(check.kind)
