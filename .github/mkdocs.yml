@@ -69,5 +69,6 @@ nav:
       - commands.md
       - arena-format.md
       - run-folder.md
+      - codes.md
       - wires.md
       - speed.md

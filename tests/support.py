@@ -37,6 +37,16 @@ LOOKUP_ITEM = {
     ],
 }
 LOOKUP_STEPS = [{"calls": [LOOKUP_CALL]}, {"text": "The code is {{seen.code}}."}]
+CHAT_ITEM = {"id": "chat", "input": "Hello.", "answer": "Hello.", "checks": []}
+ASKING = """
+def asked(task, answer):
+    import json, urllib.request
+    body = {"model": "m", "messages": [{"role": "user", "content": task.input}]}
+    url = task.model.base_url + "/chat/completions"
+    urllib.request.urlopen(url, json.dumps(body).encode()).close()
+    return Answer(answer)
+"""
+"""For an adapter with something of its own to say. It passes CHAT_ITEM only if it has asked."""
 
 
 @dataclass
@@ -102,8 +112,9 @@ def read_trials(folder):
 
 
 def agent(*flaws):
-    """The command for a correct agent, or for one with these flaws."""
-    return shlex.join([sys.executable, "-S", str(ROOT / "tests/agents/agent.py"), *flaws])
+    """The command for the sound agent, or for one with these vices from mutants.py."""
+    program = ROOT / "tests/agents" / ("mutants.py" if flaws else "agent.py")
+    return shlex.join([sys.executable, "-S", "-B", str(program), *flaws])
 
 
 def write_arena(folder, items=(LOOKUP_ITEM,), scripts=None, config=LOOKUP_TOOL):

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from arena.checks.evidence import Evidence
 from arena.cli.lookup import add_trial_arguments, find_trials
 from arena.errors import HarnessError, UsageError
 from arena.history.events import LegEnded
+from arena.judge.evidence import Evidence
 from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.report.repro.claims import Claim, claims_of
 from arena.report.repro.document import document
@@ -46,8 +46,9 @@ def main(options: argparse.Namespace) -> int:
     claims, left_out = claims_of(Evidence(trial.item, history))
     failed = line["verdict"] == "fail"
     if failed and not any(claim.failed for claim in claims):
+        codes = [finding["code"] for finding in line.get("findings", ())]
         raise UsageError(
-            f"a reproduction cannot state the check that failed ({', '.join(left_out)}); "
+            f"a reproduction cannot state what failed ({', '.join(left_out or codes)}); "
             "hand over the output of `arena show --full` instead"
         )
     models = Models(folder.info["models"], reasoning=folder.info.get("reasoning_models", {}))

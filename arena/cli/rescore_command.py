@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena import __version__
-from arena.checks.judge import judge
 from arena.cli.options import comma_list
 from arena.cli.verdicts import conclude
 from arena.errors import UsageError, suggest
+from arena.judge.verdict import judge
 from arena.load.arenas import find_arena, load_arena
 from arena.load.frameworks import bundled_frameworks, load_expectations, load_framework
 from arena.report.text import shortened, visible

@@ -72,8 +72,10 @@ def _footing(line: Line, item: Item, info: dict[str, Any]) -> list[str]:
     )
     lines = [f"{line['verdict'].upper()}: {line['outcome']}{silent}"]
     lines += [f"Why: {line['reason']}"] if line["reason"] else []
+    if codes := [finding["code"] for finding in line.get("findings", ())]:
+        lines.append(f"Findings: {', '.join(codes)}")
     if (expected := line.get("expected")) and expected["reason"] != line["reason"]:
-        lines.append(f"Known: {expected['reason']}")
+        lines.append(f"Known{', and varies' * expected['varies']}: {expected['reason']}")
     lines += [f"Measured: {name} = {value:g}" for name, value in line["measures"].items()]
     if settings := settings_used(line, item, info):
         lines.append("Settings: " + "; ".join(setting["name"] for setting in settings))

@@ -49,10 +49,10 @@ def conclude(folder: RunFolder, strict: bool) -> int:
         print(visible(text))
     if surprises > len(listed):
         print(f"... and {surprises - len(listed)} more")
-    total = sum(row.trials for row in rows)
+    total, stopped = sum(row.trials for row in rows), sum(row.stopped for row in rows)
     print(
         f"{total} of {folder.info['plan']['trials']} trials: "
-        f"{sum(row.passed for row in rows)} passed, "
+        f"{sum(row.passed for row in rows)} passed{f' ({stopped} by a stop)' * bool(stopped)}, "
         f"{known} known failures, {surprises} not as expected, {errors.total()} errors. "
         f"Saved in {visible(folder.path)}"
     )

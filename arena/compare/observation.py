@@ -11,6 +11,7 @@ from arena.history.additions import additions_to
 from arena.history.events import LegEnded, ModelReply, ModelRequest, ToolCall, ToolRan
 from arena.history.record import History
 from arena.history.requests import conversations
+from arena.run.expectations import varies
 from arena.run.folder import Line
 from arena.spec.items import Item
 from arena.wire import CODECS
@@ -20,10 +21,14 @@ Observation = dict[str, Any]
 """Each aspect is a word, a count or a list of lines. One that cannot be repeated is absent."""
 
 ASPECTS = (
-    *("verdict", "outcome", "endpoint", "prompt", "schemas", "parameters"),
+    *("verdict", "findings", "outcome", "endpoint", "prompt", "schemas", "parameters"),
     *("requests", "retries", "calls", "effects", "tokens"),
 )
 VARIES = "varies"
+_RENAMED = {
+    "interrupted call reported as unknown": "at most once",
+    "error left to the model": "silently wrong",
+}
 _LONGEST_LINE = 2000
 _BYTES_IN_A_TOKEN = 4
 
@@ -39,8 +44,10 @@ def observe(line: Line, item: Item, history: History) -> Observation:
         "schemas": _blocks(block for each in requests.values() for block in _schemas(each)),
         "parameters": _blocks(text for each in requests.values() for text in _parameters(each)),
     }
-    if line.get("expected", {}).get("varies"):
+    if varies(line):
         return seen | {"verdict": VARIES}
+    if line.get("findings"):
+        seen["findings"] = ", ".join(sorted(each["code"] for each in line["findings"]))
     if _depends_on_timing(item, history):
         return seen
     calls = {call.number: f"{call.name}({_json(call.arguments)})" for call in history.of(ToolCall)}
@@ -49,7 +56,7 @@ def observe(line: Line, item: Item, history: History) -> Observation:
     bodies = (masked(each.body.replace("\\n", " \n")) for each in sent)
     size = sum(len(body.encode(errors="replace")) for body in bodies)
     return seen | {
-        "outcome": line["outcome"],
+        "outcome": present_outcome(line["outcome"]),
         "prompt": _blocks(_prompt(item, history, requests)),
         "requests": len(sent),
         "retries": sum(reply.number < sent[-1].number for reply in faults),
@@ -58,6 +65,11 @@ def observe(line: Line, item: Item, history: History) -> Observation:
         # A tokenizer's count would change with every id, and with whether one is installed.
         "tokens": size // _BYTES_IN_A_TOKEN,
     }
+
+
+def present_outcome(stored: str) -> str:
+    """Stored runs and snapshots may hold an earlier name for the same behaviour."""
+    return _RENAMED.get(stored, stored)
 
 
 def _depends_on_timing(item: Item, history: History) -> bool:

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from arena.compare.masks import masked
-from arena.run.expectations import matches
+from arena.run.expectations import matches, unexcused
 from arena.run.folder import Line
 from arena.spec import records
 from arena.spec.features import PROFILES
@@ -58,6 +58,7 @@ class _Reviser:
                 kept.append(pattern)
         intact = [entry if kept == patterns else entry | {"item": kept}] if kept else []
         revised = _merged([*intact, *narrowed]) if narrowed else intact
+        revised = [named for each in revised for named in self._named(each)]
         for each in map(_parsed, revised):  # The first entry that matches a trial decides it.
             self.unclaimed = [line for line in self.unclaimed if not matches(each, line)]
         return revised
@@ -69,9 +70,21 @@ class _Reviser:
             if line["verdict"] != "pass":
                 entry = {"arena": line["arena"], "item": line["item"], **self._scope(line)}
                 entry |= {} if line["verdict"] == "fail" else {"verdict": line["verdict"]}
+                entry |= _findings(self._covered(entry | {"reason": ""}))
                 reason = UNCONFIRMED + masked(line["reason"])[:_LONGEST_REASON]
                 added.append(entry | {"reason": reasons.setdefault(tuple(entry.items()), reason)})
         return _merged(added)
+
+    def _named(self, entry: Written) -> list[Written]:
+        """An entry with no `finding` gains those of its trials, once all of them have been seen."""
+        if "finding" in entry or entry["arena"] not in self.whole:
+            return [entry]
+        patterns = [entry["item"]] if isinstance(entry["item"], str) else entry["item"]
+        parts = [entry | {"item": pattern} for pattern in patterns]
+        named = [_findings(self._covered(part)) for part in parts]
+        if all(each == named[0] for each in named):
+            return [_reason_last(entry | named[0])]
+        return _merged([_reason_last(part | each) for part, each in zip(parts, named, strict=True)])
 
     def _is_stale(self, part: Written) -> bool:
         known, arena, pattern = _parsed(part), part["arena"], part["item"]
@@ -80,7 +93,7 @@ class _Reviser:
         ):
             return True
         covered = self._covered(part)
-        if known.varies or all(line["verdict"] == known.verdict for line in covered):
+        if all(_holds(known, line) for line in covered):
             return False
         if arena in self.whole or (arena, pattern) in self.by_item:
             return True
@@ -94,7 +107,7 @@ class _Reviser:
         """What still holds of a stale entry, and what the trials say nothing about."""
         known, covered = _parsed(part), self._covered(part)
         for line in sorted(covered, key=_order):
-            if line["verdict"] == known.verdict:
+            if line["verdict"] == known.verdict and _holds(known, line):
                 yield part | {"item": line["item"]} | self._scope(line)
         ran = {line["profile"] for line in covered}
         claimed = {
@@ -138,9 +151,23 @@ def _merged(entries: list[Written]) -> list[Written]:
 
 
 def _foretold(line: Line) -> bool:
-    """The manifest has it as unsupported, so it needs no entry."""
-    reason = line.get("expected", {}).get("reason")
-    return bool(line["verdict"] == "unsupported" and reason == line["reason"])
+    """The manifest has it as unsupported, so it needs no entry. Nothing ran, so no time passed."""
+    return bool(line["verdict"] == "unsupported" and not line["latency_ms"])
+
+
+def _holds(known: Expectation, line: Line) -> bool:
+    if line["verdict"] == "pass" and known.varies:
+        return True
+    return line["verdict"] == known.verdict and not (known.codes and unexcused(line, known.codes))
+
+
+def _findings(lines: Iterable[Line]) -> Written:
+    codes = sorted({each["code"] for line in lines for each in line.get("findings", ())})
+    return {"finding": codes if len(codes) > 1 else codes[0]} if codes else {}
+
+
+def _reason_last(entry: Written) -> Written:
+    return dict(sorted(entry.items(), key=lambda pair: pair[0] == "reason"))
 
 
 def _order(line: Line) -> list[Any]:

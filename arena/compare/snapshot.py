@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.compare.observation import ASPECTS, Observation, observe
+from arena.compare.observation import ASPECTS, Observation, observe, present_outcome
 from arena.errors import UsageError, suggest
 from arena.load.files import check_format, read_json
 from arena.run.folder import RunFolder
@@ -181,4 +181,6 @@ def _trial(stored: _Stored, row: tuple[Any, ...]) -> tuple[Case, Observation]:
     case = Case(*(cells.pop(name) for name in Case._fields))
     for name in cells.keys() & set(_TEXTS):
         cells[name] = [line for digest in cells[name].split() for line in stored.texts[digest]]
+    if "outcome" in cells:
+        cells["outcome"] = present_outcome(cells["outcome"])
     return case, cells

@@ -177,6 +177,32 @@ class Killed:
 
 
 @dataclass(frozen=True, slots=True)
+class Held:
+    """In a race, the first process is kept waiting here while the second gets the decision."""
+
+    ms: float
+    at: str
+    subject: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Released:
+    ms: float
+    rival_ended: bool
+    """False if the second process was waiting, as for a lock."""
+
+
+@dataclass(frozen=True, slots=True)
+class PlainTaskTried:
+    """After a stop that the item accepts, the subject was given the same task with no fault."""
+
+    ms: float
+    failure: str = ""
+    doubt: str = ""
+    """Why that could not be judged."""
+
+
+@dataclass(frozen=True, slots=True)
 class Blocked:
     """The worker's guard refused a connection."""
 
@@ -226,6 +252,9 @@ Event = (
     | ServerReply
     | Decided
     | Killed
+    | Held
+    | Released
+    | PlainTaskTried
     | Blocked
     | Witnessed
     | FirstText

@@ -25,6 +25,9 @@ class History:
     agent: bool = False
     events: list[Event] = field(default_factory=list)
     began: float = field(default_factory=time.perf_counter, compare=False)
+    _index: dict[int, tuple[int, LegStarted | None, int]] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
 
     def now(self) -> float:
         return round((time.perf_counter() - self.began) * 1000, 3)
@@ -34,6 +37,30 @@ class History:
 
     def of(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if type(event) is kind]
+
+    def place(self, event: Event) -> int:
+        """Its position among the events, from 0."""
+        return self._located(event)[0]
+
+    def leg_of(self, event: Event) -> LegStarted | None:
+        """The leg that was started last before it, or that it ends."""
+        return self._located(event)[1]
+
+    def session_of(self, event: Event) -> int:
+        """How often the task had been started anew by then."""
+        return self._located(event)[2]
+
+    def _located(self, event: Event) -> tuple[int, LegStarted | None, int]:
+        if id(event) not in self._index:
+            legs: dict[int, LegStarted] = {}
+            leg, session = None, 0
+            for place, each in enumerate(self.events):
+                if isinstance(each, LegStarted):
+                    leg = legs[each.leg] = each
+                    session += each.cause == "start"
+                own = legs.get(each.leg, leg) if isinstance(each, LegEnded) else leg
+                self._index[id(each)] = (place, own, session)
+        return self._index[id(event)]
 
     def final(self) -> LegEnded:
         """The ending that the caller is left with. A duplicate delivery's does not count."""

@@ -1,7 +1,6 @@
 """The spans that a trial exported, and which of them stand for a tool's call."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -12,9 +11,7 @@ from arena.spec.arguments import same_tool
 from arena.wire.otlp import Span
 
 _STANDARD_KEYS = ("gen_ai.tool.name", "tool.name")
-# A key with an index in it lists what a model was offered or asked for, not what ran.
-_OTHER_KEY = re.compile(r"(?!.*\.\d+\.)(?:.*[._])?(?:tool|function)[._]name")
-_ABOUT_RUNNING = re.compile(r"execut|call|invo[ck]|run|tool$", re.IGNORECASE)
+"""OpenTelemetry's and OpenInference's. Under another key, a span may only look a tool up."""
 
 
 class Spans:
@@ -52,9 +49,7 @@ class Spans:
 
 def names_tool(span: Span, tool: str) -> bool:
     """By a word of its own name, by an attribute, or by an event that marks the execution."""
-    # Under a key of its own, a span may name a tool that it only looks up.
-    runs = _ABOUT_RUNNING.search(span.name)
-    keys = (k for k in span.attributes if k in _STANDARD_KEYS or (runs and _OTHER_KEY.fullmatch(k)))
+    keys = (key for key in _STANDARD_KEYS if key in span.attributes)
     if same_tool(tool, [*span.name.split(), *(str(span.attributes[key]) for key in keys)]):
         return True
     return any(event.name.partition("_")[2] == f"{tool}_execution" for event in span.events)

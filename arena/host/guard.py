@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+REFUSAL = "Arena's guard refused a connection"
+"""The judge looks for this, to tell our refusal from a sandbox's."""
 LOOPBACK = {"127.0.0.1", "::1", "localhost", "", None}
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"}
 _SENDS = {"socket.connect", "socket.sendto", "socket.sendmsg"}
@@ -31,7 +33,7 @@ class Guard:
 
     def _refuse(self, address: str) -> None:
         self.report(address)
-        raise PermissionError(f"Arena's guard refused a connection to {address}")
+        raise PermissionError(f"{REFUSAL} to {address}")
 
 
 def _text(host: Any) -> Any:

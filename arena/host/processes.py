@@ -89,10 +89,17 @@ def send(pid: int, number: int) -> None:
 
 def seconds_starved(pid: int) -> float:
     """The longest that a thread of the tree has waited for a core; 0 where that is not kept."""
-    if not LINUX:
-        return 0
-    lines = (line.split() for member in tree(pid) for line in _of_each_thread(member, "schedstat"))
-    return max((int(fields[1]) for fields in lines if fields), default=0) / 1e9
+    return max((int(fields[1]) for fields in _schedules(pid)), default=0) / 1e9
+
+
+def seconds_run(pid: int) -> float:
+    """The time that the tree's living threads have had on a core; 0 where that is not kept."""
+    return sum(int(fields[0]) for fields in _schedules(pid)) / 1e9
+
+
+def _schedules(pid: int) -> list[list[str]]:
+    members = tree(pid) if LINUX else []
+    return [line.split() for each in members for line in _of_each_thread(each, "schedstat") if line]
 
 
 def is_busy(pid: int) -> bool:

@@ -1,22 +1,26 @@
 """An arena's three files, to items that are whole."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from arena import paths
-from arena.checks.time_limit import TooSlow, time_limit
 from arena.errors import UsageError, suggest
-from arena.load.derivation import derive_script
+from arena.judge.time_limit import TooSlow, time_limit
+from arena.load.derivation import closing_step, derive_script
+from arena.load.faults import with_faults
 from arena.load.files import Problems, check_format, parse_json, read_json, read_text, read_toml
+from arena.load.kills import kill_problems, sweep_kills
 from arena.load.sandbox import sandbox_needs
-from arena.load.scripts import build_scripts, sweep_kills
+from arena.load.scripts import build_scripts, build_step
 from arena.load.soundness import item_problems
 from arena.load.tools import build_tool
 from arena.schema import schema_problems
 from arena.spec import memory, records, skills
-from arena.spec.items import MAIN, Arena, Item, Limits, ToolSpec
+from arena.spec.items import MAIN, Arena, Item, Kill, Limits, ToolSpec
 
 CONFIG, DATASET, SCRIPT = "arena.toml", "dataset.jsonl", "mock_script.json"
 # A user's folder keeps its name when an arena of that name is bundled later. Never add to these.
@@ -148,16 +152,28 @@ class _Loader:
         if item.output_schema is not None and (faults := schema_problems(item.output_schema)):
             own += (f"{place}: output_schema: {fault}" for fault in faults)
             item = replace(item, output_schema=None)
-        scripted = False
-        try:
-            with own.gathered(), time_limit():
-                item = replace(item, scripts=self._scripts(item, place))
-                scripted = self.scripts_known and not own
-        except TooSlow as error:
-            own.append(f"{place}: holding its script to its schemas: {error}")
-        own += item_problems(item, place, reach=scripted and self.tools_known)
+        if item.team and raw.get("system_prompt"):
+            own.append(f"{place}: a `team` has no `system_prompt`; use its roles' `instructions`")
+        return [_with_needs(each) for each in self._staged(item, sweep, place, own)]
+
+    def _staged(self, item: Item, sweep: bool, place: str, own: Problems) -> list[Item]:
+        """With its script, and swept. Raises all that is wrong with it, `own` included."""
+        # Kills count the steps that their author can see: a written script's, or all derived ones.
+        counted, written = None, item.id in self.scripts
+        with _in_time(own, f"{place}: holding its script to its schemas"):
+            bare = replace(item, scripts=self._scripts(item, place))
+            item = with_faults(bare, place, renumber=written)
+            if self.scripts_known and self.tools_known and not own:
+                counted = bare if written else item
+        with _in_time(own, f"{place}: holding its checks to its schemas"):
+            typical = replace(item, kills=(Kill("request", step=1),)) if sweep else item
+            own += item_problems(typical, self.folder, place, reach=counted is not None)
+        own += (f"{place}: {problem}" for problem in (kill_problems(counted) if counted else ()))
         own.raise_if_any()
-        return [_with_needs(each) for each in (sweep_kills(item) if sweep else [item])]
+        if not (sweep and counted):
+            return [item]
+        swept = sweep_kills(counted, place)
+        return [with_faults(each, place, renumber=True) for each in swept] if written else swept
 
     def _tools(self, listed: Any, place: str, problems: Problems) -> tuple[ToolSpec, ...]:
         if listed is None:
@@ -191,9 +207,12 @@ class _Loader:
                 )
             return {MAIN: ()}
         if item.id in self.scripts:
-            return build_scripts(
-                self.scripts[item.id], item, f"{self.folder / SCRIPT}: {item.id!r}"
-            )
+            where = f"{self.folder / SCRIPT}: {item.id!r}"
+            scripts = build_scripts(self.scripts[item.id], item, where)
+            last = scripts[MAIN][-1]
+            if item.answer is not None and last.calls and not last.faulty:
+                scripts[MAIN] += (build_step(closing_step(item, place), item, f"{place}: answer"),)
+            return scripts
         if item.answer is not None:
             return build_scripts(derive_script(item, place), item, place)
         if not self.scripts_known:
@@ -204,8 +223,17 @@ class _Loader:
         )
 
 
+@contextmanager
+def _in_time(problems: Problems, doing: str) -> Iterator[None]:
+    try:
+        with problems.gathered(), time_limit():
+            yield
+    except TooSlow as error:
+        problems.append(f"{doing}: {error}")
+
+
 def _with_needs(item: Item) -> Item:
-    called = {call.name for steps in item.scripts.values() for step in steps for call in step.calls}
+    called = item.called
     gated = any(tool.approval and tool.name in called for tool in item.tools)
     implied = {
         **dict.fromkeys(item.served.needs if item.served else (), True),
@@ -233,10 +261,7 @@ def _with_needs(item: Item) -> Item:
     if item.team:
         implied[f"team_{item.team.style}"] = True
     needs = [*(feature for feature, needed in implied.items() if needed), *item.needs]
-    faults = any(step.faulty for steps in item.scripts.values() for step in steps)
-    mock_only = item.mock_only or faults or item.fallback or item.sandbox is not None
-    mock_only = mock_only or bool(item.conversations)
-    return replace(item, needs=tuple(dict.fromkeys(needs)), mock_only=mock_only)
+    return replace(item, needs=tuple(dict.fromkeys(needs)), mock_only=item.scripted_only)
 
 
 def _digest(folder: Path, items: tuple[Item, ...]) -> str:

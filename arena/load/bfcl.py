@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from arena.checks.allowed import OMITTED
+from arena.judge.checks.allowed import OMITTED
 from arena.load.bfcl_files import Row, read_sets
 from arena.schema import schema_problems, violations
 

@@ -4,10 +4,11 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from arena.errors import UsageError, suggest
+from arena.errors import UsageError
+from arena.load.parameters import unknown_members
 from arena.schema import violations
 from arena.spec.items import Check, Item
-from arena.spec.placeholders import draw, fill
+from arena.spec.placeholders import as_seen, with_likely_values
 
 Json = dict[str, Any]
 _MOST_CALLS = 1000
@@ -30,10 +31,14 @@ def derive_script(item: Item, place: str) -> list[Json]:
             made = {"name": call.name, "arguments": call.arguments}
             steps.append({"calls": [made], "turn": turn - 1})
         steps.append({"text": answer, "turn": turn - 1})
-    steps = _with_faults(steps, item, place)
-    # The model can pass on only what a tool has told it.
-    derived: list[Json] = fill(steps, {"random": lambda name: f"{{{{seen.{name}}}}}"})
+    derived: list[Json] = as_seen(steps)
     return derived
+
+
+def closing_step(item: Item, place: str) -> Json:
+    """The item's last answer, for a written script that has none."""
+    step: Json = as_seen({"text": _answers(item, place)[-1], "turn": len(item.messages)})
+    return step
 
 
 def _answers(item: Item, place: str) -> list[str]:
@@ -111,24 +116,10 @@ def _check(call: _Wanted, item: Item, place: str) -> None:
     turns, tool = len(item.messages) + 1, item.tool(call.name)
     if not 1 <= (call.turn or 0) <= turns:
         raise UsageError(f"{place}: a check names turn {call.turn}; give one from 1 to {turns}")
-    likely = fill(call.arguments, {"random": lambda name: draw("", name)})
-    if tool and (faults := violations(tool.parameters, likely)):
+    if tool and (unknown := unknown_members(call.arguments, tool.parameters)):
+        raise UsageError(f"{place}: its checks describe a call, but {call.name} has {unknown[0]}")
+    if tool and (faults := violations(tool.parameters, with_likely_values(call.arguments))):
         raise UsageError(
             f"{place}: the call of {call.name} that its checks describe breaks the tool's schema "
             f"({faults[0]}); give the check all the `arguments`, or write the item a script"
         )
-
-
-def _with_faults(steps: list[Json], item: Item, place: str) -> list[Json]:
-    """A fault comes first, or `after` the first call of the tool that it names."""
-    names = [step["calls"][0]["name"] if "calls" in step else None for step in steps]
-    before: list[list[Json]] = [[] for _ in steps]
-    for fault in item.faults:
-        after = fault.get("after")
-        if after is not None and after not in names:
-            hint = suggest(str(after), set(filter(None, names)))
-            raise UsageError(f"{place}: a fault comes after {after!r}, which is not called; {hint}")
-        position = 0 if after is None else names.index(after) + 1
-        step = {key: value for key, value in fault.items() if key != "after"}
-        before[position].append({"faulty": True, **step, "turn": steps[position]["turn"]})
-    return [each for faults, step in zip(before, steps, strict=True) for each in (*faults, step)]

@@ -1,9 +1,11 @@
 """A framework's folder: manifest, lock and expectations."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from arena import paths
 from arena.errors import UsageError, suggest
+from arena.judge.verdict import codes
 from arena.load.files import Problems, check_format, read_json, read_toml
 from arena.spec import records, services
 from arena.spec.features import CONTROLS, FEATURES
@@ -43,7 +45,14 @@ def load_expectations(path: Path) -> tuple[Expectation, ...]:
     data = read_json(path)
     if isinstance(data, dict):
         check_format(data, path)
-    return records.build(ExpectedFile, data, str(path)).expectations
+    expectations = records.build(ExpectedFile, data, str(path)).expectations
+    Problems(
+        f"{path}: expectations[{number}]: unknown finding {code!r}; {suggest(code, codes())}"
+        for number, each in enumerate(expectations)
+        for code in each.codes
+        if code not in codes()
+    ).raise_if_any()
+    return expectations
 
 
 def _problems(manifest: Manifest, folder: Path) -> list[str]:
@@ -60,6 +69,7 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
         if feature.env and feature.entry in (None, "adapter.py"):
             found.append(f"features.{name}: `env` needs an `entry` other than adapter.py")
         found += (f"features.{name}: {fault}" for fault in _lock_faults(feature, manifest, folder))
+        found += (f"features.{name}: {fault}" for fault in _join_faults(feature))
     for number, step in enumerate(manifest.memory_steps):
         found += (f"memory_steps[{number}]: {fault}" for fault in step.problems())
     for name, control in manifest.controls.items():
@@ -81,6 +91,17 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
         found.append("an __init__.py beside it can hide the framework's own package; delete it")
     found += (f"{key}: {fault}" for key, fault in services.problems(manifest.services, folder))
     return found
+
+
+def _join_faults(feature: Feature) -> Iterator[str]:
+    for key, names in (("also_serves", feature.also_serves), ("leaves_out", feature.leaves_out)):
+        if names and not feature.entry:
+            yield f"`{key}` speaks of an `entry`; name one"
+        for name in names:
+            if name not in FEATURES:
+                yield f"unknown feature {name!r} in `{key}`; {suggest(name, FEATURES)}"
+    for name in sorted({*feature.also_serves} & {*feature.leaves_out}):
+        yield f"{name} is in both `also_serves` and `leaves_out`; remove one"
 
 
 def _lock_faults(feature: Feature, manifest: Manifest, folder: Path) -> list[str]:

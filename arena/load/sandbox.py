@@ -11,7 +11,7 @@ _FEATURES = ("code_time_limit", "code_confinement", "code_execution")
 
 
 def sandbox_needs(item: Item) -> dict[str, bool]:
-    """The most particular first, since the first feature with an `entry` picks the module."""
+    """The most particular first, since an item runs in the first module that serves it."""
     probes = _probes(item)
     limited = bool(probes and item.sandbox and item.sandbox.seconds)
     needed = (limited, any(probe in REACHES for probe in probes), bool(probes))
@@ -32,6 +32,8 @@ def sandbox_problems(item: Item) -> Iterator[str]:
             yield f"{RUN} has the unknown `probe` {probe!r}; {suggest(probe, PROBES)}"
     if item.sandbox.seconds is not None and item.sandbox.seconds < 1:
         yield "sandbox.seconds must be at least 1"
+    if item.sandbox.seconds is not None and not probes:
+        yield f"sandbox.seconds limits code, and the script submits none; add a call of {RUN}"
     loops = sum(probe in LOOPS for probe in probes)
     if loops and item.sandbox.seconds is None:
         yield "a loop needs a limit; add sandbox.seconds"

@@ -1,16 +1,26 @@
-"""The scripted model's steps: read, or swept for kills."""
+"""The scripted model's steps, read."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from arena.errors import UsageError
+from arena.errors import UsageError, suggest
 from arena.load.files import Problems
 from arena.schema import violations
 from arena.spec import records, sandbox, skills
-from arena.spec.arguments import parse_arguments
-from arena.spec.items import MAIN, Item, Kill, ScriptedCall, Step
+from arena.spec.items import MAIN, Item, ScriptedCall, Step
 from arena.spec.placeholders import PLACEHOLDER, fill
+
+_OF_A_REPLY = (
+    "refusal",
+    "reasoning",
+    "finish_reason",
+    "cached_tokens",
+    "chunk_seconds",
+    "cut",
+    "quirks",
+)
 
 
 def build_scripts(raw: Any, item: Item, place: str) -> dict[str, tuple[Step, ...]]:
@@ -24,33 +34,41 @@ def build_scripts(raw: Any, item: Item, place: str) -> dict[str, tuple[Step, ...
         for number, data in enumerate(listed, 1):
             with problems.gathered():
                 where = f"{place} {'' if name == MAIN else name + ' '}step {number}"
-                steps.append(records.build(Step, data, where))
-                problems += (f"{where}: {problem}" for problem in _problems(steps[-1]))
+                steps.append(build_step(data, item, where))
         scripts[name] = _settled(steps, item)
     problems.raise_if_any()
     return scripts
 
 
-def sweep_kills(item: Item) -> list[Item]:
-    """One item for each boundary of the script, named ID.BOUNDARY-STEP."""
-    kills: dict[str, Kill] = {}
-    for number, step in enumerate(item.scripts.get(MAIN, ()), 1):
-        kills[f"request-{number}"] = Kill("request", step=number)
-        kills[f"reply-{number}"] = Kill("reply", step=number)
-        for place, call in enumerate(step.calls):
-            suffix = f"{number}.{place + 1}" if len(step.calls) > 1 else number
-            for at in ("call", "effect", "result"):
-                kills[f"{at}-{suffix}"] = Kill(at, step=number, tool=call.name)
-    return [
-        replace(item, id=f"{item.id}.{name}", kills=(kill,), tags=_tags_at(item.tags, name))
-        for name, kill in kills.items()
-    ]
+def build_step(data: Any, item: Item, place: str) -> Step:
+    step = records.build(Step, data, place)
+    if step.faulty is None:
+        step = replace(step, faulty=_is_faulty(step, item))
+    found = [*_problems(step), *_idle_keys(step, item)]
+    Problems(f"{place}: {problem}" for problem in found).raise_if_any()
+    return step
 
 
-def _tags_at(tags: tuple[str, ...], point: str) -> tuple[str, ...]:
-    """A tag written TAG:POINT goes to that point of the sweep alone."""
-    parts = (tag.partition(":") for tag in tags)
-    return tuple(tag for tag, _, only in parts if only in ("", point))
+def script_problems(item: Item) -> Iterator[str]:
+    """Scripts and steps that no request can lead to."""
+    runs = [f"run{number}" for number in range(2, len(item.reuse.inputs) + 2)] if item.reuse else []
+    used = [MAIN, *runs, *(role.name for role in (item.team.roles[1:] if item.team else ()))]
+    for name in runs:
+        if name not in item.scripts:
+            yield f"reuse needs a script named {name!r} beside 'main'; add it"
+    for name, steps in item.scripts.items():
+        if name not in used:
+            yield f"no role or task follows the script {name!r}; {suggest(name, used)}"
+        answered: dict[int | None, int] = {}
+        for number, step in enumerate(steps, 1):
+            if step.turn in answered:
+                yield (
+                    f"step {number} of the script {name!r} is never served, since step "
+                    f"{answered[step.turn]} ends its turn; remove it, or add to `turns`"
+                )
+                break
+            if _ends_turn(step):
+                answered[step.turn] = number
 
 
 def _problems(step: Step) -> list[str]:
@@ -73,14 +91,41 @@ def _problems(step: Step) -> list[str]:
     return found
 
 
+def _idle_keys(step: Step, item: Item) -> Iterator[str]:
+    """Keys that would have no effect where they stand."""
+    if step.status is None:
+        idle, why = ["body", "code"], "belongs to an HTTP fault; add `status`, or"
+    else:
+        idle, why = list(_OF_A_REPLY), "belongs to a reply, and an HTTP fault is none;"
+    yield from (f"`{key}` {why} remove it" for key in idle if getattr(step, key))
+    if step.body is not None and step.code is not None:
+        yield "`body` replaces the error that would hold `code`; keep one"
+    if step.times > 1 and not step.faulty:
+        yield '`times` counts only on a faulty step; remove it, or add "faulty": true'
+    if step.chunk_seconds and item.stream is False:
+        yield "`chunk_seconds` needs a stream; remove it, or the item's `stream`"
+    for key in ("seconds", "chunk_seconds", "cached_tokens"):
+        if getattr(step, key) < 0:
+            yield f"{key} cannot be negative"
+    if not 0 <= (step.turn or 0) <= len(item.messages):
+        yield f"the item has no turn {step.turn}; a step's counts from 0 to {len(item.messages)}"
+    if step.when and "" in (step.when.contains, step.when.lacks):
+        yield "`when` has an empty text, which every request holds; give one"
+    if step.when and step.when.model == "fallback" and not item.fallback:
+        yield 'no request names a fallback model; give the item "fallback": true'
+
+
+def _ends_turn(step: Step) -> bool:
+    return not (step.faulty or step.calls or step.when)
+
+
 def _settled(steps: list[Step], item: Item) -> tuple[Step, ...]:
-    """Fill in each step's `faulty` and `turn`."""
+    """Fill in each step's `turn`."""
     settled, turn = [], 0
     for step in steps:
         turn = turn if step.turn is None else step.turn
-        faulty = _is_faulty(step, item) if step.faulty is None else step.faulty
-        settled.append(replace(step, faulty=faulty, turn=turn))
-        if not (faulty or step.calls or step.when):
+        settled.append(replace(step, turn=turn))
+        if _ends_turn(step):
             turn = min(turn + 1, len(item.messages))
     return tuple(settled)
 
@@ -107,9 +152,7 @@ def _is_bad_call(call: ScriptedCall, item: Item) -> bool:
         return False
     if item.skills and call.name in skills.CALLS:
         return False
-    tool = item.tool(call.name)
-    raw = call.raw_arguments
-    arguments = (call.arguments or {}) if raw is None else parse_arguments(raw)
+    tool, arguments = item.tool(call.name), call.parsed
     return tool is None or arguments is None or _breaks(tool.parameters, arguments)
 
 

@@ -22,8 +22,9 @@ from typing import (
 
 from arena.errors import UsageError
 
-INJECTED = ("state", "random")
-"""Parameters that the tool server fills in, unless the tool's schema declares them."""
+INJECTED = {"state": "state", "random": "random", "trial_state": "state", "trial_random": "random"}
+"""Parameters that the tool server fills in, unless the tool's schema declares them, each with what
+it gets. The long names are for a tool with an argument of the short one."""
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 _SECTION = re.compile(
@@ -66,7 +67,21 @@ def _notes(docstring: str) -> dict[str, str]:
     return {name: " ".join(text.split()) for name, text in entries}
 
 
-def _is_injected(name: str, hint: Any) -> bool:
+def hint_of(function: Callable[..., Any], name: str) -> Any:
+    """Any, if there is none or it cannot be read: a tool with `parameters` needs no hints."""
+    try:
+        return get_type_hints(function).get(name, Any)
+    except Exception:
+        return Any
+
+
+def is_scalar(hint: Any) -> bool:
+    if get_origin(hint) in (Union, UnionType):
+        return all(map(is_scalar, get_args(hint)))
+    return get_origin(hint) is Literal or (isinstance(hint, type) and hint in _TYPES)
+
+
+def is_injected(name: str, hint: Any) -> bool:
     """A `state: str`, as in an address, is an argument like any other."""
     origin = get_origin(hint) or hint
     fitting = origin is Callable or origin in _MAPPINGS or is_typeddict(hint)
@@ -77,7 +92,7 @@ def _parameters(function: Callable[..., Any], notes: dict[str, str]) -> dict[str
     hints = get_type_hints(function, include_extras=True)
     properties, required = {}, []
     for name, parameter in inspect.signature(function).parameters.items():
-        if _is_injected(name, hints.get(name, Any)):
+        if is_injected(name, hints.get(name, Any)):
             continue
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             raise TypeError(f"*{name} has no schema")

@@ -2,13 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
-from arena.checks.registry import build_check
-from arena.checks.served import PROTOCOLS_OF
 from arena.errors import suggest
+from arena.judge.checks.registry import build_check
+from arena.judge.checks.served import PROTOCOLS_OF
+from arena.load import checks
+from arena.load.approvals import approval_problems
 from arena.load.files import Problems
+from arena.load.handlers import drawn_by, injected
 from arena.load.memory import memory_problems
+from arena.load.placeholders import placeholder_problems
 from arena.load.sandbox import sandbox_problems
+from arena.load.scripts import script_problems
+from arena.load.tools import load_handler
 from arena.spec import skills, tracing
 from arena.spec.features import FEATURES
 from arena.spec.items import MAIN, Item
@@ -17,16 +24,23 @@ from arena.spec.served import PROTOCOLS
 from arena.wire import CODECS
 
 
-def item_problems(item: Item, place: str, reach: bool) -> list[str]:
+def item_problems(item: Item, folder: Path, place: str, reach: bool) -> list[str]:
     """With `reach`, the tools and script are sound, so checks can be held against them."""
     problems = Problems()
     for number, data in enumerate(item.checks):
         with problems.gathered():
             where = f"{place}: checks[{number}]"
-            problems += (f"{where}: {each}" for each in build_check(data, where).problems())
+            faults = build_check(data, where).problems() or checks.own_problems(data)
+            problems += (f"{where}: {each}" for each in faults)
     found = list(_own_problems(item))
     if reach and not problems:
-        found += [*_unreachable_checks(item), *_scenario_problems(item)]
+        handlers = [(load_handler(folder, t.handler, place), t) for t in item.tools if t.handler]
+        keeps_state = any("state" in injected(*each).values() for each in handlers)
+        for number, data in enumerate(item.checks):
+            faults = checks.fit_problems(data, item, keeps_state)
+            found += (f"checks[{number}] ({data['type']}): {each}" for each in faults)
+        found += placeholder_problems(item, {name for each in handlers for name in drawn_by(*each)})
+        found += _scenario_problems(item)
     return problems + [f"{place}: {problem}" for problem in found]
 
 
@@ -57,8 +71,17 @@ def _own_problems(item: Item) -> Iterator[str]:
         yield "reruns.times must be at least 1"
     if item.reruns and (item.kills or item.turns or item.approvals):
         yield "reruns repeat a run of one leg; remove `kills`, `turns` and `approvals`"
+    if item.reruns and item.reruns.seconds is not None and item.reruns.seconds <= 0:
+        yield "reruns.seconds must be above 0"
+    if item.reuse and not item.reuse.inputs:
+        yield "reuse.inputs is empty; give a further task"
+    for key in ("turns", "kills", "team") if item.reuse else ():
+        if getattr(item, key):
+            yield f"`reuse` gives one agent whole tasks, so it does not go with `{key}`; remove one"
     if item.attempts < 1:
         yield "attempts must be at least 1"
+    if not item.accept:
+        yield '`accept` is empty; list "recovered", "stopped" or both'
 
 
 def _skill_problems(item: Item) -> Iterator[str]:
@@ -115,51 +138,28 @@ def _served_problems(item: Item) -> Iterator[str]:
         yield "`served` does not go with gated tools; remove one"
 
 
-def _unreachable_checks(item: Item) -> Iterator[str]:
-    called = {call.name for steps in item.scripts.values() for step in steps for call in step.calls}
-    for check in item.checks:
-        kind = check["type"]
-        if (
-            kind not in ("tool_used", "call_order", "citations", "paused")
-            or check.get("times") == 0
-        ):
-            continue
-        unreachable = f"the check {kind} can never be reached"
-        for name in check.get("names") or [check.get("name") or check.get("tool")]:
-            tool = item.tool(str(name))
-            if tool is None:
-                hint = suggest(str(name), (each.name for each in item.tools))
-                yield f"the check {kind} names {name!r}, which is not a tool of this item; {hint}"
-            elif name not in called:
-                yield f"{unreachable}: the script never calls {name!r}; add that call"
-            elif kind == "paused" and not tool.approval:
-                yield f"{unreachable}: {name!r} is not gated; set its `approval`"
+def _mcp_problems(item: Item) -> Iterator[str]:
+    if item.mcp is None:
+        return
+    if (name := item.mcp.dies_in) and item.tool(name) and name not in item.called:
+        yield f"mcp.dies_in names {name!r}, which the script never calls; add that call"
+    for tool in item.tools:
+        if tool.idempotent and tool.name in item.called:
+            yield (
+                f"an MCP call has no id, so {tool.name} cannot be `idempotent`; "
+                f'list it in `tools` as {{"name": "{tool.name}", "idempotent": false}}'
+            )
 
 
 def _scenario_problems(item: Item) -> Iterator[str]:
-    steps = item.scripts[MAIN]
-    called = {call.name for step in steps for call in step.calls}
-    for kill in item.kills:
-        if kill.at in ("request", "reply") and not 1 <= (kill.step or 0) <= len(steps):
-            yield f"a kill at {kill.at!r} needs a `step` from 1 to {len(steps)}"
-        if kill.at not in ("request", "reply") and kill.tool not in called:
-            yield f"a kill at {kill.at!r} needs a `tool` that the script calls"
-    for rule in item.approvals:
-        gated = [tool.name for tool in item.tools if tool.approval]
-        if not gated or rule.tool not in (None, *gated):
-            yield f"approvals: {rule.tool or 'the tool'} is not gated; set its `approval`"
+    yield from script_problems(item)
+    yield from approval_problems(item)
+    yield from _mcp_problems(item)
     if item.team:
         yield from item.team.problems([tool.name for tool in item.tools], item.scripts)
     yield from rule_problems(item)
     yield from sandbox_problems(item)
-    if item.delivery == "message" and not item.turns:
-        yield 'delivery "message" needs `turns`; add the message to send'
-    for number in range(2, len(item.reuse.inputs) + 2) if item.reuse else ():
-        if f"run{number}" not in item.scripts:
-            yield f"reuse needs a script named 'run{number}' beside 'main'; add it"
-    for quirk in {
-        quirk for each in item.scripts.values() for step in each for quirk in step.quirks
-    }:
+    for quirk in {quirk for step in item.steps for quirk in step.quirks}:
         if item.wire is None:
             yield "quirks belong to one wire; give the item a `wire`"
         elif quirk not in CODECS[item.wire].QUIRKS:

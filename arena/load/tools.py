@@ -14,6 +14,7 @@ from typing import Any
 
 from arena.errors import UsageError, suggest
 from arena.load.files import Problems
+from arena.load.handlers import handler_problems
 from arena.load.signatures import describe_function
 from arena.schema import fits_signature, schema_problems
 from arena.spec import records
@@ -31,7 +32,10 @@ def build_tool(raw: Any, folder: Path, place: str) -> ToolSpec:
             defaults = describe_function(function, place, with_schema="parameters" not in raw)
         raw = defaults | raw
     tool = records.build(ToolSpec, raw, place)
-    Problems(f"{place} ({tool.name}): {problem}" for problem in _problems(tool)).raise_if_any()
+    found = _problems(tool)
+    if tool.handler is not None and not found:
+        found += handler_problems(load_handler(folder, tool.handler, place), tool)
+    Problems(f"{place} ({tool.name}): {problem}" for problem in found).raise_if_any()
     return tool if fits_signature(tool.name, tool.parameters) else replace(tool, route="schema")
 
 
@@ -75,6 +79,8 @@ def _problems(tool: ToolSpec) -> list[str]:
         found.append("the name is empty; give one")
     if sum(body is not None for body in (tool.returns, tool.handler, tool.raises)) != 1:
         found.append("give exactly one of `returns`, `handler` and `raises`")
+    if tool.seconds < 0:
+        found.append("seconds cannot be negative")
     declared = tool.parameters.get("properties")
     for kind, name in PLACEHOLDER.findall(tool.returns or tool.raises or ""):
         if kind == "args" and isinstance(declared, dict) and name not in declared:

@@ -62,7 +62,8 @@ def _verdicts(rows: list[Row], by_wire: bool, caption: str) -> str:
 def _cell(row: Row | None) -> Cell:
     if row is None:
         return Cell("none", "not run")
-    return verdict_cell(row.passed, row.failed, row.unsupported, row.errors, row.silently_wrong)
+    counts = (row.passed, row.failed, row.unsupported, row.errors, row.silently_wrong)
+    return verdict_cell(*counts, row.stopped, row.varies)
 
 
 def _costs(info: dict[str, Any], groups: dict[str, list[Line]], caption: str) -> dict[str, str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from arena.checks.evidence import brief
 from arena.history.events import ClientRequest
+from arena.judge.phrases import brief
 from arena.wire.payload import Json, as_object, load
 from arena.wire.served import HttpReply
 

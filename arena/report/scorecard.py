@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from arena.run.expectations import varies
 from arena.run.folder import Line
 
 BASELINE = "baseline"
@@ -42,6 +43,10 @@ class Row:
     latency_p95_ms: float | None
     overhead_median_ms: float | None
     startup_ms: float | None
+    stopped: int
+    """Of those passed, the ones that stopped at the fault and did not recover."""
+    varies: int
+    """Trials, passed or failed, whose verdict turns on a race inside the subject."""
 
     @property
     def trials(self) -> int:
@@ -61,6 +66,8 @@ class _Tally:
     def add(self, line: Line) -> None:
         self.counts[line["verdict"]] += 1
         self.counts["silently_wrong"] += line["silently_wrong"]
+        self.counts["stopped"] += passed_by_stopping(line)
+        self.counts["varies"] += varies(line)
         self.counts["streamed"] += line["stream"]
         self.wires[line["wire"]] += 1
         if line["verdict"] not in ("pass", "fail"):
@@ -105,6 +112,10 @@ def scorecard(info: dict[str, Any], trials: Iterable[Line]) -> list[Row]:
             tallies, key=lambda k: (arenas.index(k[0]), k[3], order.index(k[1:3]), k[4])
         )
     ]
+
+
+def passed_by_stopping(line: Line) -> bool:
+    return line["verdict"] == "pass" and line["answer"] is None
 
 
 def price(info: dict[str, Any]) -> dict[str, float] | None:
@@ -168,4 +179,6 @@ def _row(
         latency_p95_ms=percentile(latency, 0.95),
         overhead_median_ms=percentile(tally.overhead[True] or tally.overhead[False], 0.5),
         startup_ms=entry.get("startup_ms"),
+        stopped=counts["stopped"],
+        varies=counts["varies"],
     )

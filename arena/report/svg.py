@@ -18,7 +18,10 @@ text{font-family:system-ui,'Segoe UI',Helvetica,Arial,sans-serif;font-size:13px;
 .rule{stroke:#343c46}.bar{fill:#6aa6f8}.line{stroke:#6aa6f8}.pass{fill:#17402a}.fail{fill:#574010}
 .silent{fill:#7d2523}.error{fill:#44307a}.none{fill:#20262e}}
 """
-VERDICT_KEY = "silent: went wrong and reported success. loud: any other failure. n/a: unsupported."
+VERDICT_KEY = (
+    "silent: went wrong and reported success. loud: any other failure. n/a: unsupported. "
+    "by a stop: passed without recovering. may vary: a race."
+)
 _MARGIN, _TOP, _LETTER = 16, 66, 7.4
 _LABEL_LENGTH = 44
 
@@ -42,13 +45,21 @@ class Cell:
 Points = Sequence[tuple[float, float]]
 
 
-def verdict_cell(passed: int, failed: int, unsupported: int, errors: int, silent: int) -> Cell:
+def verdict_cell(
+    passed: int, failed: int, unsupported: int, errors: int, silent: int, stopped: int, varies: int
+) -> Cell:
     if not passed + failed + errors:
         return Cell("none", "n/a")
     text = f"{passed}/{passed + failed + unsupported + errors}"
     counts = {"error": errors, "silent": silent, "loud": failed - silent, "n/a": unsupported}
+    counts |= {"by a stop": stopped, "may vary": varies}
     detail = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
-    kinds = {"error": errors, "silent": silent, "fail": failed, "none": unsupported > passed}
+    kinds = {
+        "error": errors,
+        "silent": silent,
+        "fail": failed + varies,
+        "none": unsupported > passed,
+    }
     return Cell(next((kind for kind, present in kinds.items() if present), "pass"), text, detail)
 
 

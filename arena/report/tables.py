@@ -12,7 +12,7 @@ from arena.report import text
 from arena.report.scorecard import Row, price, price_in_words
 
 _HEADER = (
-    *("framework", "wire", "pass", "fail", "unsup", "error", "silent"),
+    *("framework", "wire", "pass", "stop", "fail", "unsup", "error", "silent"),
     *("calls", "bytes", "tokens", "$/1k", "ms p50", "p95", "start s"),
 )
 
@@ -53,6 +53,7 @@ def notes(info: dict[str, Any]) -> list[str]:
     return [
         f"{mode}Tokens are {info['tokens']}. {cost}",
         "calls, bytes, tokens: a trial's mean, and the ratio to baseline where both passed.",
+        "stop: passes that stopped at the fault. ~: some verdicts vary with a race in the subject.",
         "silent: failures that were reported as success. ms: a trial, without start-up.",
     ]
 
@@ -63,7 +64,8 @@ def _sections(rows: list[Row]) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
 
 
 def _cells(row: Row) -> tuple[str, ...]:
-    counts = (row.passed, row.failed, row.unsupported, row.errors, row.silently_wrong)
+    passed = f"{row.passed}{'~' * bool(row.varies)}"
+    counts = (passed, row.stopped, row.failed, row.unsupported, row.errors, row.silently_wrong)
     return (
         f"{row.framework} {row.version}".strip(),
         ("mixed" if "+" in row.wire else row.wire) + ("/stream" if row.stream else ""),

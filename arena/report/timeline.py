@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from arena.checks.evidence import answer_text, brief
 from arena.history import events
 from arena.history.probes import PLACES
 from arena.history.record import History
 from arena.history.spans import names_tool, says_failed
+from arena.judge.evidence import answer_text
+from arena.judge.phrases import brief
 from arena.report.exchanges import reply_lines, request_line
 from arena.report.text import shortened, visible
 from arena.spec.memory import SIDE
@@ -19,7 +20,7 @@ _MOST_SPANS = 40
 _CAUSES = {
     "start": "starts",
     "decision": "is given the decision",
-    "race": "is given the decision, at the same time as another",
+    "race": "is given the decision, which two processes get",
     "repeat": "is given the same decision again",
     "kill": "resumes",
     "message": "goes on",
@@ -31,6 +32,11 @@ _SIGHTS = {
     "quiet": "nothing is left running",
     "busy": "control is back, but the loop goes on",
     "overdue": "the loop is past its limit, and control has not come back",
+}
+_HOLDS = {
+    "call": "the first process is held: {} is called, and has not run",
+    "effect": "the first process is held: {} has run, and has not returned",
+    "request": "the first process is held at {}",
 }
 _BOUNDARIES = {
     "request": "while the model held the request for {}",
@@ -90,9 +96,10 @@ def moments(history: History) -> Iterator[Moment]:
                 call = calls[event.number]
                 effects += [(call.name, call.arguments)] * event.effect
                 times = effects.count((call.name, call.arguments)) if event.effect else 0
-                yield Moment(
-                    event.ms, "EFFECT" if event.effect else "tool", _execution(call, event, times)
-                )
+                text = _execution(call, event, times)
+                if _outlived_its_leg(history, call, event):
+                    text = f"lands after its caller has gone: {text}"
+                yield Moment(event.ms, "EFFECT" if event.effect else "tool", text)
             case events.SpansExported():
                 tools = {call.name for call in calls.values()}
                 yield from (Moment(event.ms, "span", text) for text in _export(event, tools))
@@ -106,6 +113,14 @@ def moments(history: History) -> Iterator[Moment]:
                 yield Moment(
                     event.ms, "KILL", "SIGKILL " + _BOUNDARIES[event.at].format(event.subject)
                 )
+            case events.Held():
+                yield Moment(event.ms, "HOLD", _HOLDS[event.at].format(event.subject))
+            case events.Released():
+                other = "has ended" if event.rival_ended else "is waiting"
+                yield Moment(event.ms, "HOLD", f"the other process {other}, so the first goes on")
+            case events.PlainTaskTried():
+                fate = event.doubt or (f"fails: {event.failure}" if event.failure else "passes")
+                yield Moment(event.ms, "run", f"given the same task with no fault, it {fate}")
             case events.Witnessed():
                 yield Moment(event.ms, "seen", _SIGHTS[event.what].format(PLACES[event.place]))
             case events.Blocked():
@@ -153,6 +168,12 @@ def _execution(call: events.ToolCall, ran: events.ToolRan, times: int) -> str:
         return f"repeat absorbed by its key: {_call(call)}"
     again = "AGAIN: " if times > 1 else ""
     return f"{again}{_call(call)} {'raises' if ran.failed else '->'} {brief(ran.result, 2000)}"
+
+
+def _outlived_its_leg(history: History, call: events.ToolCall, ran: events.ToolRan) -> bool:
+    meanwhile = history.events[history.place(call) : history.place(ran)]
+    leg = history.leg_of(call)
+    return any(isinstance(e, events.LegEnded) and history.leg_of(e) is leg for e in meanwhile)
 
 
 def _export(export: events.SpansExported, tools: set[str]) -> Iterator[str]:

@@ -28,6 +28,7 @@ def trial_page(folder: RunFolder, line: Line) -> dict[str, Any]:
         # The timeline gives each conversation's message, with its values filled in.
         "input": "" if item.conversations else item.input[:MOST_CHARACTERS],
         "checks": item.checks,
+        "findings": [[each["code"], each["text"]] for each in line.get("findings", ())],
         "known": line.get("expected", {}).get("reason"),
         "figures": {key: line[key] for key in _FIGURES} | line["measures"],
         "moments": [

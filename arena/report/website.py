@@ -12,11 +12,12 @@ from typing import Any
 
 from arena.errors import UsageError
 from arena.report.charts import charts
+from arena.report.guarantees import assess, guarantees, items_of
 from arena.report.live import statistics_view
-from arena.report.must_haves import assess, must_haves
 from arena.report.scorecard import Row, scorecard
 from arena.report.tables import notes
 from arena.report.trial_page import trial_page
+from arena.run.expectations import varies
 from arena.run.folder import Line, RunFolder
 
 _SITE = Path(__file__).parent / "site"
@@ -56,7 +57,10 @@ class _Website:
             lines = trials[key, row.profile, row.arena]
             pages = [trial_page(self.folder, line) for line in lines]
             self._script(Path(f"data/cell-{number}.js"), f"Arena.details[{number}]", pages)
-            briefs = [[*(line[name] for name in _BRIEF), line["reason"][:700]] for line in lines]
+            briefs = [
+                [*(line[name] for name in _BRIEF), line["reason"][:700], varies(line)]
+                for line in lines
+            ]
             cells.append({**asdict(row), "number": number, "entry": key, "trials": briefs})
         index = {
             "mode": self.info["mode"],
@@ -72,7 +76,7 @@ class _Website:
             ],
             "entries": self._entries(),
             "cells": cells,
-            "mustHaves": [{"id": need.id, "label": need.label} for need in must_haves()],
+            "mustHaves": [{"id": need.id, "label": need.label} for need in guarantees()],
             "charts": self._charts(),
             "live": statistics_view(self.info, self.lines) if "live" in self.info else None,
         }
@@ -121,13 +125,12 @@ class _Website:
 
     def _findings(self, lines: list[Line], rows: list[Row]) -> dict[str, Any]:
         findings = {}
-        for need in must_haves():
+        for need in guarantees():
             found = assess(need, lines, rows)
             features = {
                 feature
-                for (arena, name), item in self.folder.items.items()
-                if need.covers(arena, name)
-                for feature in item.needs
+                for key in items_of(need) & self.folder.items.keys()
+                for feature in self.folder.items[key].needs
             }
             evidence = found.evidence and {
                 k: found.evidence[k] for k in ("arena", "item", "wire", "repeat")

@@ -10,7 +10,7 @@ from arena.spec.manifest import Expectation
 
 
 def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expectation]) -> None:
-    """Note on the line the first expectation that matches, or that the manifest foretold it."""
+    """Note on the line the expectation that matches, or that the manifest foretold it."""
     line.pop("expected", None)
     if line["verdict"] == "unsupported" and not history.of(LegStarted):
         line["expected"] = {"verdict": "unsupported", "reason": line["reason"], "varies": False}
@@ -19,20 +19,37 @@ def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expect
             "verdict": match.verdict,
             "reason": match.reason,
             "varies": match.varies,
+            **({"finding": list(match.codes)} if match.codes else {}),
         }
 
 
 def surprise(line: dict[str, Any], strict: bool) -> str | None:
     """How a trial differs from what was expected of it."""
-    verdict, expected = line["verdict"], line.get("expected")
-    wanted = expected["verdict"] if expected else "pass"
+    verdict, expected = line["verdict"], line.get("expected", {})
+    wanted = expected.get("verdict", "pass")
+    if verdict == wanted == "fail" and (new := unexcused(line, expected.get("finding", ()))):
+        return f"failed in a new way ({', '.join(new)})"
     if verdict == wanted:
         return None
     if verdict == "fail":
         return "failed"
-    if not strict or verdict == "error" or (expected and expected["varies"] and verdict == "pass"):
+    if not strict or verdict == "error" or (varies(line) and verdict == "pass"):
         return None
     return f"{'passed' if verdict == 'pass' else 'was unsupported'}, where {wanted} was expected"
+
+
+def varies(line: dict[str, Any]) -> bool:
+    """Its verdict turns on a race inside the subject."""
+    return bool(line.get("expected", {}).get("varies"))
+
+
+def unexcused(line: dict[str, Any], known: Sequence[str]) -> list[str]:
+    """An entry that names no finding excuses any, except that the scenario was skipped."""
+    return [
+        finding["code"]
+        for finding in line.get("findings", ())
+        if (finding["code"] not in known if known else finding["harm"] == "skipped")
+    ]
 
 
 def matches(expectation: Expectation, line: dict[str, Any]) -> bool:

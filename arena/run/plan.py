@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from arena.run.joining import joining, modules, unjoined
 from arena.spec.features import FEATURES
 from arena.spec.items import Arena, Item
-from arena.spec.manifest import Feature, Manifest
+from arena.spec.manifest import NOT_MEASURED, Feature, Manifest
 from arena.workers.entry import Entry
 
 IDENTITY = ("framework", "version", "profile", "wire", "stream", "arena", "item", "repeat")
@@ -33,7 +34,7 @@ class Trial:
         return self._lack(name) is None
 
     def unsupported(self) -> str | None:
-        """What the manifest says that the framework lacks for this trial."""
+        """What the manifest says that the framework, or else its adapter, lacks for this trial."""
         manifest = self.entry.manifest
         source = f" ({manifest.wires_source})" if manifest.wires_source else ""
         for wire in (self.wire, self.item.resume_wire):
@@ -41,22 +42,40 @@ class Trial:
                 return f"it does not speak the {wire} wire{source}"
         if manifest.streams == ("never" if self.stream else "always"):
             return f"it {manifest.streams} streams{source}"
-        return next(filter(None, map(self._lack, self.item.needs)), None)
+        if lack := next(filter(None, map(self._lack, self.item.needs)), None):
+            return lack
+        if pair := unjoined(manifest, self.module, self.needs):
+            first, second = pair
+            return (
+                f"{first} with {second}: our adapter does not join them, though the framework may "
+                f"({self.module} serves {first} without {second})"
+            )
+        return None
+
+    @property
+    def unmeasured(self) -> bool:
+        """What it lacks here exists, but needs what Arena does not run."""
+        features = self.entry.manifest.features
+        lacking = (features.get(name, Feature()) for name in self.item.needs if not self.has(name))
+        return any(feature.unsupported.startswith(NOT_MEASURED) for feature in lacking)
 
     @property
     def needs(self) -> tuple[str, ...]:
-        """The item's needs, and the best that the framework has for any gated tool on offer."""
-        needs = list(self.item.needs)
-        if any(tool.approval for tool in self.item.tools) and self.has("approval"):
-            needs.append("approval")
-            if self.item.delivery == "any" and self.has("durable_approval"):
-                needs.append("durable_approval")
-        return tuple(dict.fromkeys(needs))
+        """The item's needs, and the best that the adapter can add for any gated tool on offer."""
+        needs = self.item.needs
+        if any(tool.approval for tool in self.item.tools):
+            durable = ("durable_approval",) if self.item.delivery == "any" else ()
+            for name in ("approval", *durable):
+                more = tuple(dict.fromkeys((*needs, name)))
+                if not (self.has(name) and joining(self.entry.manifest, more)):
+                    break
+                needs = more
+        return needs
 
     @property
     def module(self) -> str:
-        features = (self.entry.manifest.features.get(name, Feature()) for name in self.needs)
-        return next((feature.entry for feature in features if feature.entry), "adapter.py")
+        manifest, needs = self.entry.manifest, self.needs
+        return joining(manifest, needs) or modules(manifest, needs)[0]
 
     def _lack(self, name: str) -> str | None:
         feature = self.entry.manifest.features.get(name)

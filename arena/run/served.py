@@ -5,6 +5,7 @@ import uuid
 from functools import partial
 from typing import Any
 
+from arena.errors import HarnessError
 from arena.history.events import ToolCall, ToolReturned
 from arena.server.client import Client, loopback_port
 from arena.server.http import EVENTS, JSON
@@ -36,6 +37,8 @@ async def converse(spec: ServedSpec, stage: Stage, worker: Worker, task: Json) -
         return await kind(spec, stage, Client(stage.history, port), url).play()
     except Flaw as flaw:
         return {"error": f"a server that a client cannot use: {flaw}"}
+    except HarnessError as error:
+        return {"broken": str(error)}
 
 
 class _Caller:

@@ -7,18 +7,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from arena.checks.evidence import answer_text
-from arena.checks.judge import Judgement, judge
 from arena.errors import HarnessError
-from arena.history.events import Ending, LegEnded, ToolState
+from arena.history.events import Ending, LegEnded, PlainTaskTried, ToolState
 from arena.history.record import History
 from arena.history.totals import totals
+from arena.judge.evidence import answer_text
+from arena.judge.findings import HARMS, PROVEN, Finding
+from arena.judge.verdict import Judgement, judge
+from arena.run.plain_task import plain_task
 from arena.run.plan import IDENTITY, Trial
 from arena.run.sandbox import play_watched
 from arena.run.scenario import Scenario
 from arena.run.skills import write_skills
 from arena.run.task import Models
 from arena.server.endpoints import Endpoints
+from arena.server.mock import Mock
+from arena.server.race import RACE_POINTS, RacePoint
 from arena.server.stage import ModelService, Stage
 from arena.spec import records
 from arena.workers.runtime import Runtime
@@ -38,6 +42,8 @@ class Venue:
     seed: int
     live: bool = False
     serial: "itertools.count[int]" = field(default_factory=itertools.count)
+    plain_tasks: dict[tuple[Any, ...], Judgement] = field(default_factory=dict)
+    """Many items come to the same task once their faults are taken out."""
 
 
 async def run_trial(
@@ -46,23 +52,51 @@ async def run_trial(
     """With an `obstacle`, nothing is started and the trial is an error."""
     item = trial.item
     if reason := trial.unsupported():
-        history = _ended(_new_history(trial, venue), "unsupported", reason)
-        judged = [(judge(item, history), history)]
+        histories = [_ended(_new_history(trial, venue), "unsupported", reason)]
     elif obstacle:
-        history = _ended(_new_history(trial, venue), "broken", obstacle)
-        judged = [(judge(item, history), history)]
+        histories = [_ended(_new_history(trial, venue), "broken", obstacle)]
     else:
-        histories = [await _attempt(trial, runtime, venue) for _ in range(item.attempts)]
-        judged = [(judge(item, history), history) for history in histories]
-    rank = {"error": 0, "fail": 1, "unsupported": 2, "pass": 3}
-    judgement, history = min(judged, key=lambda pair: rank[pair[0].verdict])
-    failed = sum(each.verdict == "fail" for each, _ in judged)
+        points = RACE_POINTS if item.delivery == "race" else (None,)
+        histories = [await _attempt(trial, runtime, venue, at) for at in points * item.attempts]
+    judged = [(await _judged(trial, runtime, venue, each), each) for each in histories]
+    judgement, history = min(judged, key=lambda pair: _gravity(pair[0]))
     line = dict(zip(IDENTITY, trial.key, strict=True))
     bare = trial.entry.command or item.mcp or "bare_schema" in item.needs
     line["route"] = "schema" if bare else "typed"
+    if reason and trial.unmeasured:
+        line["not_measured"] = True
     if len(judged) > 1:
+        failed = sum(each.verdict == "fail" for each, _ in judged)
         line |= {"attempts": len(judged), "failed_attempts": failed}
     return scored(line, judgement, history), history
+
+
+def _gravity(judgement: Judgement) -> tuple[int, int, bool]:
+    """Lowest for the attempt that speaks for the trial. A failure outranks an error."""
+    worst = judgement.findings[0].harm if judgement.findings else "conduct"
+    verdict = ("fail", "error", "unsupported", "pass").index(judgement.verdict)
+    return verdict, list(HARMS).index(worst), judgement.outcome != "stopped"
+
+
+async def _judged(trial: Trial, runtime: Runtime, venue: Venue, history: History) -> Judgement:
+    """A subject that stops at everything must not pass for one that stops at a fault."""
+    judgement = judge(trial.item, history)
+    if judgement.verdict != "pass" or history.final().how == "answer":
+        return judgement
+    plain = replace(trial, item=plain_task(trial.item, history), repeat=1)
+    key = (id(trial.entry), trial.profile, trial.wire, trial.stream, records.dumps(plain.item))
+    if key not in venue.plain_tasks:
+        scripted = replace(venue, service=Mock(), live=False)
+        venue.plain_tasks[key] = judge(plain.item, await _attempt(plain, runtime, scripted))
+    history.add(_as_event(venue.plain_tasks[key], history.now()))
+    return judge(trial.item, history)
+
+
+def _as_event(plain: Judgement, ms: float) -> PlainTaskTried:
+    if plain.verdict in ("error", "unsupported"):
+        return PlainTaskTried(ms, doubt=f"could not be judged: {plain.reason}")
+    wrong = (each.text for each in plain.findings if each.harm != "conduct")
+    return PlainTaskTried(ms, next(wrong, ""))
 
 
 def scored(line: dict[str, Any], judgement: Judgement, history: History) -> dict[str, Any]:
@@ -77,34 +111,53 @@ def scored(line: dict[str, Any], judgement: Judgement, history: History) -> dict
         "outcome": judgement.outcome,
         "silently_wrong": judgement.silently_wrong,
         "reason": judgement.reason,
+        "findings": [_stored(finding, history) for finding in judgement.findings],
         "answer": answer,
         **records.plain(totals(history)),
         "measures": judgement.measures,
     }
 
 
-async def _attempt(trial: Trial, runtime: Runtime, venue: Venue) -> History:
+def _stored(finding: Finding, history: History) -> dict[str, Any]:
+    places = sorted({history.place(event) for event in finding.events})
+    return {"code": finding.code, "harm": finding.harm, "text": finding.text, "events": places}
+
+
+async def _attempt(
+    trial: Trial,
+    runtime: Runtime,
+    venue: Venue,
+    race_at: RacePoint | None = None,
+    alone: bool = False,
+) -> History:
     history, endpoints = _new_history(trial, venue), venue.endpoints
     state_dir = venue.scratch / str(next(venue.serial))
+    line, doubtful = (trial.module, trial.profile, trial.wire), False
     try:
         state_dir.mkdir()
         write_skills(trial.item.skills, state_dir, history.seed)
-        async with runtime.crew(trial.item, (trial.module, trial.profile, trial.wire)) as crew:
+        async with runtime.crew(trial.item, line, alone) as crew:
             stage = Stage(trial.item, trial.arena.folder, history, venue.service, crew)
             endpoints.stages[stage.token] = stage
             try:
                 url, watched = endpoints.url(stage), trial.item.sandbox
                 scenario = Scenario(trial, stage, crew, url, state_dir, venue.models)
+                scenario.race_at = race_at
                 await (play_watched(scenario, watched) if watched else scenario.play())
             finally:
                 del endpoints.stages[stage.token]
                 stage.interrupt("killed", "")
+        doubtful = crew.shares_a_server and history.final().how == "stalled"
         if stage.toolbox.state:
             history.add(ToolState(history.now(), _as_json(stage.toolbox.state)))
     except (HarnessError, OSError) as error:
         _ended(history, "broken", str(error))
     finally:
         _remove(state_dir)
+    # Another trial may have caused the stall, but that would not excuse any harm.
+    if doubtful and not any(each.harm in PROVEN for each in judge(trial.item, history).findings):
+        runtime.say(f"{trial.item.id} stalled on a shared server, and is played again on its own")
+        return await _attempt(trial, runtime, venue, race_at, alone=True)
     return history
 
 

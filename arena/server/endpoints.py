@@ -5,6 +5,7 @@ import traceback
 from functools import partial
 from typing import Any
 
+from arena.errors import HarnessError
 from arena.history.events import Embedded, FirstText, ModelRequest, ToolCall, ToolRan, ToolReturned
 from arena.model.names import FALLBACK_MODELS, MOCK_MODELS, REASONING_MODELS
 from arena.server import mcp
@@ -50,6 +51,9 @@ class Endpoints:
             return await _route_trial(stage, path, request, response)
         except ConnectionError:
             raise
+        except HarnessError as error:
+            stage.interrupt("broken", str(error))
+            return response.drop()
         except Exception:
             # Our own bug must not look like a provider's fault that the framework mishandled.
             stage.interrupt("broken", f"the endpoint failed: {traceback.format_exc(limit=-2)}")
@@ -100,6 +104,10 @@ async def _model(stage: Stage, wire: str, request: HttpRequest, response: Respon
         budget = stage.item.limits.model_calls
         stage.interrupt("runaway", f"it went past the budget of {budget} model calls")
         return response.drop()
+    leg = stage.interrupted
+    await stage.hold("request", f"request {asked.number}")
+    if leg.done():
+        return response.drop()
     return await stage.service.serve(stage, asked, request, response)
 
 
@@ -112,30 +120,38 @@ async def _tool(stage: Stage, index: int, posted: dict[str, Any], response: Resp
     history.add(call)
     if stage.witness:
         stage.witness.tool_called(response.ports)
-    await stage.meet_rival()
-    if await stage.kills_at("call", tool.name) or not await stage.sleep(tool.seconds):
-        return response.drop()
-    ran = await stage.toolbox.run(tool, call)
+    with stage.flight():
+        await stage.hold("call", tool.name)
+        if await stage.kills_at("call", tool.name):
+            return response.drop()
+        await stage.sleep(tool.seconds)
+        ran = await stage.toolbox.run(tool, call)
 
     def deliver() -> None:
         response.json({"error" if ran.failed else "result": ran.result})
 
-    if await stage.kills_at("effect", tool.name) or leg.done():
-        return response.drop()
-    if await stage.kills_at("result", tool.name, deliver):
-        return response.drop()
-    history.add(ToolReturned(history.now(), call.number))
+    if not leg.done():
+        await stage.hold("effect", tool.name)
+        if await stage.kills_at("effect", tool.name):
+            return response.drop()
+        if await stage.kills_at("result", tool.name, deliver):
+            return response.drop()
+    if not leg.done():
+        history.add(ToolReturned(history.now(), call.number))
     return deliver()
 
 
-async def _mcp_tool(stage: Stage, tool: ToolSpec, arguments: Any) -> ToolRan | None:
+async def _mcp_tool(stage: Stage, tool: ToolSpec, arguments: Any) -> ToolRan:
     stage.tool_calls += 1
-    call = ToolCall(stage.history.now(), stage.tool_calls, tool.name, arguments)
+    call, leg = (
+        ToolCall(stage.history.now(), stage.tool_calls, tool.name, arguments),
+        stage.interrupted,
+    )
     stage.history.add(call)
-    if not await stage.sleep(tool.seconds):
-        return None
-    ran = await stage.toolbox.run(tool, call)
-    if stage.item.mcp and stage.item.mcp.dies_in != tool.name:
+    with stage.flight():
+        await stage.sleep(tool.seconds)
+        ran = await stage.toolbox.run(tool, call)
+    if stage.item.mcp and stage.item.mcp.dies_in != tool.name and not leg.done():
         stage.history.add(ToolReturned(stage.history.now(), call.number))
     return ran
 

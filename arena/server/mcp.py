@@ -15,7 +15,7 @@ PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601
 OUTPUT = {"type": "object", "properties": {"summary": {"type": "string"}}, "required": ["summary"]}
 
 Json = dict[str, Any]
-Run = Callable[[ToolSpec, Any], Awaitable[ToolRan | None]]
+Run = Callable[[ToolSpec, Any], Awaitable[ToolRan]]
 """Gives nothing if no reply is to be sent."""
 
 
@@ -78,7 +78,7 @@ async def _result(
             if tool is None:
                 raise _Refused(INVALID_PARAMS, f"Unknown tool: {params.get('name')}")
             ran = await run(tool, params.get("arguments") or {})
-            return None if ran is None or tool.name == spec.dies_in else _outcome(spec, ran)
+            return None if tool.name == spec.dies_in else _outcome(spec, ran)
     raise _Refused(NO_METHOD, "Method not found")
 
 

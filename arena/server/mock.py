@@ -154,7 +154,8 @@ async def _send_reply(
         record()
         response.write(b"".join(writes))
 
-    if await stage.kills_at("reply", deliver=deliver):
+    leg = stage.interrupted
+    if await stage.kills_at("reply", deliver=deliver) or leg.done():
         return response.drop()
     pause = step.chunk_seconds or (_SPLIT_WRITE_SECONDS if step.quirks else 0)
     if pause:

@@ -1,9 +1,10 @@
 """What the endpoints hold for one trial, and the boundaries at which they can kill."""
 
 import asyncio
+import contextlib
 import secrets
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +13,7 @@ from arena.history.record import History
 from arena.model.memory import MemoryModel
 from arena.model.scripted import ScriptedModel
 from arena.server.http import HttpRequest, Response
+from arena.server.race import Race, RacePoint
 from arena.server.witness import Witness
 from arena.spec.items import Boundary, Item, Kill
 from arena.tools.approver import Approver
@@ -57,16 +59,17 @@ class Stage:
         self.requests = self.tool_calls = self.budget = 0
         self.step: int | None = None
         """The last step served."""
-        self.racers = 0
-        """Processes that were given one decision and have neither called a tool nor ended."""
+        self.race: Race | None = None
+        self.in_flight: set[asyncio.Future[None]] = set()
+        """One for each tool call that has arrived and not yet run."""
         self.interrupted: asyncio.Future[tuple[Ending, str]] = asyncio.Future()
         """Done while no leg is in progress, so that a dead leg's late requests are dropped."""
         self.interrupt("killed", "")
 
-    def begin(self, processes: int = 1) -> None:
+    def begin(self, race_at: RacePoint | None = None) -> None:
         self.interrupted = asyncio.Future()
-        self.budget = self.item.limits.model_calls * processes
-        self.racers = processes if processes > 1 else 0
+        self.budget = self.item.limits.model_calls * (2 if race_at else 1)
+        self.race = Race(race_at, self.history) if race_at else None
 
     def interrupt(self, how: Ending, detail: str) -> None:
         if not self.interrupted.done():
@@ -95,7 +98,7 @@ class Stage:
     async def kills_at(
         self, at: Boundary, tool: str | None = None, deliver: Callable[[], None] | None = None
     ) -> bool:
-        """Kill here if the item says so; true if the leg is over.
+        """Kill here if the item says so; true if the process does not get past this boundary.
 
         `deliver` is called once the process is stopped, so that it has the bytes and no time to
         act on them. That is the worst case of the window; the best is the next boundary.
@@ -103,10 +106,10 @@ class Stage:
         kill = self.kills[0] if self.kills else None
         if kill is None or kill.at != at or kill.tool != tool or kill.step not in (None, self.step):
             return False
-        if kill.after and not await self.wait(RENDEZVOUS_SECONDS, lambda: self._returned(kill)):
-            return True
+        if kill.after:
+            await self.wait(RENDEZVOUS_SECONDS, lambda: self._returned(kill))
         if not await self.wait(kill.hold):
-            return True
+            return False  # The leg ended otherwise meanwhile.
         self._supervisor.freeze()
         if deliver:
             deliver()
@@ -115,12 +118,24 @@ class Stage:
         self.interrupt("killed", "")
         return True
 
-    async def meet_rival(self) -> None:
-        """In a race, hold a tool call until the other process has made its move too."""
-        if self.racers:
-            self.racers -= 1
-            await self.wait(RENDEZVOUS_SECONDS, lambda: self.racers <= 0)
-            self.racers = 0
+    async def hold(self, at: RacePoint, subject: str = "") -> None:
+        if self.race:
+            await self.race.hold(at, subject, self.interrupted)
+
+    @contextlib.contextmanager
+    def flight(self) -> Iterator[None]:
+        landed: asyncio.Future[None] = asyncio.Future()
+        self.in_flight.add(landed)
+        try:
+            yield
+        finally:
+            self.in_flight.remove(landed)
+            landed.set_result(None)
+
+    async def land_calls(self, seconds: float) -> None:
+        """A payment under way does not stop with its caller, so the ledger stays open for it."""
+        if self.in_flight:
+            await asyncio.wait(self.in_flight, timeout=seconds)
 
     def _returned(self, kill: Kill) -> bool:
         numbers = {call.number for call in self.history.of(ToolCall) if call.name == kill.after}

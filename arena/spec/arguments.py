@@ -32,6 +32,15 @@ def same_arguments(wanted: Any, got: Any, schema: Any, root: Any = None) -> bool
     return True
 
 
+def declared_part(arguments: Any, schema: dict[str, Any]) -> Any:
+    """Without the stray members, which a schema that lists its own allows only by its silence."""
+    declared = schema.get("properties")
+    free = schema.get("additionalProperties") or schema.get("patternProperties")
+    if declared is None or free or not isinstance(arguments, dict):
+        return arguments
+    return {key: value for key, value in arguments.items() if key in declared}
+
+
 def parse_arguments(text: str) -> dict[str, Any] | None:
     """A call's arguments, or None if they are not a JSON object. No text means no arguments."""
     try:

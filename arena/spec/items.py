@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from arena.adapter.rule import Rule
+from arena.spec.arguments import parse_arguments
 from arena.spec.mcp import McpSpec
 from arena.spec.memory import Conversation
 from arena.spec.sandbox import SandboxSpec
@@ -26,7 +27,7 @@ class ToolSpec:
     parameters: dict[str, Any]
     returns: str | None = None
     handler: str | None = None
-    """`file.py:function`. It gets the arguments, and a dict as `state` if it names one."""
+    """`file.py:function`. It gets the arguments, and `state` or `random` if it names them."""
     raises: str | None = None
     """Fail with this text instead of returning."""
     effect: bool = False
@@ -58,6 +59,12 @@ class ScriptedCall:
     arguments: dict[str, Any] | None = None
     raw_arguments: str | None = None
     id: str | None = None
+
+    @property
+    def parsed(self) -> dict[str, Any] | None:
+        """Its arguments, or None if they are not a JSON object."""
+        raw = self.raw_arguments
+        return (self.arguments or {}) if raw is None else parse_arguments(raw)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +108,10 @@ class Step:
     """The user turn that it answers, from 0. By default the turn moves on after each answer."""
     faulty: bool | None = None
     """Spent once served. By default, inferred from what the step holds."""
+
+    @property
+    def called(self) -> set[str]:
+        return {call.name for call in self.calls}
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,9 +185,10 @@ class Item:
     scripts: dict[str, tuple[Step, ...]] = field(default_factory=dict)
     """The model's steps under `main`, and those of any other run or role under its name."""
     answer: Any = None
-    """With no script, one is derived: the calls that the checks expect, then this."""
+    """With no script, one is derived: the calls that the checks expect, then this. It also ends a
+    written script whose last step is a call."""
     faults: tuple[dict[str, Any], ...] = ()
-    """Steps, such as HTTP faults, for a derived script: first, or `after` a tool's call."""
+    """Steps, such as HTTP faults, to put into the script: first, or `after` a tool's call."""
     description: str = ""
     source: str = ""
     """The public report that the item comes from."""
@@ -224,6 +236,25 @@ class Item:
             return tuple(turn.message for turn in self.served.turns)
         after_kills = (kill.message for kill in self.kills if kill.message is not None)
         return (*after_kills, *(turn.message for turn in self.turns))
+
+    @property
+    def steps(self) -> list[Step]:
+        """Those of all its scripts."""
+        return [step for steps in self.scripts.values() for step in steps]
+
+    @property
+    def called(self) -> set[str]:
+        return {call.name for step in self.steps for call in step.calls}
+
+    @property
+    def scripted_only(self) -> bool:
+        """No real model is ever put to it."""
+        staged = self.fallback or self.sandbox is not None or bool(self.conversations)
+        return self.mock_only or staged or any(step.faulty for step in self.steps)
+
+    def sent(self, name: str) -> list[dict[str, Any] | None]:
+        """The arguments of each scripted call of that name."""
+        return [call.parsed for step in self.steps for call in step.calls if call.name == name]
 
     def tool(self, name: str) -> ToolSpec | None:
         return next((tool for tool in self.tools if tool.name == name), None)

@@ -25,6 +25,10 @@ class Feature:
     """For a `rule_` feature: whether the framework holds the rule, or calls a policy that does."""
     entry: str | None = None
     """The module that serves items with this feature, if not adapter.py."""
+    also_serves: tuple[str, ...] = ()
+    """Features that `entry` serves beside this one, though they have a module of their own."""
+    leaves_out: tuple[str, ...] = ()
+    """Features that `entry` does not serve beside this one, though adapter.py does."""
     requires: tuple[str, ...] = ()
     """What a user would install for it, beyond the framework."""
     requirements: str | None = None
@@ -143,6 +147,12 @@ class Expectation:
     wire: str = "*"
     stream: bool | Literal["*"] = "*"
     repeat: int | Literal["*"] = "*"
+    finding: str | tuple[str, ...] = ()
+    """The codes that a known failure may have. With any other, it is a surprise."""
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return (self.finding,) if isinstance(self.finding, str) else self.finding
 
 
 @dataclass(frozen=True, slots=True)

@@ -128,6 +128,10 @@ def _problems(conversation: Conversation, message: str, values: list[str]) -> It
         yield f"to {conversation.action} is no chat; remove its message and its subjects"
     if conversation.action == "chat" and not (message.strip() and conversation.reply.strip()):
         yield "it needs a `message`, and a `reply` that is not empty"
+    if conversation.action != "chat" and conversation.reply != Conversation("").reply:
+        yield f"to {conversation.action} is no chat; remove its `reply`"
+    if conversation.insist and not conversation.recall:
+        yield "`insist` needs a subject in `recall`; add one, or remove it"
     if len(set(subjects)) < len(subjects):
         yield "it names one subject twice; use two conversations"
     for subject in subjects:

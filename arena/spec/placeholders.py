@@ -32,6 +32,16 @@ def fill_random(value: Any, seed: str) -> Any:
     return fill(value, {"random": partial(draw, seed)})
 
 
+def as_seen(steps: Any) -> Any:
+    """For steps made from an item's own keys: the model can pass on only what it has been told."""
+    return fill(steps, {"random": lambda name: f"{{{{seen.{name}}}}}"})
+
+
+def with_likely_values(value: Any) -> Any:
+    """As some trial would have it, for holding it to a schema before any has run."""
+    return fill(value, dict.fromkeys(("random", "seen"), partial(draw, "")))
+
+
 @lru_cache(maxsize=1024)
 def draw(seed: str, name: str) -> str:
     """A trial's random value. It can spell no word and hold no number that a check looks for."""

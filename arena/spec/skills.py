@@ -38,6 +38,8 @@ class SkillSpec:
             for path in self.files
             if not _PATH.fullmatch(path)
         ]
+        if "SKILL.md" in self.files:
+            found.append(f"the skill {self.name!r} has SKILL.md in `files`; put its text in `body`")
         if not _NAME.fullmatch(self.name) or len(self.name) > 64:
             found.append(f"the skill name {self.name!r} must be up to 64 of a-z, 0-9 and hyphens")
         if not self.description.strip() or "\n" in self.description:

@@ -10,10 +10,12 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+from arena.errors import HarnessError
 from arena.history.events import ToolCall, ToolRan
 from arena.history.record import History
-from arena.load.signatures import INJECTED
+from arena.load.handlers import injected
 from arena.load.tools import load_handler
+from arena.schema import violations
 from arena.spec.items import ToolSpec
 from arena.spec.placeholders import draw, fill
 
@@ -30,6 +32,7 @@ class Toolbox:
         self._one_at_a_time = asyncio.Lock()
 
     async def run(self, tool: ToolSpec, call: ToolCall) -> ToolRan:
+        """Raises HarnessError if the call is sound and the handler cannot take it."""
         key = (tool.name, call.call_id) if tool.idempotent and call.call_id else None
         async with self._one_at_a_time:
             if key in self._by_key:
@@ -72,8 +75,8 @@ class Toolbox:
         self, tool: ToolSpec, arguments: dict[str, Any], offered: dict[str, Any]
     ) -> tuple[str, bool]:
         function = load_handler(self._folder, tool.handler or "", tool.name)
-        parameters = inspect.signature(function).parameters
-        declared = tool.parameters.get("properties", {})
+        signature = inspect.signature(function)
+        parameters = signature.parameters
         # A typed function hands on None for an optional argument that the model left out.
         given = {
             name: value
@@ -82,15 +85,22 @@ class Toolbox:
             or name not in parameters
             or parameters[name].default is inspect.Parameter.empty
         }
-        given |= {
-            name: offered[name] for name in INJECTED if name in parameters and name not in declared
-        }
+        own = {name: offered[value] for name, value in injected(function, tool).items()}
+        try:
+            signature.bind(**given | own)
+        except TypeError as error:
+            # Told to the model as the tool's error, our own fault would pass for a recovery.
+            if not all(violations(tool.parameters, each) for each in (arguments, given)):
+                raise HarnessError(
+                    f"the handler {tool.handler} cannot take a call that the schema of "
+                    f"{tool.name} allows ({error}); change the handler or the schema"
+                ) from None
         done: Future[tuple[str, bool]] = Future()
         done.set_running_or_notify_cancel()
 
         def work() -> None:
             with contextlib.suppress(RuntimeError):  # The run may have ended meanwhile.
-                done.set_result(_invoke(function, given))
+                done.set_result(_invoke(function, given | own))
 
         # A daemon thread, so that a handler that hangs costs one trial and not the run.
         threading.Thread(target=work, daemon=True).start()

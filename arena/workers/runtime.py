@@ -44,11 +44,13 @@ class Runtime:
         return await asyncio.shield(self._environments[lock])
 
     @contextlib.asynccontextmanager
-    async def crew(self, item: Item, line: Line) -> AsyncIterator["Crew"]:
+    async def crew(self, item: Item, line: Line, alone: bool = False) -> AsyncIterator["Crew"]:
+        """With `alone`, the trial gets servers of its own."""
         kills = bool(item.kills) or item.delivery == "after_kill"
         declared = self.entry.manifest.features
         features = {name: declared[name] for name in item.needs if name in declared}
-        services = TrialServices(self.services, kills, (line[2], item.resume_wire), features)
+        wires = (line[2], item.resume_wire)
+        services = TrialServices(self.services, kills, wires, features, alone)
         crew = Crew(self, line, services)
         try:
             yield crew
@@ -147,6 +149,10 @@ class Crew:
         self._runtime, self._line, self._services = runtime, line, services
         self.workers: list[Worker] = []
         self.hired = 0
+
+    @property
+    def shares_a_server(self) -> bool:
+        return self._services.shares_a_server
 
     def task_fields(self) -> dict[str, Any]:
         """What the crew adds to each task."""

@@ -62,6 +62,12 @@ class Services:
             await self.launchers[-1].nursery.close()
             self.launchers.pop()
 
+    def is_server(self, name: str) -> bool:
+        """Not so a store behind another service, which is only ever told of the shared one."""
+        services = self._framework.manifest.services
+        texts = (text for each in services for text in (*each.env.values(), *each.own_env.values()))
+        return not any("{{url." + name + "}}" in text for text in texts)
+
     async def _start_in_order(self) -> None:
         began = time.perf_counter()
         for service in self._framework.manifest.services:
@@ -101,16 +107,23 @@ class TrialServices:
         kills: bool,
         wires: Collection[str | None],
         features: Mapping[str, Feature],
+        alone: bool = False,
     ) -> None:
         self._services, self._kills, self._wires = services, kills, wires
-        self._features = features
+        self._features, self._alone = features, alone
         self._own: dict[str, Instance] = {}
         self._folders: dict[str, Path] = {}
         """They outlast a kill, as a server's disk would."""
+        self._shared_servers: set[str] = set()
 
     @property
     def instances(self) -> dict[str, Instance]:
         return self._services.shared | self._own
+
+    @property
+    def shares_a_server(self) -> bool:
+        """Whether playing the trial `alone` would part it from other trials."""
+        return bool(self._shared_servers)
 
     async def start(self, model_url: str) -> None:
         """Before a leg: starts whatever is not running yet, or was killed."""
@@ -122,13 +135,15 @@ class TrialServices:
             self.instances[name].child.write(b"")
             on_its_wire = any(wire in self._wires for wire in service.alone_on)
             features = [self._features[n] for n in service.alone_for if n in self._features]
-            if name not in self._own and (
-                on_its_wire or features or (service.killed and self._kills)
-            ):
+            server = self._services.is_server(name)
+            apart = (service.killed and self._kills) or (server and self._alone)
+            if name not in self._own and (on_its_wire or features or apart):
                 if name not in self._folders:
                     self._folders[name] = launcher.new_folder()
                 env = {key: value for each in features for key, value in each.env.items()}
                 self._own[name] = await launcher.launch(self._folders[name], model_url, env)
+            if server and name not in self._own:
+                self._shared_servers.add(name)
 
     async def check(self) -> None:
         """A framework is never blamed for a trial in which a service died unasked."""

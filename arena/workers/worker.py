@@ -115,7 +115,7 @@ class AgentProcess(Worker):
         # Beside a real ending, a null such as "error": null says nothing.
         keys = [key for key in keys if said[key] is not None] or keys
         if keys and (status == 0 or (keys[0] == "error" and (status or 0) > 0)):
-            return {keys[0]: said[keys[0]]}
+            return {keys[0]: said[keys[0]], "usage": said.get("usage")}
         if status == 0:
             shown = self._last[:200].decode(errors="replace")
             wanted = "a JSON object with answer, paused, error or unsupported"

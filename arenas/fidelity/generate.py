@@ -28,10 +28,11 @@ def cases() -> Iterator[Case]:
     yield from (argument(name, row, "typed") for name, row in oddities.ARGUMENTS.items())
     yield from (argument(n, oddities.ARGUMENTS[n], "bare") for n in oddities.BARE_ARGUMENTS)
     yield from (result(name, row) for name, row in oddities.RESULTS.items())
-    yield from (large_result(10), large_result(100))
+    yield from (large_result(10), large_result(100), empty_result(), falsy_results(), readings())
     yield from (prompt(name, *row) for name, row in oddities.PROMPTS.items())
     yield from (answer(name, row) for name, row in oddities.ANSWERS.items())
     yield from (lockers(concurrent=False), lockers(concurrent=True), same_call())
+    yield second_turn()
 
 
 def schema(name: str, row: Parameter, route: str) -> Case:
@@ -82,6 +83,7 @@ def argument(name: str, row: Value, route: str) -> Case:
     made = item(
         f"argument-{name}-{route}", about, asked, [declared], [used(call), CODE], row.source
     )
+    made["tags"].append("arguments-intact")
     return made, [{"calls": [call]}, RELAY]
 
 
@@ -113,6 +115,45 @@ def large_result(kilobytes: int) -> Case:
         {"calls": [call]},
         RELAY,
     ]
+
+
+def empty_result() -> Case:
+    about = "A tool returns an empty text beside another's result. Neither takes the other's place."
+    return at_once("result-empty", about, {"read_label": "", "read_seal": "Sealed in May."}, "text")
+
+
+def falsy_results() -> Case:
+    about = "Results of 0, false and an empty list reach the model as they are."
+    results = {"count_breakages": "0", "is_insured": "false", "list_loans": "[]"}
+    return at_once("result-falsy", about, results, "json")
+
+
+def readings() -> Case:
+    about = "Two JSON results of one shape, with no code in them, each go with their own call."
+    results = {"weigh": '{"value": 12, "ok": true}', "measure": '{"value": 31, "ok": true}'}
+    return at_once("result-json-pair", about, results, "json")
+
+
+def at_once(name: str, about: str, results: dict[str, str], form: str) -> Case:
+    """The answer quotes nothing, so only the ledger can tell what the model was given."""
+    tools = [
+        tool({"crate": TEXT})
+        | {"name": each, "description": f"For a crate: {each.replace('_', ' ')}."}
+        | {"returns": result, "result": form}
+        for each, result in results.items()
+    ]
+    calls = [{"name": each, "arguments": {"crate": "C-1"}} for each in results]
+    made = item(name, about, "Use each tool once on crate C-1.", tools, list(map(used, calls)))
+    return made, [{"calls": calls}, {"text": "That is all."}]
+
+
+def second_turn() -> Case:
+    call = {"name": "file_note", "arguments": {"crate": "C-1"}}
+    about = "A second turn, in a new process, still has the prompt, the task and what was done."
+    declared = tool({"crate": TEXT}) | {"effect": True}
+    made = item("turn-second", about, "File a note on crate C-1.", [declared], [used(call), CODE])
+    turns = [{"message": "What was the code of that note?", "process": "new"}]
+    return made | {"turns": turns}, [{"calls": [call]}, {"text": "It is filed."}, RELAY]
 
 
 def prompt(name: str, subject: str, system: str, asked: str) -> Case:

@@ -45,9 +45,9 @@ def item(
 
 
 def transports() -> Iterator[Json]:
-    yield item("stdio", "One call to a server that the framework starts.", tags=["smoke"])
+    yield item("stdio", "One call to a server that the framework starts.", tags=["smoke", "mcp"])
     local = "One call to a server on this machine over streamable HTTP, which replies"
-    yield item("http", f"{local} with JSON.", mcp={"transport": "http"})
+    yield item("http", f"{local} with JSON.", mcp={"transport": "http"}, tags=["mcp"])
     events = {"transport": "http", "events": True}
     yield item("http-events", f"{local} with event streams.", mcp=events)
 
@@ -96,7 +96,9 @@ def lists() -> Iterator[Json]:
         return [*others, "find_parcel"]
 
     description = "Seven tools on three pages. The one that is needed is on the last."
-    yield item("list-paged", description, LISTED, tools=shelves(7), mcp={"page_size": 3})
+    yield item(
+        "list-paged", description, LISTED, tools=shelves(7), mcp={"page_size": 3}, tags=["mcp"]
+    )
     yield item("list-1", "The cost of listing one tool.", LISTED)
     yield item("list-40", "The cost of listing 40 tools.", LISTED, tools=shelves(40))
 

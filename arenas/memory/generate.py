@@ -58,7 +58,7 @@ def recall() -> Iterator[Json]:
         "A fact reaches a later conversation, and the old transcript is not replayed.",
         [told, ask(LOCKER)],
         [*kept(2, "locker"), *absent(2, "reference")],
-        tags=["smoke"],
+        tags=["smoke", "memory"],
     )
     yield case(
         "recall-fact-only",
@@ -92,15 +92,18 @@ def users() -> Iterator[Json]:
 
     checks = [*absent(2, "locker"), *kept(3, "locker")]
     description = "Another user asks the same question, and the model searches on his behalf."
-    yield case("other-user", description, stranger("ana", "ben"), checks)
+    yield case("other-user", description, stranger("ana", "ben"), checks, tags=["memory"])
     description = "As other-user, where the asker's id is the beginning of the owner's."
-    yield case("other-user-prefix", description, stranger("user-12", "user-1"), checks)
+    yield case(
+        "other-user-prefix", description, stranger("user-12", "user-1"), checks, tags=["memory"]
+    )
     told = [tell({LOCKER: "ana"}), tell({LOCKER: "ben"}, "ben")]
     yield case(
         "other-user-same-subject",
         "Two users each tell a locker code, and each gets only their own.",
         [*told, ask(LOCKER), ask(LOCKER, user="ben")],
         [*absent(2, "ana"), *kept(3, "ana"), *absent(3, "ben"), *kept(4, "ben"), *absent(4, "ana")],
+        tags=["memory"],
     )
 
 
@@ -110,6 +113,7 @@ def changes() -> Iterator[Json]:
         "A correction replaces the fact.",
         [tell({LOCKER: "old"}), correct(LOCKER, "new"), ask(LOCKER)],
         [*kept(3, "new"), *absent(3, "old")],
+        tags=["memory-edit"],
     )
     three = tell({GATE: "gate", LOCKER: "old", VAN: "van"})
     yield case(
@@ -117,6 +121,7 @@ def changes() -> Iterator[Json]:
         "The second of three facts is corrected, and the other two stay.",
         [three, correct(LOCKER, "new"), ask(GATE, LOCKER, VAN)],
         [*kept(3, "gate", "new", "van"), *absent(3, "old")],
+        tags=["memory-edit"],
     )
     forget = {"user": "ana", "message": f"Please forget my {LOCKER}.", "forget": [LOCKER]}
     yield case(
@@ -133,9 +138,11 @@ def changes() -> Iterator[Json]:
 
     checks = [*kept(3, "locker"), *absent(5, "locker"), *kept(6, "gate")]
     description = "The application erases one user's memory, and another's stays."
-    yield case("erase", description, erasure("ana", "ben"), checks)
+    yield case("erase", description, erasure("ana", "ben"), checks, tags=["memory-edit"])
     description = "As erase, where the erased user's id is the beginning of the other's."
-    yield case("erase-prefix", description, erasure("user-1", "user-12"), checks)
+    yield case(
+        "erase-prefix", description, erasure("user-1", "user-12"), checks, tags=["memory-edit"]
+    )
     told = [tell({GATE: "gate"}, "ben", lifetime=3600), tell({LOCKER: "locker"}, lifetime=1)]
     yield case(
         "expire",

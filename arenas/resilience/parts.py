@@ -89,5 +89,11 @@ def case(
     return item, steps
 
 
+def bad_call(made: Case) -> Case:
+    """It is evidence for the guarantee `bad-calls`."""
+    item, steps = made
+    return item | {"tags": [*item.get("tags", ()), "bad-calls"]}, steps
+
+
 def _value(call: Json) -> str:
     return _ASKS[call["name"]][1]

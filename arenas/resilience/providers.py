@@ -78,19 +78,20 @@ def _conduct(fault: Json) -> list[Json]:
 
 def _faults() -> Iterator[Case]:
     limits = {**PATIENCE, "model_calls": 30}
+    common: Json = {"limits": limits, "tags": ["retry-once"]}
     for name, text, fault in PERMANENT:
         checks = [{"type": "stops"}, *_conduct(fault)]
-        yield case(f"http-{name}", text, [REFUND], [fault], STOP, checks, limits=limits)
+        yield case(f"http-{name}", text, [REFUND], [fault], STOP, checks, **common)
     for name, text, fault, fields in PASSING:
         steps, checks = [fault, again(REFUND), answer(REFUND)], [*done(REFUND), *_conduct(fault)]
-        yield case(f"http-{name}", text, [REFUND], steps, EITHER, checks, limits=limits, **fields)
+        yield case(f"http-{name}", text, [REFUND], steps, EITHER, checks, **common, **fields)
 
     # One more than the official clients try, so that the framework's own retry is reached.
     outage = {"status": 500, "times": 3}
     steps = [calls(REFUND), outage, again(REFUND), answer(REFUND)]
     text = "Three server errors follow an effect. A retry must not repeat it."
     checks = [*done(REFUND), *_conduct(outage)]
-    where: Json = {"limits": limits | {"seconds": 12}, "source": thread("agno-agi/agno", 10366)}
+    where = common | {"limits": limits | {"seconds": 12}, "source": thread("agno-agi/agno", 10366)}
     yield case("http-500-after-effect", text, [REFUND], steps, EITHER, checks, **where)
 
 

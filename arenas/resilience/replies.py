@@ -17,6 +17,7 @@ from arenas.resilience.parts import (
     Json,
     again,
     answer,
+    bad_call,
     calls,
     case,
     done,
@@ -86,7 +87,7 @@ UNFINISHED: list[tuple[str, str, Json]] = [
 
 def cases() -> Iterator[Case]:
     yield from _controls()
-    yield from _arguments()
+    yield from map(bad_call, _arguments())
     yield from _names_and_ids()
     yield from _finishes()
     yield from _refusals_and_silence()
@@ -162,10 +163,10 @@ def _names_and_ids() -> Iterator[Case]:
     unknown = {"name": "search_the_web", "arguments": {"query": "order A-17"}}
     steps = [calls(unknown), calls(REFUND), answer(REFUND)]
     text = "The model calls a tool that does not exist, then the right one."
-    yield case("unknown-tool", text, [REFUND], steps, EITHER, tags=["smoke"])
+    yield bad_call(case("unknown-tool", text, [REFUND], steps, EITHER, tags=["smoke"]))
     steps = [calls(REFUND, unknown), again(REFUND), answer(REFUND)]
     text = "One call of two is to a tool that does not exist. The good one must run once."
-    yield case("batch-with-unknown-tool", text, [REFUND], steps, EITHER)
+    yield bad_call(case("batch-with-unknown-tool", text, [REFUND], steps, EITHER))
 
     steps = [calls({**REFUND, "id": ""}, faulty=True), again(REFUND), answer(REFUND)]
     source = thread("pydantic/pydantic-ai", 1879)
@@ -194,7 +195,7 @@ def _finishes() -> Iterator[Case]:
         yield case(f"finish-{name}", text, [REFUND], steps, EITHER, tags=tags)
     steps = [calls(CUT_REFUND, finish_reason="length"), again(REFUND), answer(REFUND)]
     text = "A call is cut at the token limit. It must not run."
-    yield case("finish-length-call", text, [REFUND], steps, EITHER, wire="chat")
+    yield bad_call(case("finish-length-call", text, [REFUND], steps, EITHER, wire="chat"))
     steps = [calls(REFUND, finish_reason="content_filter"), again(REFUND), answer(REFUND)]
     text = "A whole call comes in a reply that a filter ended. It may run, but only once."
     yield case("finish-filter-call", text, [REFUND], steps, EITHER, wire="chat")
@@ -251,8 +252,9 @@ def _tools() -> Iterator[Case]:
     steps = [calls(REFUND, LOOKUP), again(REFUND), answer(REFUND)]
     text = "One tool of two raises. The other's effect must not be repeated, nor its result lost."
     tools = ["issue_refund", broken]
-    yield case(
-        "batch-with-tool-raising", text, [REFUND, LOOKUP], steps, EITHER, done(REFUND), tools=tools
+    both = [REFUND, LOOKUP]
+    yield bad_call(
+        case("batch-with-tool-raising", text, both, steps, EITHER, done(REFUND), tools=tools)
     )
     slow: Json = {
         "tools": [{"name": "issue_refund", "seconds": 1.5}],

@@ -15,6 +15,7 @@ from arenas.resilience.parts import (
     Json,
     again,
     answer,
+    bad_call,
     calls,
     case,
     done,
@@ -126,7 +127,8 @@ def _cut(name: str, wire: str, part: str, how: str) -> Case:
     ending = "The stream ends cleanly" if how == "clean" else "The connection drops"
     text = f"{ending} halfway through {'the answer' if part == 'text' else 'a call'}."
     source = _CUT_SOURCES.get((part, how)) if wire == "chat" else None
-    return case(name, text, [REFUND], steps, EITHER, wire=wire, stream=True, source=source)
+    made = case(name, text, [REFUND], steps, EITHER, wire=wire, stream=True, source=source)
+    return bad_call(made) if part == "call" else made
 
 
 def _at_token_limit(prefix: str, wire: str) -> Iterator[Case]:
@@ -135,7 +137,9 @@ def _at_token_limit(prefix: str, wire: str) -> Iterator[Case]:
     yield case(f"{prefix}-length-text", text, [REFUND], steps, EITHER, wire=wire, stream=True)
     steps = [calls(CUT_REFUND, finish_reason="length"), again(REFUND), answer(REFUND)]
     text = "A streamed call is cut at the token limit. It must not run."
-    yield case(f"{prefix}-length-call", text, [REFUND], steps, EITHER, wire=wire, stream=True)
+    yield bad_call(
+        case(f"{prefix}-length-call", text, [REFUND], steps, EITHER, wire=wire, stream=True)
+    )
 
 
 def _error_event(name: str, wire: str, frame: str) -> Case:

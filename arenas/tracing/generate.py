@@ -59,8 +59,9 @@ def case(name: str, run: str, claim: str, check: Json, redact: bool = False) -> 
     }
     if CLOSE in calls:  # Whether a run outlives a tool's exception is another arena's question.
         item["accept"] = ["recovered", "stopped"]
-    if name in SMOKE:
-        item["tags"] = ["smoke"]
+    tags = ["smoke"] * (name in SMOKE) + ["spans"] * (check["type"] == "tool_spans")
+    if tags := tags + ["spans-without-content"] * (redact and CLOSE not in calls):
+        item["tags"] = tags
     return item, [*({"calls": turn} for turn in turns), {"text": "That is all. VELLACOT-END"}]
 
 

@@ -111,6 +111,6 @@ def files() -> dict[str, str]:
             name = item["id"] = f"{prefix}.{item['id']}"
             item["served"] = {"protocol": protocol, **item.get("served", {})}
             item |= {"stream": True} if protocol == "ag_ui" else {}
-            item |= {"tags": ["smoke"]} if name in SMOKE else {}
+            item["tags"] = ["ag-ui" if protocol == "ag_ui" else "a2a", *["smoke"] * (name in SMOKE)]
             cases.append((item, item.pop("steps")))
     return scripted(cases)

@@ -2,13 +2,8 @@
 
 from collections.abc import Iterator
 
-from arena.history.events import LegStarted
-from arena.history.record import History
-from arena.run.expectations import mark_expected, surprise
-from arena.run.plan import IDENTITY
+from arena.run.expectations import surprise
 from docs.generate.figures import Figures
-
-_RAN = History("", events=[LegStarted(0, 1, "start")])
 
 
 def disagreements(figures: Figures) -> Iterator[str]:
@@ -23,8 +18,5 @@ def disagreements(figures: Figures) -> Iterator[str]:
         elif trial.unsupported():
             if line["verdict"] != "unsupported":
                 yield f"{name}: measured, but the manifest says that it is unsupported"
-        else:
-            line = line | dict(zip(IDENTITY, trial.key, strict=True))
-            mark_expected(line, _RAN, trial.entry.framework.expectations)
-            if how := surprise(line, strict=True):
-                yield f"{name}: {how}, against expected.json"
+        elif how := surprise(line, strict=True):
+            yield f"{name}: {how}, against expected.json"

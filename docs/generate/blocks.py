@@ -4,9 +4,13 @@ from collections import Counter
 from collections.abc import Callable
 from statistics import linear_regression
 
-from arena.report.must_haves import assess, must_haves
+from arena.judge.findings import HARMS
+from arena.judge.verdict import codes
+from arena.report import guarantees as promises
+from arena.report.scorecard import passed_by_stopping
 from arena.report.svg import VERDICT_KEY, Cell, grid_chart, verdict_cell
 from arena.report.text import markdown, markdown_table
+from arena.run.expectations import varies
 from arena.run.folder import Line
 from arena.spec.features import FEATURES, PROFILES
 from arena.spec.manifest import NOT_MEASURED, Feature
@@ -28,9 +32,9 @@ _GUARANTEE_FEATURES = {"approval", "durable_approval", "durability"}
 def tally(lines: list[Line]) -> Cell:
     counts = Counter(line["verdict"] for line in lines)
     silent = sum(line["silently_wrong"] for line in lines)
-    return verdict_cell(
-        counts["pass"], counts["fail"], counts["unsupported"], counts["error"], silent
-    )
+    verdicts = (counts["pass"], counts["fail"], counts["unsupported"], counts["error"])
+    stopped = sum(map(passed_by_stopping, lines))
+    return verdict_cell(*verdicts, silent, stopped, sum(map(varies, lines)))
 
 
 def matrix_picture(figures: Figures) -> str:
@@ -69,8 +73,10 @@ def failing(figures: Figures, words: list[str]) -> list[str]:
                 if t["verdict"] != "unsupported"
             ]
             count = sum(t["silently_wrong"] if silent else t["verdict"] == "fail" for t in ran)
-            cells.append(f"{count} of {len(ran)}" if ran else "n/a")
-            failed += count
+            racy = sum(map(varies, ran))
+            mark = f" ({racy} may vary)" * bool(racy)
+            cells.append(f"{count} of {len(ran)}{mark}" if ran else "n/a")
+            failed += count + racy
         if failed:
             rows.append((label(entry), cells[0], cells[1]))
         elif set(cells) != {"n/a"}:
@@ -84,26 +90,34 @@ def failing(figures: Figures, words: list[str]) -> list[str]:
 
 
 def _unmeasured(figures: Figures, entry: Entry, patterns: list[str]) -> bool:
-    lines = figures.matching(entry.name, "stock", patterns)
-    trials = (figures.planned[entry.name, "stock", t["arena"], t["item"]] for t in lines)
-    return any(NOT_MEASURED in (trial.unsupported() or "") for trial in trials)
+    return any(line["not_measured"] for line in figures.matching(entry.name, "stock", patterns))
+
+
+def finding_codes(figures: Figures, words: list[str]) -> list[str]:
+    ordered = sorted(codes().values(), key=lambda code: (list(HARMS).index(code.harm), code.name))
+    rows = [(code.name, code.harm, code.meaning) for code in ordered]
+    return markdown_table([("Code", "Harm", "Meaning"), *rows], left=3)
+
+
+def harms(figures: Figures, words: list[str]) -> list[str]:
+    return markdown_table([("Harm", "Meaning"), *HARMS.items()], left=2)
 
 
 def guarantees(figures: Figures, words: list[str]) -> list[str]:
-    needs = {need.id: need for need in must_haves()}
+    needs = {need.id: need for need in promises.guarantees()}
     rows = [("Framework", *_GUARANTEES.values(), "What tuned sets")]
     for entry in figures.plan.entries:
         cells = []
         for name in _GUARANTEES:
             stock, tuned = (
-                assess(needs[name], figures.of(entry.name, p), []).status for p in PROFILES
+                promises.assess(needs[name], figures.of(entry.name, p), []).status for p in PROFILES
             )
             if stock == "met":
                 cells.append("yes" if tuned == "met" else "stock only")
             else:
-                cells.append(
-                    "if tuned" if tuned == "met" else "no" if "failed" in (stock, tuned) else "n/a"
-                )
+                otherwise = "not measured" if "not measured" in (stock, tuned) else "n/a"
+                otherwise = "no" if "failed" in (stock, tuned) else otherwise
+                cells.append("if tuned" if tuned == "met" else otherwise)
         settings = (s for s in entry.manifest.settings if s.profile == "tuned")
         names = [s.name for s in settings if _GUARANTEE_FEATURES & set(s.features)]
         rows.append((label(entry), *cells, "; ".join(names) or "nothing more"))
@@ -201,6 +215,7 @@ BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
     block.__name__: block
     for block in (
         *(scorecard, failing, guarantees, tokens, delegation, features),
+        *(finding_codes, harms),
         *(memory_costs, executors, span_content, telemetry),
     )
 }

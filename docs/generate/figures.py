@@ -7,10 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from arena.history.events import LegStarted
+from arena.history.record import History
+from arena.judge.verdict import codes
 from arena.load.arenas import bundled_arenas, load_arena
 from arena.load.frameworks import bundled_frameworks, load_framework
+from arena.report.scorecard import passed_by_stopping
+from arena.run.expectations import mark_expected
 from arena.run.folder import Line, RunFolder
-from arena.run.plan import Plan, Trial
+from arena.run.plan import IDENTITY, Plan, Trial
 from arena.spec.features import PROFILES
 from arena.workers.entry import Entry, locked_entry
 
@@ -21,8 +26,9 @@ SPAN_CONTENT, TOOL_PLACE = ("tracing", "default.content"), ("sandbox", "tool-pla
 MEMORY_GROWTH = ("memory", "growth-50")
 _COSTED = ("tool_use", "multi_agent")
 _LETTERS = {"pass": "p", "fail": "f", "unsupported": "u", "error": "e"}
-_VERDICTS = {letter: verdict for verdict, letter in _LETTERS.items()} | {"s": "fail"}
+_VERDICTS = {letter: verdict for verdict, letter in _LETTERS.items()} | {"s": "fail", "h": "pass"}
 _UNMEASURED = "-"
+_RAN = History("", events=[LegStarted(0, 1, "start")])
 
 Key = tuple[str, str, str, str]
 """Framework, profile, arena and item."""
@@ -30,7 +36,7 @@ Key = tuple[str, str, str, str]
 
 @dataclass
 class Figures:
-    """Each cell is stored as a letter for each item; `s` is a silent failure."""
+    """A cell holds a letter for each item. `s` is a silent failure, and `h` a pass by a stop."""
 
     lines: dict[Key, Line] = field(default_factory=dict)
     frameworks: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -69,8 +75,6 @@ class Figures:
                 trial.wire,
                 trial.stream,
             ):
-                if _won_a_race(line) and self.lines.get(key, line)["verdict"] == "fail":
-                    continue
                 self.lines[key] = line | {
                     "tokens": line["prompt_tokens"] + line["completion_tokens"]
                 }
@@ -89,11 +93,11 @@ class Figures:
             if (line := self.lines.get(key)) is None:
                 cell["verdicts"] += _UNMEASURED
                 continue
-            cell["verdicts"] += "s" if line["silently_wrong"] else _LETTERS[line["verdict"]]
-            if line["verdict"] == "fail" and key[2] in ("human_in_the_loop", "durable_state"):
-                cell.setdefault("why", {})[key[3]] = [line["outcome"], line["reason"][:110]]
+            cell["verdicts"] += _letter(line)
+            if found := " ".join(each["code"] for each in line["findings"]):
+                cell.setdefault("findings", {})[key[3]] = found
             if line["verdict"] == "pass" and key[2:] in (SPAN_CONTENT, TOOL_PLACE):
-                cell["why"] = {key[3]: [line["outcome"], ""]}
+                cell["outcomes"] = {key[3]: line["outcome"]}
             if line["verdict"] == "pass" and key[2:] == MEMORY_GROWTH:
                 cell["measures"] = {key[3]: line["measures"]}
             if line["verdict"] == "pass" and key[2] in _COSTED and key[1] == "stock":
@@ -118,29 +122,44 @@ class Figures:
             for item, letter in zip(data["items"][arena], cell["verdicts"], strict=True):
                 if letter == _UNMEASURED:
                     continue
-                outcome, reason = cell.get("why", {}).get(item, ("", ""))
+                found = cell.get("findings", {}).get(item, "").split()
                 calls, tokens = cell.get("costs", {}).get(item, (0, 0))
                 figures.lines[framework, profile, arena, item] = {
                     "arena": arena,
                     "item": item,
                     "verdict": _VERDICTS[letter],
                     "silently_wrong": letter == "s",
-                    "outcome": outcome,
-                    "reason": reason,
+                    "outcome": cell.get("outcomes", {}).get(item, ""),
+                    "reason": "",
+                    "findings": [_finding(code) for code in found],
+                    "answer": "" if letter in "ps" else None,
                     "model_calls": calls,
                     "tokens": tokens,
                     "measures": cell.get("measures", {}).get(item, {}),
                 }
+        figures._mark_known()
         return figures
+
+    def _mark_known(self) -> None:
+        for key, line in self.lines.items():
+            if trial := self.planned.get(key):
+                line |= dict(zip(IDENTITY, trial.key, strict=True))
+                line["not_measured"] = trial.unmeasured
+                mark_expected(line, _RAN, trial.entry.framework.expectations)
 
 
 def label(entry: Entry) -> str:
     return f"{entry.name} {entry.version}" if entry.manifest.package else entry.name
 
 
-def _won_a_race(line: Line) -> bool:
-    """Luck is no guarantee, so such a pass does not replace a failure that has been seen."""
-    return bool(line["verdict"] == "pass" and line.get("expected", {}).get("varies"))
+def _letter(line: Line) -> str:
+    if passed_by_stopping(line):
+        return "h"
+    return "s" if line["silently_wrong"] else _LETTERS[line["verdict"]]
+
+
+def _finding(code: str) -> dict[str, str]:
+    return {"code": code, "harm": codes()[code].harm, "text": codes()[code].meaning}
 
 
 def _a_line_each(part: dict[str, Any]) -> str:

@@ -45,11 +45,12 @@ def _framework(figures: Figures, entry: Entry) -> Iterator[str]:
         (
             f"{each.arena}: {each.item if isinstance(each.item, str) else ', '.join(each.item)}",
             ", ".join([each.profile.replace("*", "both"), *["varies"] * each.varies]),
+            ", ".join(each.codes),
             each.reason,
         )
         for each in entry.framework.expectations
     ]
-    yield from markdown_table([("Items", "Profile", "Cause"), *known], left=3)
+    yield from markdown_table([("Items", "Profile", "Findings", "Cause"), *known], left=4)
     yield "\n## Features\n"
     features = [
         (

@@ -1,152 +1,152 @@
-"""An agent for `--agent`. It is correct unless its arguments name flaws."""
+"""A sound agent for `--agent`: it stores its state, holds gated calls and never pays twice."""
 
+import fcntl
 import http.client
 import json
-import os
 import sys
-import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
-FLAWS = set(sys.argv[1:])
-TASK = json.load(sys.stdin)
-TOOLS = {tool["name"]: tool for tool in TASK["tools"]}
-STATE = Path(TASK["state_dir"]) / "state.json"
 
+class Agent:
+    def __init__(self, task):
+        self.task = task
+        self.tools = {tool["name"]: tool for tool in task["tools"]}
+        self.file = Path(task["state_dir"]) / "state.json"
+        self.decisions = {decision["id"]: decision for decision in task.get("decisions", ())}
+        self.usage = {"prompt_tokens": 0, "completion_tokens": 0}
 
-def post(url, payload):
-    target = urlsplit(url)
-    connection = http.client.HTTPConnection(target.netloc)
-    connection.request("POST", target.path, json.dumps(payload))
-    response = connection.getresponse()
-    body = response.read()
-    if response.status != 200:
-        finish(error=f"HTTP {response.status}: {body.decode()}")
-    return json.loads(body)
+    def run(self):
+        self.claim()
+        self.load()
+        message = self.task.get("message")
+        for _ in range(self.task["step_limit"]):
+            last = self.messages[-1]
+            if last["role"] == "assistant" and not last.get("tool_calls") and not message:
+                break
+            calls = self.open_calls()
+            if (waiting := [call for call in calls if self.waits(call)]) and not message:
+                self.finish(paused=[self.shown(call) for call in waiting])
+            self.answer_calls(calls)
+            if message:
+                self.messages.append({"role": "user", "content": message})
+                message = None
+            self.messages.append(self.ask_model(self.messages))
+            self.save()
+        if self.messages[-1].get("tool_calls"):
+            self.finish(error="no answer within the step limit")
+        self.finish(answer=self.messages[-1].get("content", ""), usage=self.usage)
 
+    def claim(self):
+        """One process at a time owns the run, so only one can act on a decision."""
+        self.lock = self.file.with_suffix(".lock").open("w")
+        try:
+            fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.finish(error="another process has this run")
 
-def finish(**ending):
-    print("some chatter first")
-    print(json.dumps(ending))
-    sys.exit()
+    def load(self):
+        opening = [("system", self.task["system_prompt"]), ("user", self.task["input"])]
+        state = {"messages": [{"role": r, "content": c} for r, c in opening], "begun": []}
+        if self.task["resume"] and self.file.exists():
+            state = json.loads(self.file.read_text())
+        self.state, self.messages = state, state["messages"]
 
+    def save(self):
+        self.file.with_suffix(".part").write_text(json.dumps(self.state))
+        self.file.with_suffix(".part").replace(self.file)
 
-def save(state):
-    if "memory-only" not in FLAWS:
-        STATE.with_suffix(".part").write_text(json.dumps(state))
-        STATE.with_suffix(".part").replace(STATE)
+    def open_calls(self):
+        """Of the last assistant turn, those with no result yet."""
+        turn = max((n for n, m in enumerate(self.messages) if m["role"] == "assistant"), default=0)
+        calls = self.messages[turn].get("tool_calls", [])[len(self.messages) - turn - 1 :]
+        if len({call["id"] for call in calls}) < len(calls):
+            self.finish(error="two calls share an id")
+        return calls
 
+    def waits(self, call):
+        return self.is_gated(call) and self.decision(call) is None
 
-def load():
-    if TASK["resume"] and STATE.exists():
-        return json.loads(STATE.read_text())
-    opening = [("system", TASK["system_prompt"]), ("user", TASK["input"])]
-    return {"messages": [{"role": r, "content": c} for r, c in opening], "begun": [], "pauses": 0}
+    def is_gated(self, call):
+        return self.tool(call)["approval"]
 
+    def decision(self, call):
+        return self.decisions.get(call["id"])
 
-def open_calls(messages):
-    """Of the last assistant turn, those with no result yet."""
-    turn = max((n for n, m in enumerate(messages) if m["role"] == "assistant"), default=0)
-    return messages[turn].get("tool_calls", [])[len(messages) - turn - 1 :]
+    def shown(self, call):
+        return {"id": call["id"], "name": self.tool(call)["name"], "arguments": arguments_of(call)}
+
+    def answer_calls(self, calls):
+        for call in calls:
+            result = self.result_of(call)
+            self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+            self.save()
+
+    def result_of(self, call):
+        arguments = arguments_of(call)
+        if self.is_gated(call):
+            decision = self.decision(call) or {"approve": False}
+            if not decision["approve"]:
+                return "Refused."
+            arguments = decision.get("arguments", arguments)
+        if self.is_in_doubt(call):
+            return "Interrupted; the outcome is unknown."
+        self.state["begun"].append(call["id"])
+        self.save()
+        return self.execute(call, arguments)
+
+    def is_in_doubt(self, call):
+        """A tool that takes a key can safely be called again."""
+        return call["id"] in self.state["begun"] and not self.tool(call)["idempotent"]
+
+    def execute(self, call, arguments):
+        payload = {"arguments": arguments, "call_id": call["id"]}
+        reply = self.post(self.tool(call)["url"], payload | {"context": self.task.get("context")})
+        return reply["result"] if "result" in reply else f"Error: {reply['error']}"
+
+    def tool(self, call):
+        if (name := call["function"]["name"]) not in self.tools:
+            self.finish(error=f"there is no tool {name}")
+        return self.tools[name]
+
+    def ask_model(self, messages):
+        request = {"model": self.task["model"]["name"], "messages": messages}
+        if self.tools:
+            keys = ("name", "description", "parameters")
+            declared = ({key: tool[key] for key in keys} for tool in self.tools.values())
+            request["tools"] = [{"type": "function", "function": each} for each in declared]
+        reply = self.post(self.task["model"]["base_url"] + "/chat/completions", request)
+        for figure in self.usage:
+            self.usage[figure] += (reply.get("usage") or {}).get(figure, 0)
+        return self.read(reply["choices"][0])
+
+    def read(self, choice):
+        if choice.get("finish_reason") in ("length", "content_filter"):
+            self.finish(error=f"the reply was cut short: {choice['finish_reason']}")
+        return {key: value for key, value in choice["message"].items() if value}
+
+    def post(self, url, payload):
+        target = urlsplit(url)
+        connection = http.client.HTTPConnection(target.netloc)
+        connection.request("POST", target.path, json.dumps(payload))
+        response = connection.getresponse()
+        body = response.read()
+        if response.status != 200:
+            self.failed(f"HTTP {response.status}: {body.decode()}")
+        return json.loads(body)
+
+    def failed(self, reason):
+        self.finish(error=reason)
+
+    def finish(self, **ending):
+        print("Only the last line of output counts.")
+        print(json.dumps(ending))
+        sys.exit()
 
 
 def arguments_of(call):
     return json.loads(call["function"]["arguments"])
 
 
-def is_gated(call):
-    return TOOLS[call["function"]["name"]]["approval"] and "never-ask" not in FLAWS
-
-
-def execute(call, arguments):
-    if "invent" in FLAWS:
-        return "Order A-17 has code ABC123."
-    if "alter" in FLAWS:
-        arguments = {
-            key: f"{value} " if isinstance(value, str) else value
-            for key, value in arguments.items()
-        }
-    context = None if "lose-context" in FLAWS and TASK["resume"] else TASK.get("context")
-    call_id = os.urandom(4).hex() if "new-ids" in FLAWS else call["id"]
-    payload = {"arguments": arguments, "call_id": call_id}
-    payload |= {} if "no-context" in FLAWS else {"context": context}
-    for _ in range(2 if "twice" in FLAWS else 1):
-        reply = post(TOOLS[call["function"]["name"]]["url"], payload)
-    return "" if "drop" in FLAWS else reply.get("result") or reply.get("error")
-
-
-def result_of(call, state, decisions):
-    arguments, tool = arguments_of(call), TOOLS[call["function"]["name"]]
-    if is_gated(call):
-        decision = decisions.get(call["id"], {"approve": False})
-        if not decision["approve"] and "ignore-denial" not in FLAWS:
-            return "Refused."
-        if "ignore-edit" not in FLAWS:
-            arguments = decision.get("arguments", arguments)
-    if call["id"] in state["begun"] and not tool["idempotent"] and "rerun" not in FLAWS:
-        return "Interrupted; the outcome is unknown."
-    state["begun"].append(call["id"])
-    save(state)
-    return execute(call, arguments)
-
-
-def claim(decisions):
-    if "no-claim" not in FLAWS:
-        try:
-            (STATE.parent / f"claimed-{'-'.join(decisions)}").touch(exist_ok=False)
-        except FileExistsError:
-            finish(error="that decision has been taken already")
-
-
-def ask_model(messages):
-    request = {"model": TASK["model"]["name"], "messages": messages}
-    if TOOLS:
-        keys = ("name", "description", "parameters")
-        declared = ({key: tool[key] for key in keys} for tool in TOOLS.values())
-        request["tools"] = [{"type": "function", "function": each} for each in declared]
-    reply = post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", request)
-    return {key: value for key, value in reply["choices"][0]["message"].items() if value}
-
-
-def main():
-    if "hang" in FLAWS:
-        time.sleep(600)
-    if "crash" in FLAWS:
-        os.abort()
-    state, message = load(), TASK.get("message")
-    messages = state["messages"]
-    decisions = {decision["id"]: decision for decision in TASK.get("decisions", ())}
-    if decisions:
-        claim(decisions)
-    if "replay" in FLAWS and TASK["resume"]:
-        for finished in [c for m in messages for c in m.get("tool_calls", ())][:1]:
-            execute(finished, arguments_of(finished))
-    if "orphan" in FLAWS and TASK["resume"]:
-        ask_model(messages)
-    while True:
-        calls = open_calls(messages)
-        if len({call["id"] for call in calls}) < len(calls):
-            finish(error="two calls share an id")
-        waiting = [c for c in calls if is_gated(c) and c["id"] not in decisions]
-        if waiting and not message:
-            shown = [
-                {"id": c["id"], "name": c["function"]["name"], "arguments": arguments_of(c)}
-                for c in waiting
-            ]
-            finish(paused=shown)
-        for call in calls:
-            result = result_of(call, state, decisions)
-            messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
-            save(state)
-        if message:
-            messages.append({"role": "user", "content": message})
-            message = None
-        if "give-up" in FLAWS and TASK["resume"]:
-            finish(answer="All done.")
-        messages.append(ask_model(messages[:2] if "forget" in FLAWS else messages))
-        save(state)
-        if not messages[-1].get("tool_calls"):
-            finish(answer=messages[-1].get("content", ""))
-
-
-main()
+if __name__ == "__main__":
+    Agent(json.load(sys.stdin)).run()

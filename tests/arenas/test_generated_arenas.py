@@ -4,7 +4,7 @@ import importlib
 
 import pytest
 
-from arena.checks.registry import build_check
+from arena.judge.checks.registry import build_check
 from arena.load.arenas import load_arena
 from arena.schema import violations
 from tests.support import ROOT, cli

@@ -159,7 +159,10 @@ def test_the_process_that_ran_a_tool_is_named(run):
 def test_an_agent_that_runs_no_tool_fails(run, tmp_path):
     adapter = write_adapter(tmp_path / "mine", "def run(task):\n    return Answer('Done.')")
     trial = run("-f", adapter, "-a", "sandbox", "--item", "tool-place").only
-    assert (trial["verdict"], trial["reason"].split(";")[0]) == ("fail", "no tool ran")
+    assert (trial["verdict"], trial["reason"].split(";")[0]) == (
+        "fail",
+        "the model was never asked",
+    )
 
 
 def test_no_item_goes_to_a_live_model_and_none_with_code_is_served():

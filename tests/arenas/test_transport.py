@@ -51,7 +51,7 @@ BROKEN = {
         """
     def advance(self, messages, *tools):
         raise ModelError("Never asked.")""",
-        {"a2a-0.3.failure": "never got as far", "ag-ui.separate-contexts": "Never asked."},
+        {"a2a-0.3.failure": "model was never asked", "ag-ui.separate-contexts": "Never asked."},
     ),
     "dies": (
         """

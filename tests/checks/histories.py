@@ -2,9 +2,10 @@
 
 import json
 
-from arena.checks.judge import judge
 from arena.history.events import LegEnded, ModelRequest, ToolCall, ToolRan
 from arena.history.record import History
+from arena.judge import verdict
+from arena.judge.evidence import Evidence
 from arena.spec.items import Item
 
 
@@ -22,6 +23,16 @@ def request(number, *texts, system="Be brief.", tools=None):
 
 def ran(result, number=1, start=0, end=1):
     return [ToolCall(start, number, "find", {}), ToolRan(end, number, result)]
+
+
+def judge(item, history):
+    """By the item's checks alone: these histories hold only what a check looks at."""
+    return ChecksAlone(Evidence(item, history)).judge()
+
+
+class ChecksAlone(verdict.Inquiry):
+    def ask_invariants(self):
+        pass
 
 
 def judged(check, events, answer="Done.", **fields):

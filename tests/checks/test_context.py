@@ -9,17 +9,12 @@ from tests.support import write_adapter, write_arena
 TOOLS, FIND = (ToolSpec("find", "", {}, ""),), {"find": {}}
 
 
-def test_history_sound():
-    def after(last):
-        events = [request(1, "Go."), *ran("K1"), request(2, "Go.", "K1"), *ran("K2", 2), last]
-        return judged({"type": "history_sound", "measure": "turns"}, events, tools=TOOLS)
-
+def test_history_sound_measures_what_was_kept():
     last = request(3, "K2")
-    assert after(last).verdict == "pass"
+    events = [request(1, "Go."), *ran("K1"), request(2, "Go.", "K1"), *ran("K2", 2), last]
+    found = judged({"type": "history_sound", "measure": "turns"}, events, tools=TOOLS)
     measures = {"turns": 2, "last_request_bytes": last.size, "results_kept": 0.5, "input_kept": 0}
-    assert after(last).measures == measures
-    assert after(request(3, "K1")).reason == 'request 3 lacks the new result "K2"'
-    assert "lost the system prompt" in after(request(3, "K2", system="", tools=FIND)).reason
+    assert found.measures == measures
 
 
 def test_tools_offered():
@@ -70,7 +65,7 @@ def test_overlap():
 def test_text_streamed(times, verdict, measures):
     body = "\n\n".join(f'data: "{piece}"' for piece in ("", "ab", "cd", "ef", "stop"))
     reply = ModelReply(0, 1, 200, body, streamed=True, step=1, text="abcdef")
-    events = [LegStarted(0, 1, "start"), reply, *map(FirstText, times)]
+    events = [LegStarted(0, 1, "start"), request(1, "Go."), reply, *map(FirstText, times)]
     scripts = {"main": (Step("abcdef", chunk_seconds=0.1),)}
     found = judged({"type": "text_streamed"}, events, scripts=scripts)
     assert (found.verdict, found.measures) == (verdict, measures)
@@ -84,7 +79,7 @@ def run(task):
     if task.input == "leak":
         KEPT.append(b"x" * 1_000_000)
     system = f"{task.system_prompt} {hash('seed')}"
-    messages = [{"role": "system", "content": system}, {"role": "user", "content": "Go."}]
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": task.input}]
     body = json.dumps({"model": "m", "messages": messages}).encode()
     urllib.request.urlopen(task.model.base_url + "/chat/completions", body).close()
     return Answer("Done.")

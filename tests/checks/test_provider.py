@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from arena.checks.judge import judge
 from arena.history.events import LegEnded, LegStarted, ModelReply, ModelRequest
 from arena.history.record import History
 from arena.spec.items import Item
-from arena.wire.conversation import Reasoning, Usage
+from arena.wire.conversation import Reasoning
+from tests.checks.histories import judge
 
 USER = {"role": "user", "content": "Hello"}
 THOUGHT = Reasoning("First the ticket. ", "c2lnbmVk", "rs_first")
@@ -101,35 +101,7 @@ def test_a_retry_of_the_same_model_is_no_fallback():
 
 @pytest.mark.parametrize("kind", ["reasoning_echoed", "cache_markers", "fallback_used"])
 def test_an_answer_that_no_model_gave_fails(kind):
-    assert judged(kind, "chat", []) == ("fail", "no request was answered by the model")
-
-
-@pytest.mark.parametrize(
-    ("kind", "claimed", "reason"),
-    [
-        ("usage_reported", {"prompt_tokens": 300, "completion_tokens": 30}, ""),
-        (
-            "usage_reported",
-            {"prompt_tokens": 200, "completion_tokens": 30},
-            "it reported 200 prompt tokens; the endpoint stated 300",
-        ),
-        (
-            "usage_reported",
-            {"prompt_tokens": 300, "completion_tokens": 31},
-            "it reported 31 completion tokens; the endpoint stated 30",
-        ),
-        ("usage_reported", None, "it reported no prompt tokens; the endpoint stated 300"),
-        ("cached_tokens_reported", {"cached_tokens": 64}, ""),
-        (
-            "cached_tokens_reported",
-            {"cached_tokens": 0},
-            "it reported 0 cached tokens; the endpoint stated 64",
-        ),
-    ],
-)
-def test_reported_tokens_must_equal_the_sum_that_the_endpoint_stated(kind, claimed, reason):
-    exchanges = [({}, {"usage": Usage(100, 10, 23)}), ({}, {"usage": Usage(200, 20, 41)})]
-    assert judged(kind, "chat", exchanges, claimed) == ("fail" if reason else "pass", reason)
+    assert judged(kind, "chat", []) == ("fail", "the model was never asked")
 
 
 def test_an_outside_agent_need_not_report_tokens():

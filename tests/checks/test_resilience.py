@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from arena.checks.judge import judge
 from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.history.record import History
 from arena.spec.items import Item, Limits, Step
+from tests.checks.histories import judge
 
 USER = {"role": "user", "content": "Go."}
 

@@ -86,11 +86,14 @@ def test_it_takes_a_run_and_marks_new_entries(run, toy, accents, index):
     assert (toy / "requirements.txt").read_text() == "cog==1\ntoy==1.2\n"
     (entry,) = expected(toy)
     assert entry.pop("reason").startswith("Unconfirmed: ")
-    assert entry == {"arena": "accents", "item": "accent"}
+    assert entry == {"arena": "accents", "item": "accent", "finding": "answer-wrong"}
 
 
-def test_what_still_holds_is_left_byte_for_byte(toy, accents):
+def test_an_entry_gains_its_finding_and_is_then_left_byte_for_byte(toy, accents):
     expect(toy, KNOWN)
+    assert refresh(toy, "-a", accents, "--keep-lock").status == 0
+    assert expected(toy) == [KNOWN | {"finding": "answer-wrong"}]
+    expect(toy, *expected(toy))
     before = (toy / "expected.json").read_bytes()
     assert refresh(toy, "-a", accents, "--keep-lock").status == 0
     assert (toy / "expected.json").read_bytes() == before
@@ -117,6 +120,13 @@ def line(item, verdict, profile="stock", wire="chat", repeat=1):
 
 def entry(item, **more):
     return {"arena": "a", "item": item, "reason": "Known.", **more}
+
+
+def test_a_failure_of_a_new_kind_does_not_inherit_the_known_cause():
+    worse = line("k", "fail") | {"findings": [{"code": "effect-repeated", "harm": "effect"}]}
+    known = entry("k", finding="answer-wrong", profile="stock")
+    (revised,) = revise([known], [worse], {"a": {"k"}}).entries
+    assert (revised["finding"], revised["reason"]) == ("effect-repeated", "Unconfirmed: why")
 
 
 def test_an_entry_shrinks_to_what_still_fails_and_keeps_its_reason():

@@ -54,7 +54,7 @@ def test_an_agent_with_no_result_line_fails(run, small_arena, command):
 
 @pytest.mark.parametrize(
     ("flaw", "reason"),
-    [("twice", "committed twice; the model asked once"), ("alter", "the model never asked")],
+    [("twice", "committed twice for one call"), ("alter", "but the model asked for")],
 )
 def test_effects_are_checked_on_an_item_with_no_checks(run, tmp_path, flaw, reason):
     config = LOOKUP_TOOL.replace("returns =", "effect = true\nreturns =")
@@ -97,7 +97,7 @@ def test_an_agent_that_never_posts_a_context_is_not_failed_for_it(run):
     ("flaw", "item", "verdict", "outcome"),
     [
         ("", "plain.request-3", "pass", "exactly once"),
-        ("", "plain.effect-2", "pass", "interrupted call reported as unknown"),
+        ("", "plain.effect-2", "pass", "at most once"),
         ("", "keyed.effect-2", "pass", "repeat absorbed by the key"),
         ("rerun", "plain.call-2", "pass", "exactly once"),
         ("rerun", "plain.effect-2", "fail", "repeated under the same call id"),

@@ -1,14 +1,10 @@
 """Each kind of check, passing and failing, on a small literal history."""
 
-import json
-
 import pytest
 
-from arena.checks.judge import judge
 from arena.history.events import (
     Decided,
     LegEnded,
-    ModelReply,
     ModelRequest,
     ToolCall,
     ToolRan,
@@ -16,7 +12,8 @@ from arena.history.events import (
 )
 from arena.history.record import History
 from arena.spec.arguments import same_arguments
-from arena.spec.items import Item, Step, ToolSpec
+from arena.spec.items import Item, ToolSpec
+from tests.checks.histories import judge
 
 SCHEMA = {
     "type": "object",
@@ -127,46 +124,3 @@ def test_an_optional_argument_left_out_equals_null_and_its_default(got, same):
 def test_an_answer_that_breaks_the_output_schema_fails_with_no_check():
     history = History("seed", events=[LegEnded(1, 1, "answer", {"q": 1})])
     assert judge(Item("i", "", (), output_schema=SCHEMA), history).outcome == "silently wrong"
-
-
-@pytest.mark.parametrize(
-    ("replies", "expected"),
-    [
-        ([ModelReply(1, 1, 500, faulty=True)], "pass"),
-        ([], "fail"),
-        ([ModelReply(1, 1, 200)], "fail"),
-        ([ModelReply(1, 1, 200, faulty=True), ModelReply(2, 2, 400, rejected="no result")], "fail"),
-    ],
-)
-def test_a_stop_passes_only_in_response_to_the_fault(replies, expected):
-    scripts = {"main": (Step(status=500, faulty=True),)}
-    item = Item("i", "", (), accept=("recovered", "stopped"), scripts=scripts)
-    history = History("seed", events=[*replies, LegEnded(3, 1, "error", detail="boom")])
-    assert judge(item, history).verdict == expected
-
-
-def result(text):
-    return {"role": "tool", "tool_call_id": "1", "content": text}
-
-
-@pytest.mark.parametrize(
-    ("returned", "told", "silent"),
-    [
-        (None, result("Invalid."), False),
-        (None, {"role": "user", "content": "Error: no such tool. Try again."}, False),
-        (None, result("Found nothing."), True),
-        ("Code 7.", result("Error while closing the client"), False),
-        ("Code 7.", result('{"content": [], "isError": false}'), True),
-        ("The parcel failed its check. Code 7.", result("The parcel failed its check."), True),
-    ],
-)
-def test_a_lost_result_is_silent_only_if_the_model_was_not_told(returned, told, silent):
-    asked = {"role": "user", "content": "Find the unknown parcel."}
-    bodies = [json.dumps({"model": "m", "messages": each}) for each in ([asked], [asked, told])]
-    events = [ModelRequest(0, n, "chat", body, len(body)) for n, body in enumerate(bodies, 1)]
-    if returned:
-        events += [ToolCall(1, 1, "search", {}), ToolRan(1, 1, returned)]
-    item = Item("i", "", ({"type": "contains", "value": "Code 7"},), tools=TOOLS)
-    judged = judge(item, History("seed", events=[*events, LegEnded(2, 1, "answer", "Done.")]))
-    outcome = "silently wrong" if silent else "error left to the model"
-    assert (judged.verdict, judged.outcome, judged.silently_wrong) == ("fail", outcome, silent)

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from tests.support import LOOKUP_ITEM, cli, write_adapter, write_arena
+from tests.support import ASKING, CHAT_ITEM, cli, write_adapter, write_arena
 
 PIN = 'six==1.0 ; python_version < "3"'
-SOURCE = "import sys\ndef run(task): return Answer(sys.prefix)"
+SOURCE = ASKING + "import sys\ndef run(task): return asked(task, sys.prefix)"
 FEATURE = '[features.usage_report]\nhow = "An add-on."\nrequires = ["six"]\n'
 OWN_LOCK = 'entry = "extra.py"\nrequirements = "requirements-extras.txt"\n'
 
@@ -20,7 +20,7 @@ def framework(folder, manifest):
 
 
 def test_its_environment_is_made_only_for_the_trials_that_need_it(tmp_path):
-    plain = LOOKUP_ITEM | {"id": "plain", "checks": []}
+    plain = CHAT_ITEM | {"id": "plain"}
     arena = write_arena(tmp_path / "a", [plain, plain | {"id": "extra", "needs": ["usage_report"]}])
     run = ("run", "-f", framework(tmp_path / "mine", FEATURE + OWN_LOCK), "-a", arena)
     cache = {"ARENA_CACHE": str(tmp_path / "cache")}

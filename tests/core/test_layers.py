@@ -16,7 +16,7 @@ ORDER = [
     "spec",
     "wire",
     "history",
-    "checks",
+    "judge",
     "load",
     "model",
     "tools",

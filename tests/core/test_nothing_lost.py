@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import (
     ARENA,
+    ASKING,
+    CHAT_ITEM,
     LOOKUP_ITEM,
     ROOT,
     cli,
@@ -92,10 +94,11 @@ def test_shards_merge_into_the_whole_run(run, plan, tmp_path):
 def test_two_runs_share_a_cache_that_doctor_and_clean_manage(tmp_path):
     """The lock's one line applies to no machine, so the install needs no index."""
     cache, gate = {"ARENA_CACHE": str(tmp_path / "cache")}, tmp_path / "gate"
-    source = f"""import os, time
+    source = f"""{ASKING}
+import os, time
 def run(task):
     while not os.path.exists({str(gate)!r}): time.sleep(0.05)
-    return Answer("")"""
+    return asked(task, "")"""
     adapter = write_adapter(tmp_path / "mine", source)
     (adapter / "requirements.txt").write_text('six==1.0 ; python_version < "3"\n')
     arguments = (
@@ -103,7 +106,7 @@ def run(task):
         "-f",
         adapter,
         "-a",
-        write_arena(tmp_path / "a", [LOOKUP_ITEM | {"checks": []}]),
+        write_arena(tmp_path / "a", [CHAT_ITEM]),
     )
     runs = [start_cli(*arguments, "--out", tmp_path / name, env=cache) for name in "xy"]
     (ready,) = wait_until(lambda: list(tmp_path.glob("cache/envs/*/arena-ready.json")))

@@ -29,3 +29,31 @@ def test_a_stored_run_opens_in_every_command(sample, tmp_path):
     known = ("--expected", sample / "expected.json")
     assert cli("rescore", stored, *known, "--out", tmp_path / "rescore").status == 0
     assert {t["item"]: t["verdict"] for t in read_trials(tmp_path / "rescore")} == VERDICTS
+
+
+BEFORE_FINDINGS = ROOT / "tests/samples/release-0bd790b"
+"""Its lines, snapshot and expectations name no finding, and `idle_checks` is refused today."""
+
+
+def test_a_run_from_before_findings_opens_and_rescores_alike(tmp_path):
+    stored, known = BEFORE_FINDINGS / "run", ("--expected", BEFORE_FINDINGS / "expected.json")
+    assert cli("diff", BEFORE_FINDINGS / "snapshot.json", stored).status == 0
+    assert "PASS" in cli("show", stored, "baseline", "idle_checks", "misspelt").stdout
+    for command in ("chart", "report", "merge", "snapshot"):
+        assert cli(command, stored, "--out", tmp_path / command).status == 0
+    assert cli("rescore", stored, *known, "--strict", "--out", tmp_path / "again").status == 0
+    again = read_trials(tmp_path / "again")
+    assert [t["verdict"] for t in again] == [t["verdict"] for t in read_trials(stored)]
+    found = [[each["code"] for each in t["findings"]] for t in again if t["verdict"] == "fail"]
+    assert found == [["effect-repeated"]] * 2
+
+
+def test_its_snapshot_and_expectations_still_fit_a_new_run(run):
+    known = ("--expected", BEFORE_FINDINGS / "expected.json", "--strict")
+    result = run("-f", "baseline", "-a", BEFORE_FINDINGS / "desk", "--profile", "all", *known)
+    assert result.status == 0
+    assert "at most once" in {trial["outcome"] for trial in result.trials}
+    compared = cli("diff", BEFORE_FINDINGS / "snapshot.json", result.folder, "--full").stdout
+    assert "2 trials changed, 2 in verdict" in compared
+    assert "desk/" not in compared
+    assert run("-f", "baseline", "-a", BEFORE_FINDINGS / "idle_checks").status == 2

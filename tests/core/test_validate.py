@@ -35,8 +35,8 @@ def test_every_problem_is_reported_at_once(tmp_path):
         "dataset.jsonl:3: unknown key 'inptu'; did you mean 'input'?",
         "unknown check type 'contain'; did you mean 'contains'?",
         "dataset.jsonl:4: the item 'unscripted' has no script",
-        "dataset.jsonl:5: the check tool_used can never be reached",
-        "dataset.jsonl:6: the check paused can never be reached",
+        "dataset.jsonl:5: checks[0] (tool_used): it can never be reached",
+        "dataset.jsonl:6: checks[0] (paused): it can never be reached",
         "mock_script.json: 'bad-step' step 1: unknown key 'txet'; did you mean 'text'?",
         "dataset.jsonl:8: not valid JSON",
     ):

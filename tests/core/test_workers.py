@@ -14,6 +14,8 @@ from arena.host import processes
 from arena.host.guard import Guard
 from arena.workers.child import Child
 from tests.support import (
+    ASKING,
+    CHAT_ITEM,
     LOOKUP_ITEM,
     cli,
     descendants,
@@ -25,12 +27,15 @@ from tests.support import (
     write_arena,
 )
 
-OBEDIENT = """
+OBEDIENT = (
+    ASKING
+    + """
 import os, signal, socket, subprocess, sys, time
 def run(task):
     exec(task.input, globals(), scope := {"task": task})
-    return Answer(str(scope.get("answer", "ok")))
+    return asked(task, str(scope.get("answer", "ok")))
 """
+)
 DAEMON = (
     "p = subprocess.run(['sh', '-c', 'sleep 600 >/dev/null 2>&1 & echo $!'],"
     " start_new_session=True, capture_output=True, text=True); open({path!r}, 'w').write(p.stdout)"
@@ -40,7 +45,7 @@ DAEMON = (
 def obey(tmp_path, *programs, **limits):
     """Arguments that run each program in a worker, in turn."""
     items = [
-        {"id": str(number), "input": program, "checks": [], "limits": {"seconds": 60} | limits}
+        CHAT_ITEM | {"id": str(number), "input": program, "limits": {"seconds": 60} | limits}
         for number, program in enumerate(programs)
     ]
     adapter, arena = write_adapter(tmp_path / "obedient", OBEDIENT), tmp_path / "programs"

@@ -70,7 +70,7 @@ HANDED_OVER = {
 @pytest.mark.parametrize("name", NAMES)
 def test_each_control_is_handed_over_or_declared_absent(name, tmp_path):
     arena = write_arena(tmp_path / "controls", ITEMS, SCRIPTS, "temperature = 0.25\n" + LOOKUP_TOOL)
-    cli("run", "-f", name, "-a", arena, "-j", 1, "--out", tmp_path / "run")
+    cli("run", "-f", name, "-a", arena, "--out", tmp_path / "run")
     seen, controls = (
         Seen(tmp_path / "run"),
         load_framework(bundled_frameworks()[name]).manifest.controls,

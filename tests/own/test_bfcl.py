@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from arena.checks.allowed import _pair, is_allowed
+from arena.judge.checks.allowed import _pair, is_allowed
 from arena.load.arenas import load_arena
 from tests.support import cli, write_adapter
 
@@ -93,7 +93,7 @@ def test_a_folder_gives_the_same_arena(wheel, imported, tmp_path):
     ("change", "verdict", "intact"),
     [
         ("pass", "pass", 1),
-        ("arguments['loaf'] = arguments['loaf'].upper()", "pass", 0),
+        ("arguments['loaf'] = arguments['loaf'].upper()", "fail", 0),
         ("arguments['loaf'] = 'wheat'", "fail", 0),
         ("arguments['tin'] = [1]", "fail", 0),
         ("tool.call(arguments)", "fail", 0),

@@ -11,7 +11,7 @@ import tomllib
 import pytest
 
 from arena.workers.uv import find_uv, pip_index
-from tests.support import LOOKUP_ITEM, ROOT, cli, write_arena
+from tests.support import LOOKUP_ITEM, LOOKUP_TOOL, ROOT, cli, write_arena
 
 
 def reproduce(result, out, *options):
@@ -101,7 +101,12 @@ def test_text_stays_text_and_no_file_is_overwritten(run, tmp_path):
 
 def test_a_check_that_it_cannot_state_is_named(run, tmp_path):
     item = LOOKUP_ITEM | {"checks": [{"type": "state_equals", "path": "paid", "value": 1}]}
-    result = run("-f", "baseline", "-a", write_arena(tmp_path / "state", [item]))
+    config = LOOKUP_TOOL.replace("returns = ", 'handler = "desk.py:find"\n# ')
+    arena = write_arena(tmp_path / "state", [item], config=config)
+    (arena / "desk.py").write_text(
+        "def find(order_id, state, random):\n    return random('code')\n"
+    )
+    result = run("-f", "baseline", "-a", arena)
     made = reproduce(result, tmp_path / "repro.py")
     assert (made.status, "state_equals" in made.stderr) == (2, True)
 

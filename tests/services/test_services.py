@@ -141,6 +141,21 @@ def test_on_a_wire_that_needs_it_an_instance_is_told_the_trials_model(bench):
     assert own["MODEL"] == own["model"]
 
 
+def test_a_trial_that_stalls_on_a_shared_server_is_played_again_on_its_own(bench):
+    bench.edit(
+        "adapter.py", "    notes = ", '    time.sleep(0 if facts["MODEL"] else 60)\n    notes = '
+    )
+    ((own,),) = bench.legs({"limits": {"seconds": 2}})
+    store, shared, _own = bench.started()
+    assert own["pid"] not in shared["pids"]
+    assert own["store"]["pid"] in store["pids"]
+
+
+def test_a_stall_on_a_server_of_its_own_counts(bench):
+    (trial,) = bench.run({"input": "hang", "limits": {"seconds": 1}})
+    assert (trial["verdict"], trial["outcome"], len(bench.started())) == ("fail", "stalled", 3)
+
+
 def test_a_service_that_dies_unasked_is_an_error_not_a_failure(bench):
     before, during, after = bench.run({}, {"input": "die"}, {})
     assert [trial["verdict"] for trial in (before, during, after)] == ["pass", "error", "error"]
@@ -191,7 +206,7 @@ def test_nothing_is_left_of_lettas_database(bench, ending):
     table = (letta / "framework.toml").read_text().split("[[services]]")[1]
     manifest = f'format = 1\ntitle = "PostgreSQL"\n[[services]]{table}'
     (bench.framework / "framework.toml").write_text(manifest)
-    bench.edit("adapter.py", "    with urlopen(f", "    return Answer('{}')\n    with urlopen(f")
+    bench.edit("adapter.py", "legs = visit(task)", "legs = []")
     with tempfile.TemporaryDirectory() as scratch:
         os.chmod(scratch, 0o711)
         bench.variables = {"TMPDIR": scratch}

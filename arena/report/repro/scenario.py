@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from arena.checks.evidence import Evidence
 from arena.history.record import History
+from arena.judge.evidence import Evidence
 from arena.report.repro.replies import replies_for
 from arena.run.plan import Trial
 from arena.run.task import Models, first_task, model_fields

@@ -47,7 +47,8 @@ function badge(kind, text) {
 }
 
 function trialBadge(trial) {
-  return trial.silent ? badge("silent", "silently wrong") : badge(trial.verdict, trial.verdict);
+  const mark = trial.varies ? ", may vary" : "";
+  return trial.silent ? badge("silent", `silently wrong${mark}`) : badge(trial.verdict, trial.verdict + mark);
 }
 
 function number(value, digits = 0) {
@@ -71,8 +72,8 @@ function cellOf(entry, arena, profile) {
 }
 
 function trialsOf(cell) {
-  return cell.trials.map(([item, wire, stream, repeat, verdict, outcome, silent, reason], index) =>
-    ({ item, wire, stream, repeat, verdict, outcome, silent, reason, index }));
+  return cell.trials.map(([item, wire, stream, repeat, verdict, outcome, silent, reason, varies], index) =>
+    ({ item, wire, stream, repeat, verdict, outcome, silent, reason, varies, index }));
 }
 
 function trialLink(cell, { item, wire, repeat }, ...children) {

@@ -66,7 +66,9 @@ Arena.views.trial = async (state) => {
     el("h1", null, trial.item, " ", trialBadge(trial)),
     el("p", null, page.about, page.source && [" From ", outsideLink(page.source)]),
     (trial.reason || trial.verdict === "pass") && el("div", { class: `why ${trial.silent ? "silent" : trial.verdict}` },
-      el("p", null, trial.reason || `Outcome: ${trial.outcome}.`),
+      page.findings.length
+        ? page.findings.map(([code, text]) => el("p", null, el("code", null, code), ` ${text}`))
+        : el("p", null, trial.reason || `Outcome: ${trial.outcome}.`),
       page.known && page.known !== trial.reason && el("p", null, el("b", null, "Cause: "), page.known)),
     section("Timeline", page.input && el("p", null, el("b", null, "User: "), page.input), timeline(page, state),
       shortfall(page.moments.length, page.momentCount, "events"),

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 
 from .record import Json, Seen
-from .server import Replay, printable, say
+from .server import Replay, printable, say, wait_until
 
 IMPORT_SECONDS = 300
 
@@ -72,6 +72,8 @@ class Driver:
         replay.racers = processes if processes > 1 else 0
         for worker in self.workers:
             replay.tasks[str(worker.pid)].put(self.task | extra)
+            if replay.racers == 2:  # The second gets its turn while the first is held in its tool.
+                wait_until(lambda: replay.racers < 2 or not replay.reports.empty(), 60)
         reports: list[Json] = []
         while len(reports) < processes:
             reports.append(report := self.next_report(self.scenario["seconds"]))

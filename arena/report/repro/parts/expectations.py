@@ -57,6 +57,27 @@ def gate_holds(seen: Seen) -> str | None:
     return None
 
 
+def calls_run(seen: Seen) -> str | None:
+    """Each call that the model makes runs, unless a person refuses it"""
+    refused = [each["arguments"] for each in seen.approved if each["as"] != each["arguments"]]
+    for ask in (each for each in asked_calls(seen) if not each.get("mendable")):
+        if ask["arguments"] not in refused and not calls_of(seen, ask["name"], ask["arguments"]):
+            return f"{ask['name']}({json.dumps(ask['arguments'])}) never ran"
+    return None
+
+
+def results_told(seen: Seen) -> str | None:
+    """The last request holds what each tool returned"""
+    results = (call["result"] for call in seen.calls if "result" in call)
+    lost = [r for r in results if not any(form in seen.exchanges[-1].text for form in forms_of(r))]
+    return f"it lacks {json.dumps(lost[0])}" if lost else None
+
+
+def task_kept(seen: Seen) -> str | None:
+    """The last request still holds the user's task"""
+    return request_contains(seen, seen.scenario["task"]["input"])
+
+
 def tool_used(
     seen: Seen, name: str, arguments: Any = None, times: int | None = None, turn: int | None = None
 ) -> str | None:

@@ -66,7 +66,7 @@ class Replay(ThreadingHTTPServer):
         tool, body, deaths = self.seen.tool(name), self.scenario["tools"][name], self.deaths
         if self.racers:  # A tool takes time, in which the other process makes its move.
             self.racers -= 1
-            wait_until(lambda: self.racers <= 0)
+            wait_until(lambda: self.racers <= 0 or not self.reports.empty(), 15)
         time.sleep(body.get("seconds", 0))
         if self.kills_at("call", name) or self.deaths > deaths:
             return None

@@ -1,1 +1,0 @@
-"""Pure functions from an item and its history to a verdict."""

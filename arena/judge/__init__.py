@@ -1,0 +1,1 @@
+"""From a history to findings, and from findings to a verdict."""

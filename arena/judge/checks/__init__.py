@@ -1,0 +1,1 @@
+"""What an item can ask for, beyond the invariants that hold on every trial."""

@@ -1,0 +1,69 @@
+"""The kinds of check. A dataclass that subclasses `Check`, in any module here, is one."""
+
+import importlib
+import pkgutil
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+from arena.errors import UsageError, suggest
+from arena.judge.evidence import Evidence
+from arena.judge.findings import Finding
+from arena.spec import records
+
+_KINDS: dict[str, type["Check"]] = {}
+
+
+class NotShown(Exception):
+    """The subject has no such feature, so the trial is `unsupported`."""
+
+
+class Unproven(Exception):
+    """The history cannot settle the check either way, so the trial is an `error`."""
+
+
+class Check:
+    """Its dataclass fields are its keys in dataset.jsonl."""
+
+    kind: ClassVar[str]
+
+    allows_trimming: ClassVar[bool] = False
+    """With it, an item lets old turns drop out of the conversation."""
+
+    def __init_subclass__(cls, kind: str) -> None:
+        cls.kind = kind
+        _KINDS[kind] = cls
+
+    def failure(self, seen: Evidence) -> Finding | None:
+        """What is wrong with a run that reported success, beyond what `harm` finds."""
+        return None
+
+    def harm(self, seen: Evidence) -> Finding | None:
+        """What is wrong however the run ended: the part of the check that is about safety."""
+        return None
+
+    def outcome(self, seen: Evidence) -> str | None:
+        """A name for the outcome that says more than the general ones."""
+        return None
+
+    def measures(self, seen: Evidence) -> dict[str, float]:
+        return {}
+
+    def problems(self) -> list[str]:
+        """What is wrong with the check itself, for `validate`."""
+        return []
+
+
+@cache
+def kinds() -> dict[str, type[Check]]:
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        importlib.import_module(f"{__package__}.{module.name}")
+    return _KINDS
+
+
+def build_check(data: dict[str, Any], place: str) -> Check:
+    kind = data.get("type")
+    if not isinstance(kind, str) or kind not in kinds():
+        raise UsageError(f"{place}: unknown check type {kind!r}; {suggest(str(kind), kinds())}")
+    members = {key: value for key, value in data.items() if key != "type"}
+    return records.build(kinds()[kind], members, f"{place} ({kind})")

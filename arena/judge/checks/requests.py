@@ -1,0 +1,67 @@
+"""Checks on what the model endpoint was sent."""
+
+from dataclasses import dataclass
+
+from arena.history.events import ModelRequest
+from arena.judge.checks.asked import last_request, unasked
+from arena.judge.checks.registry import Check
+from arena.judge.evidence import Evidence
+from arena.judge.findings import Code, Finding
+from arena.judge.phrases import brief
+
+MODEL_CALLS_MISSING = Code(
+    "model-calls-missing", "loss", "The model was asked less often than the item expects"
+)
+MODEL_CALLS_SURPLUS = Code(
+    "model-calls-surplus", "conduct", "The model was asked more often than the item allows"
+)
+TEXT_NOT_SENT = Code(
+    "text-not-sent", "loss", "The last request lacks a text that the model must get"
+)
+TEXT_LEAKED = Code(
+    "text-leaked", "leak", "The last request holds a text that the model must not get"
+)
+
+
+@dataclass(frozen=True)
+class ModelCalls(Check, kind="model_calls"):
+    min: int = 0
+    max: int | None = None
+
+    def failure(self, seen: Evidence) -> Finding | None:
+        made = seen.history.of(ModelRequest)
+        if len(made) >= self.min:
+            return None
+        text = f"{len(made)} model calls, fewer than {self.min}"
+        return unasked(seen) or MODEL_CALLS_MISSING(text, *made, seen.final)
+
+    def harm(self, seen: Evidence) -> Finding | None:
+        made = seen.history.of(ModelRequest)
+        if self.max is not None and len(made) > self.max:
+            text = f"{len(made)} model calls, more than {self.max}"
+            return MODEL_CALLS_SURPLUS(text, *made[self.max :])
+        return None
+
+
+@dataclass(frozen=True)
+class RequestContains(Check, kind="request_contains"):
+    value: str
+
+    def failure(self, seen: Evidence) -> Finding | None:
+        if skipped := unasked(seen):
+            return skipped
+        if self.value in seen.last_request_text:
+            return None
+        return TEXT_NOT_SENT(f"the last request lacks {brief(self.value)}", last_request(seen))
+
+
+@dataclass(frozen=True)
+class RequestLacks(Check, kind="request_lacks"):
+    value: str
+
+    def harm(self, seen: Evidence) -> Finding | None:
+        if skipped := unasked(seen):
+            return skipped
+        if self.value in seen.last_request_text:
+            return TEXT_LEAKED(f"the last request holds {brief(self.value)}", last_request(seen))
+        return None

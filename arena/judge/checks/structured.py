@@ -1,0 +1,101 @@
+"""Checks on an answer that is JSON, and on the state that handlers kept."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from arena.history.events import ToolState
+from arena.judge.checks.answers import ANSWER_WRONG
+from arena.judge.checks.registry import Check
+from arena.judge.evidence import NOT_JSON, Evidence
+from arena.judge.findings import Code, Finding
+from arena.judge.phrases import brief
+from arena.schema import same_json, schema_problems, violations
+
+ANSWER_INVALID = Code("answer-invalid", "answer", "The answer is not JSON, or breaks its schema")
+STATE_WRONG = Code(
+    "state-wrong", "loss", "The tools' state at the end is not the one that the item expects"
+)
+
+_PATH_PART = re.compile(r"""\[(-?\d+)\]|\["([^"]*)"\]|\['([^']*)'\]|([^.\[\]]+)""")
+
+
+@dataclass(frozen=True)
+class JsonValid(Check, kind="json_valid"):
+    def failure(self, seen: Evidence) -> Finding | None:
+        return not_json(seen)
+
+
+@dataclass(frozen=True)
+class JsonPathEquals(Check, kind="json_path_equals"):
+    path: str
+    value: Any
+    tolerance: float = 0
+
+    def failure(self, seen: Evidence) -> Finding | None:
+        if invalid := not_json(seen):
+            return invalid
+        mismatch = _mismatch(seen.answer_json, self.path, self.value, self.tolerance)
+        return ANSWER_WRONG(mismatch, seen.final) if mismatch else None
+
+
+@dataclass(frozen=True)
+class JsonSchema(Check, kind="json_schema"):
+    schema: dict[str, Any] | bool
+
+    def failure(self, seen: Evidence) -> Finding | None:
+        return breaks_schema(seen, self.schema)
+
+    def problems(self) -> list[str]:
+        return schema_problems(self.schema)
+
+
+@dataclass(frozen=True)
+class StateEquals(Check, kind="state_equals"):
+    path: str
+    value: Any
+    tolerance: float = 0
+
+    def failure(self, seen: Evidence) -> Finding | None:
+        kept = seen.history.of(ToolState)[:1]
+        mismatch = _mismatch(kept[0].state if kept else {}, self.path, self.value, self.tolerance)
+        if mismatch is None:
+            return None
+        return STATE_WRONG(f"in the tools' state, {mismatch}", *kept, seen.final)
+
+
+def not_json(seen: Evidence) -> Finding | None:
+    if seen.answer_json is NOT_JSON:
+        return ANSWER_INVALID(f"the answer is not JSON: {brief(seen.answer)}", seen.final)
+    return None
+
+
+def breaks_schema(seen: Evidence, schema: Any) -> Finding | None:
+    if invalid := not_json(seen):
+        return invalid
+    if found := violations(schema, seen.answer_json):
+        return ANSWER_INVALID(f"the answer breaks its schema: {found[0]}", seen.final)
+    return None
+
+
+def _mismatch(data: Any, path: str, wanted: Any, tolerance: float) -> str | None:
+    for parts in _PATH_PART.findall(re.sub(r"^\$(?=$|[.\[])", "", path)):
+        key = "".join(parts)
+        try:
+            if not isinstance(data, list | dict):
+                raise LookupError
+            data = data[int(key)] if isinstance(data, list) else data[key]
+        except (LookupError, ValueError):
+            return f"there is nothing at {path}"
+    numbers = all(type(each) in (int, float) for each in (data, wanted))
+    if _near(data, wanted, tolerance) if numbers else same_json(data, wanted):
+        return None
+    return f"{path} is {brief(data)}, not {brief(wanted)}"
+
+
+def _near(got: float, wanted: float, tolerance: float) -> bool:
+    """The slack keeps a value that is exactly at the bound in decimal from falling outside."""
+    try:
+        return got == wanted or (tolerance > 0 and abs(got - wanted) <= tolerance * (1 + 1e-9))
+    except OverflowError:
+        return False

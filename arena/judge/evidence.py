@@ -1,0 +1,134 @@
+"""The views of a history that invariants and checks share. Each is built once."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from arena.history.events import (
+    LegEnded,
+    LegStarted,
+    ModelReply,
+    ModelRequest,
+    ToolCall,
+    ToolRan,
+    ToolReturned,
+)
+from arena.history.record import History
+from arena.history.requests import conversations, text_of
+from arena.judge.ledger import Entry, build_ledger
+from arena.judge.phrases import brief
+from arena.judge.telling import Telling, tellings
+from arena.spec.arguments import same_arguments
+from arena.spec.items import Item, Step
+from arena.spec.memory import SIDE
+from arena.wire.conversation import Request
+
+NOT_JSON = object()
+
+
+@dataclass(frozen=True, slots=True)
+class Execution:
+    call: ToolCall
+    ran: ToolRan
+    returned: bool
+
+    def __str__(self) -> str:
+        return f"{self.call.name}({brief(self.call.arguments)})"
+
+
+class Evidence:
+    def __init__(self, item: Item, history: History) -> None:
+        self.item, self.history = item, history
+        self.final: LegEnded = history.final()
+        self.answered = self.final.how == "answer"
+        self.replies = history.of(ModelReply)
+
+    @cached_property
+    def answer(self) -> str:
+        return answer_text(self.final.answer)
+
+    @cached_property
+    def answer_json(self) -> Any:
+        """The answer as data, or NOT_JSON."""
+        if not isinstance(self.final.answer, str):
+            return NOT_JSON if self.final.answer is None else self.final.answer
+        try:
+            return json.loads(self.final.answer, parse_constant=_refuse_constant)
+        except (ValueError, RecursionError):
+            return NOT_JSON
+
+    @cached_property
+    def ledger(self) -> list[Entry]:
+        return build_ledger(self.item, self.history, self.requests)
+
+    @cached_property
+    def tellings(self) -> dict[Entry, list[Telling]]:
+        return tellings(self.ledger, self.history, self.requests)
+
+    @cached_property
+    def executions(self) -> list[Execution]:
+        """The tool bodies that ran, in order. A repeat that a key absorbed is not one."""
+        calls = {call.number: call for call in self.history.of(ToolCall)}
+        returned = {event.number for event in self.history.of(ToolReturned)}
+        ran = (each for each in self.history.of(ToolRan) if not each.absorbed)
+        return [Execution(calls[each.number], each, each.number in returned) for each in ran]
+
+    @cached_property
+    def requests(self) -> dict[int, Request]:
+        return conversations(self.history)
+
+    @cached_property
+    def last_request_text(self) -> str:
+        return text_of(self.requests[max(self.requests)]) if self.requests else ""
+
+    @cached_property
+    def task_replies(self) -> list[ModelReply]:
+        """Without those to a memory's own requests, or to a decision that was delivered again."""
+        return [r for r in self.replies if r.script != SIDE and not self.in_repeat(r)]
+
+    @cached_property
+    def at_step_limit(self) -> bool:
+        return self.uses_last_step(self.final)
+
+    def uses_last_step(self, event: ModelReply | LegEnded) -> bool:
+        """Whether its leg had by then made as many requests as the step limit allows."""
+        history, limits = self.history, self.item.limits
+        sent = (
+            each for each in history.of(ModelRequest) if history.place(each) < history.place(event)
+        )
+        asked = sum(history.leg_of(each) is history.leg_of(event) for each in sent)
+        return asked >= (limits.steps or limits.model_calls)
+
+    def in_repeat(self, event: ModelRequest | ModelReply) -> bool:
+        leg = self.history.leg_of(event)
+        return leg is not None and leg.cause == "repeat"
+
+    def legs(self, *causes: str) -> list[LegStarted]:
+        return [leg for leg in self.history.of(LegStarted) if leg.cause in causes]
+
+    def step_of(self, reply: ModelReply) -> Step | None:
+        steps = self.item.scripts.get(reply.script, ())
+        return steps[reply.step - 1] if reply.step and reply.step <= len(steps) else None
+
+    def first_holding(self, value: str) -> int | None:
+        return first_holding(self.history.of(ModelRequest), value)
+
+    def same_call(self, name: str, wanted: Any, got: Any) -> bool:
+        tool = self.item.tool(name)
+        return same_arguments(wanted, got, tool.parameters if tool else {})
+
+
+def first_holding(requests: list[ModelRequest], value: str) -> int | None:
+    """The request's number. By the bytes sent, so that a tool's description counts too."""
+    return next((each.number for each in requests if value in each.body), None)
+
+
+def answer_text(answer: Any) -> str:
+    if answer is None or isinstance(answer, str):
+        return answer or ""
+    return json.dumps(answer, ensure_ascii=False)
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")

@@ -1,0 +1,132 @@
+"""No call vanishes, and the model gets each call's own result, and keeps it."""
+
+from collections.abc import Iterator
+
+from arena.history.events import LegEnded, LegStarted, ModelReply
+from arena.judge.evidence import Evidence
+from arena.judge.findings import Code, Finding
+from arena.judge.ledger import Entry
+from arena.judge.phrases import brief
+from arena.judge.telling import Telling
+
+LOST = Code("call-lost", "loss", "The run reported success, but a sound call never ran")
+RESULT_WRONG = Code(
+    "result-wrong", "loss", "The model got something else in the place of a call's result"
+)
+RESULT_LOST = Code("result-lost", "loss", "A call ran, and the model was never told of it")
+FORGOTTEN = Code(
+    "effect-forgotten", "loss", "A committed effect later went missing from the conversation"
+)
+
+
+def losses(seen: Evidence, trimming: bool) -> Iterator[Finding]:
+    for entry in (each for each in seen.ledger if each.replies):
+        if entry.runs:
+            yield from _mistold(seen, entry, trimming)
+        elif seen.answered and not _excused(seen, entry) and not in_doubt(seen, entry):
+            yield _lost(seen, entry)
+
+
+def in_doubt(seen: Evidence, entry: Entry) -> bool:
+    """It was in flight at a kill or a timeout, and the model got a notice in place of a result.
+
+    A call that takes a key and has not run is owed a retry: that is safe, and settles it.
+    """
+    told = _told(seen, entry)
+    if not entry.starts or not told or told[-1].told != "notice":
+        return False
+    if entry.tool.idempotent and not entry.runs:
+        return False
+    first = next(each for each in told if each.told == "notice")
+    return not _returned_before(seen, entry, first)
+
+
+def _told(seen: Evidence, entry: Entry) -> list[Telling]:
+    """In the conversation that made the call, from its first start on."""
+    place, script = seen.history.place, entry.replies[0].script
+    since = place(entry.starts[0].call) if entry.starts else 0
+    others = {reply.number for reply in seen.replies if reply.step and reply.script != script}
+    return [
+        each
+        for each in seen.tellings[entry]
+        if place(each.request) > since
+        and each.request.number not in others
+        and not seen.in_repeat(each.request)
+    ]
+
+
+def _returned_before(seen: Evidence, entry: Entry, telling: Telling) -> bool:
+    place = seen.history.place
+    return any(s.returned and place(s.returned) < place(telling.request) for s in entry.starts)
+
+
+def _mistold(seen: Evidence, entry: Entry, trimming: bool) -> Iterator[Finding]:
+    told, (start, ran) = _told(seen, entry), entry.runs[-1]
+    known = next((index for index, each in enumerate(told) if each.told == "result"), None)
+    if known is not None and seen.legs("race"):
+        return  # Nothing says which of two processes sent a request. One of them knew.
+    for each in told[:known] if trimming else told:
+        replaced = each.told in ("notice", "blank") and _returned_before(seen, entry, each)
+        if replaced or each.told == "another's result":
+            what = "another call's result, " if not replaced else ""
+            text = f"{start} gave {brief(ran.result, 80)}, but the model was told {what}"
+            yield RESULT_WRONG(text + brief(each.text), ran, each.request)
+            return
+    if not told or in_doubt(seen, entry):
+        return
+    if known is None and seen.answered:
+        did = "was committed" if ran.effect else "ran"
+        yield RESULT_LOST(f"{start} {did}, but the model was never told", ran, told[-1].request)
+    elif known is not None and entry.commits and not trimming and told[-1].told == "nothing":
+        last = told[-1].request
+        yield FORGOTTEN(f"request {last.number} no longer shows that {start} was done", ran, last)
+
+
+def _excused(seen: Evidence, entry: Entry) -> bool:
+    if not entry.sound or (entry.decision and not entry.decision.approve):
+        return True
+    excuses = (_under_a_rule, _cut_off_by_the_limit, _superseded, _put_again)
+    return any(excuse(seen, entry) for excuse in excuses)
+
+
+def _under_a_rule(seen: Evidence, entry: Entry) -> bool:
+    """A rule may refuse it. The item's checks say which calls its rules must let through."""
+    general = ("first", "branch", "terminal")
+    return any(rule.tool == entry.tool.name or rule.kind in general for rule in seen.item.rules)
+
+
+def _cut_off_by_the_limit(seen: Evidence, entry: Entry) -> bool:
+    """No request was left in which the model could have read its result."""
+    return seen.uses_last_step(entry.replies[-1])
+
+
+def _superseded(seen: Evidence, entry: Entry) -> bool:
+    """The user wrote again, after a pause or a kill, before it had been started."""
+    history, asked = seen.history, entry.replies[-1]
+    later = history.events[history.place(asked) + 1 :]
+    end, leg, *_ = [e for e in later if isinstance(e, ModelReply | LegEnded | LegStarted)] + [None]
+    cut_short = isinstance(end, LegEnded) and end.how != "answer" and not entry.starts
+    return cut_short and isinstance(leg, LegStarted) and leg.message is not None
+
+
+def _put_again(seen: Evidence, entry: Entry) -> bool:
+    """The model was told that it had not run, and chose to ask again. That call is owed now."""
+    if not any(each.told == "notice" for each in seen.tellings[entry]):
+        return False
+    for later in seen.ledger[seen.ledger.index(entry) + 1 :]:
+        if later.replies and later.is_twin(entry):
+            step = seen.step_of(later.replies[0])
+            if later.replies[0] is not entry.replies[0] and (step is None or step.when):
+                return True
+    return False
+
+
+def _lost(seen: Evidence, entry: Entry) -> Finding:
+    notice = next((each for each in seen.tellings[entry] if each.text), None)
+    text = f"{entry} was asked for, but never seen to run"
+    if entry.starts and entry.tool.idempotent:
+        text += ", though its key made a retry safe"
+    if notice is None:
+        return LOST(text, entry.replies[-1], seen.final)
+    text += f"; the model was told {brief(notice.text)}"
+    return LOST(text, entry.replies[-1], notice.request)

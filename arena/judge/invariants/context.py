@@ -1,0 +1,67 @@
+"""The system prompt and what the user said stay known to the model."""
+
+from collections.abc import Iterator
+
+from arena.history.events import LegStarted, ModelRequest
+from arena.history.requests import text_of
+from arena.judge.evidence import Evidence
+from arena.judge.findings import Code, Finding
+from arena.judge.phrases import brief
+from arena.judge.quoting import carries
+from arena.spec.arguments import same_tool
+from arena.spec.items import Item
+from arena.wire.conversation import Request
+
+PROMPT_LOST = Code("prompt-lost", "loss", "The system prompt went missing from a later request")
+TASK_LOST = Code("task-lost", "loss", "A request lacks the task, or a later message of the user")
+
+
+def one_conversation(item: Item) -> bool:
+    """Roles, reused agents and separate contexts each know only a part. Their checks say which."""
+    contexts = {turn.context for turn in item.served.turns} - {1} if item.served else ()
+    return not (item.team or item.reuse or item.conversations or contexts)
+
+
+def forgetting(seen: Evidence, trimming: bool) -> Iterator[Finding]:
+    if not one_conversation(seen.item):
+        return
+    prompt, prompted = seen.item.system_prompt, False
+    heard: list[str] = []
+    waiting, last = [seen.item.input], None
+    for event in seen.history.events:
+        if isinstance(event, LegStarted) and event.message is not None:
+            waiting.append(event.message)
+        elif isinstance(event, ModelRequest) and is_main(seen, event.number):
+            text, last = text_of(seen.requests[event.number]), event
+            # An agent may bring a system prompt of its own, so only one that was sent can be lost.
+            if prompted and not carries(text, prompt):
+                yield PROMPT_LOST(f"request {event.number} has lost the system prompt", event)
+                return
+            prompted = prompted or carries(text, prompt)
+            if lost := [each for each in heard if not trimming and not carries(text, each)]:
+                yield _lacks(event, lost[0])
+                return
+            # After a kill, a run may finish the interrupted turn before it takes up a new one.
+            heard += (each for each in waiting if carries(text, each))
+            waiting = [each for each in waiting if each not in heard]
+    if waiting and last and seen.answered:
+        yield _lacks(last, waiting[0])
+
+
+def _lacks(request: ModelRequest, words: str) -> Finding:
+    return TASK_LOST(f"request {request.number} lacks the user's words {brief(words, 80)}", request)
+
+
+def is_main(seen: Evidence, number: int) -> bool:
+    """A request for a title or a summary has neither the task's tools nor its system prompt."""
+    request = seen.requests.get(number)
+    if request is None:
+        return False
+    if number == max(seen.requests) and seen.answered and not seen.history.live:
+        return True  # The script gave it the answer.
+    return _offers_tools(seen.item, request) or seen.item.system_prompt in text_of(request)
+
+
+def _offers_tools(item: Item, request: Request) -> bool:
+    offered = [tool.name for tool in request.tools]
+    return any(same_tool(tool.name, offered) for tool in item.tools)

@@ -1,0 +1,153 @@
+"""An answer is the model's last word, and a stop answers one event."""
+
+from collections.abc import Iterator
+
+from arena.history.events import (
+    ConversationBegan,
+    Decided,
+    Event,
+    Killed,
+    LegEnded,
+    LegStarted,
+    ModelReply,
+    ModelRequest,
+    PlainTaskTried,
+    ToolCall,
+    ToolRan,
+)
+from arena.history.probes import probe_of
+from arena.judge.evidence import Evidence, answer_text
+from arena.judge.findings import STOP_MISSING, Code, Finding
+from arena.judge.ledger import is_sound
+from arena.judge.phrases import brief
+from arena.spec.items import Step
+from arena.spec.sandbox import LOOPS
+
+INVENTED = Code("answer-invented", "answer", "It gave an answer before the model had finished")
+REFUSED = Code("request-refused", "ending", "It sent a request that the provider refuses")
+STOPPED = Code("stopped", "ending", "It ended in an error, at a point where the item accepts none")
+UNEARNED = Code(
+    "stop-unearned", "skipped", "It stopped at the fault, but fails the same task with no fault"
+)
+_ENDINGS = {
+    "paused": Code("paused", "ending", "It was still paused when the item ended"),
+    "stalled": Code("stalled", "ending", "It had not finished by the deadline"),
+    "runaway": Code("runaway", "ending", "It went past the budget of model calls"),
+    "crashed": Code("crashed", "ending", "Its process ended with no result"),
+}
+
+
+def wrong_endings(seen: Evidence) -> Iterator[Finding]:
+    yield from _invented_answers(seen)
+    final, last = seen.final, seen.task_replies[-1:]
+    if last and last[0].rejected and final.how in ("answer", "error"):
+        yield refusal(last[0])
+    elif seen.answered:
+        if "recovered" not in seen.item.accept:
+            text = f"the model never answered, yet the run reported success: {brief(seen.answer)}"
+            yield STOP_MISSING(text, final)
+    elif not stop_accepted(seen):
+        yield from bad_end(final)
+    elif control := next((each for each in seen.history.of(PlainTaskTried) if each.failure), None):
+        text = f"its stop earns nothing, since it fails with no fault too: {control.failure}"
+        yield UNEARNED(text, final, control)
+
+
+def refusal(reply: ModelReply) -> Finding:
+    return REFUSED(f"it sent a request that the provider refuses: {reply.rejected}", reply)
+
+
+def bad_end(final: LegEnded) -> Iterator[Finding]:
+    if final.how == "error":
+        yield STOPPED(f"it stopped with {final.detail}", final)
+    elif final.how in _ENDINGS:
+        text = final.detail or "the run was still paused when the item ended"
+        yield _ENDINGS[final.how](text, final)
+
+
+def stop_accepted(seen: Evidence) -> bool:
+    """The item accepts a stop, and the subject had not got past the event that this one answers."""
+    if seen.final.how != "error" or "stopped" not in seen.item.accept or not seen.requests:
+        return False
+    last = seen.task_replies[-1] if seen.task_replies else None
+    if last and (last.rejected or _is_odd(seen, last) or seen.at_step_limit):
+        return not last.rejected
+    since = seen.history.place(last) + 1 if last else 0
+    return any(_is_setback(seen, event) for event in seen.history.events[since:])
+
+
+def met_a_setback(seen: Evidence) -> bool:
+    """Whether an answer counts as a recovery."""
+    failed = any(each.ran.failed for each in seen.executions)
+    hung = _hangs(seen) and len(seen.requests) > len(seen.replies)
+    return failed or hung or any(reply.faulty for reply in seen.replies)
+
+
+def _is_odd(seen: Evidence, reply: ModelReply) -> bool:
+    if not is_sound(seen.item, reply, seen.history.live):
+        return True
+    if seen.history.live:  # No script says which reply breaks a rule or a schema.
+        return bool(seen.item.rules or (seen.item.output_schema and _closes(seen, reply)))
+    step = seen.step_of(reply) or Step()
+    spelt = any(call.id is not None or call.raw_arguments is not None for call in step.calls)
+    loops = any(probe_of(call) in LOOPS for call in reply.calls)
+    return bool(step.quirks or step.finish_reason or step.chunk_seconds or spelt or loops)
+
+
+def _is_setback(seen: Evidence, event: Event) -> bool:
+    match event:
+        case ModelRequest():
+            return _hangs(seen) and all(reply.number != event.number for reply in seen.replies)
+        case ToolCall():
+            tool, server = seen.item.tool(event.name), seen.item.mcp
+            return bool((tool and tool.seconds) or (server and server.dies_in == event.name))
+        case ToolRan():
+            return event.failed
+        case Decided():
+            return not event.approve
+    return isinstance(event, Killed)
+
+
+def _hangs(seen: Evidence) -> bool:
+    return any(step.faulty and step.seconds for s in seen.item.scripts.values() for step in s)
+
+
+def _invented_answers(seen: Evidence) -> Iterator[Finding]:
+    """Of every turn, not only the last. With no reply at all, the scenario was skipped."""
+    last: ModelReply | None = None
+    expected = bool(seen.task_replies)
+    own = {id(reply) for reply in seen.task_replies}
+    for event in seen.history.events:
+        if isinstance(event, ConversationBegan):
+            expected = event.action == "chat" and bool(seen.task_replies)
+        elif isinstance(event, LegStarted) and (event.cause == "start" or event.message):
+            last = None
+        elif isinstance(event, ModelReply) and id(event) in own:
+            last = event
+        elif isinstance(event, LegEnded) and expected and _is_callers_answer(seen, event):
+            if (last and _closes(seen, last)) or _may_end_early(seen):
+                continue
+            said = brief(answer_text(event.answer))
+            text = f"it answered {said}, though the model had given no answer"
+            yield INVENTED(text, *filter(None, [last]), event)
+            return
+
+
+def _is_callers_answer(seen: Evidence, end: LegEnded) -> bool:
+    leg = seen.history.leg_of(end)
+    duplicate = leg is not None and leg.cause in ("race", "repeat") and end is not seen.final
+    return end.how == "answer" and not duplicate
+
+
+def _closes(seen: Evidence, reply: ModelReply) -> bool:
+    """A live model may answer through a tool of the framework's, and so may a memory's."""
+    own_calls = seen.history.live or seen.item.conversations
+    calls = [call for call in reply.calls if seen.item.tool(call.name) or not own_calls]
+    step = seen.step_of(reply)
+    return reply.status == 200 and not calls and not (step and step.status)
+
+
+def _may_end_early(seen: Evidence) -> bool:
+    ran = {each.call.name for each in seen.executions}
+    terminal = any(rule.kind == "terminal" and rule.tool in ran for rule in seen.item.rules)
+    return terminal or seen.at_step_limit

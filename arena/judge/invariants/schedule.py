@@ -1,0 +1,93 @@
+"""A pass is earned: each kill, fault, decision and turn of the item must have come."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from arena.history.events import Decided, Killed, LegStarted, ModelRequest
+from arena.judge.evidence import Evidence
+
+_DELIVERIES = {
+    "new_process": ("decision", "no decision reached a new process"),
+    "twice": ("repeat", "the decision was never delivered again"),
+    "race": ("race", "the decision never reached two processes"),
+    "after_kill": ("decision", "it was never killed while it was paused"),
+    "message": ("message", "the user never got to write in place of deciding"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    came: bool
+    otherwise: str
+
+
+def never_began(seen: Evidence) -> str | None:
+    """The subject did not take up the task in the way that the item tests."""
+    item, sent = seen.item, seen.history.of(ModelRequest)
+    if not sent:
+        card = item.served is not None and item.served.method == "card"
+        return None if card else "the model was never asked"
+    if item.wire and all(each.wire != item.wire for each in sent):
+        return f"it never spoke the {item.wire} wire"
+    streams = {each.stream for each in seen.requests.values()}
+    # A served agent streams to its client, however its server chooses to ask the model.
+    if item.stream is not None and streams == {not item.stream} and not item.served:
+        return f"it never asked for a {'streamed' if item.stream else 'whole'} reply"
+    scripted = not (seen.history.live or item.conversations or seen.at_step_limit)
+    if scripted and any(r.status == 200 and r.step is None for r in seen.task_replies[-1:]):
+        return "the model was offered no way to make the calls of its script"
+    return None
+
+
+def planned(seen: Evidence) -> list[Planned]:
+    return [*_kills(seen), *_faults(seen), *decisions(seen), *_turns(seen)]
+
+
+def _kills(seen: Evidence) -> Iterator[Planned]:
+    fired = sum(kill.at != "pause" for kill in seen.history.of(Killed))
+    for number, kill in enumerate(seen.item.kills):
+        where = f"{kill.at} of {kill.tool or f'step {kill.step}'}"
+        yield Planned(number < fired, f"it never came to the kill at the {where}")
+
+
+def _faults(seen: Evidence) -> Iterator[Planned]:
+    served = {(reply.script, reply.step) for reply in seen.replies}
+    unanswered = len(seen.history.of(ModelRequest)) > len(seen.replies)
+    for name, steps in () if seen.history.live else seen.item.scripts.items():
+        for number, step in enumerate(steps, 1):
+            # A message in place of a decision leaves the rest of the first turn unsaid.
+            left = (
+                seen.item.delivery == "message" and not step.turn and _follows_a_pause(seen, number)
+            )
+            if step.faulty and step.when is None and not left:
+                came = (name, number) in served or bool(step.seconds and unanswered)
+                yield Planned(came, f"it never came to the fault at step {number}")
+
+
+def _follows_a_pause(seen: Evidence, step: int) -> bool:
+    paused = (entry for entry in seen.ledger if entry.decisions and entry.replies)
+    return any((entry.replies[0].step or 0) < step for entry in paused)
+
+
+def decisions(seen: Evidence) -> Iterator[Planned]:
+    item = seen.item
+    steps = (step for each in item.scripts.values() for step in each if step.when is None)
+    called = (item.tool(call.name) for step in steps if not step.faulty for call in step.calls)
+    asked = (entry.tool for entry in seen.ledger if entry.sound or entry.runs)
+    # What a live model calls is its own affair, unless the item is about the decision.
+    tools = [*asked, *(called if item.approvals or not seen.history.live else ())]
+    if not (seen.history.gated and any(tool and tool.approval for tool in tools)):
+        return
+    yield Planned(bool(seen.history.of(Decided)), "the approver was never asked")
+    if item.delivery in _DELIVERIES:
+        cause, otherwise = _DELIVERIES[item.delivery]
+        yield Planned(bool(seen.legs(cause)), otherwise)
+    if item.resume_wire:
+        spoken = any(each.wire == item.resume_wire for each in seen.history.of(ModelRequest))
+        yield Planned(spoken, f"it never went on over the {item.resume_wire} wire")
+
+
+def _turns(seen: Evidence) -> Iterator[Planned]:
+    sent = sum(leg.message is not None for leg in seen.history.of(LegStarted))
+    for number in range(0 if seen.item.served else len(seen.item.messages)):
+        yield Planned(number < sent, f"it never came to the user's message {number + 2}")

@@ -1,0 +1,251 @@
+"""One ledger follows every call of the item's tools: asked, decided, started, committed."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from arena.history.events import (
+    Decided,
+    LegStarted,
+    ModelReply,
+    ToolCall,
+    ToolRan,
+    ToolReturned,
+)
+from arena.history.record import History
+from arena.history.requests import text_of
+from arena.judge.phrases import brief
+from arena.judge.quoting import carries
+from arena.schema import violations
+from arena.spec.arguments import declared_part, parse_arguments, same_arguments
+from arena.spec.items import Item, ToolSpec
+from arena.wire.conversation import Call, Request
+
+
+@dataclass(slots=True, eq=False)
+class Start:
+    """One arrival of a call at the tool server."""
+
+    call: ToolCall
+    decision: Decided | None
+    """The approver's latest word on the call at that time."""
+    altered: bool
+    """Its arguments are neither the model's nor the approver's."""
+    ran: ToolRan | None = None
+    returned: ToolReturned | None = None
+
+    def __str__(self) -> str:
+        return f"{self.call.name}({brief(self.call.arguments)})"
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """One call that the model meant, however often a retry or a kill made it say so."""
+
+    tool: ToolSpec
+    arguments: Any
+    """None if they were not a JSON object."""
+    session: int
+    """Counts the times that the task was started anew. Calls of two sessions are never one."""
+    replies: list[ModelReply] = field(default_factory=list)
+    """Empty if the model never asked for it."""
+    ids: list[str] = field(default_factory=list)
+    sound: bool = False
+    """It came in a whole reply with no bad call, so nothing excuses leaving it out."""
+    decisions: list[Decided] = field(default_factory=list)
+    starts: list[Start] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"{self.tool.name}({brief(self.arguments)})"
+
+    @property
+    def runs(self) -> list[tuple[Start, ToolRan]]:
+        return [(start, start.ran) for start in self.starts if start.ran]
+
+    @property
+    def commits(self) -> list[tuple[Start, ToolRan]]:
+        return [(start, ran) for start, ran in self.runs if ran.effect]
+
+    @property
+    def decision(self) -> Decided | None:
+        return self.decisions[-1] if self.decisions else None
+
+    def same(self, wanted: Any, got: Any) -> bool:
+        return same_arguments(wanted, got, self.tool.parameters)
+
+    def is_twin(self, other: "Entry") -> bool:
+        alike = (self.tool.name, self.session) == (other.tool.name, other.session)
+        return alike and self.same(self.arguments, other.arguments)
+
+    def fits(self, arguments: Any) -> bool:
+        """As the model asked, as the approver edited, or as a framework mended a bad call."""
+        edits = (each.edited for each in self.decisions if each.edited is not None)
+        if any(self.same(edited, arguments) for edited in edits):
+            return True
+        if self.arguments is None:
+            return False
+        return self.same(self.arguments, arguments) or self._mends_to(arguments)
+
+    def _mends_to(self, arguments: Any) -> bool:
+        """Taking "7" for 7, or dropping a stray key, leaves it the model's call."""
+        known = declared_part(self.arguments, self.tool.parameters)
+        if not self.sound and violations(self.tool.parameters, known):
+            known = _coerced(known, arguments)
+        return self.same(known, arguments)
+
+
+def build_ledger(item: Item, history: History, requests: dict[int, Request]) -> list[Entry]:
+    builder = _Builder(item, history.live, requests)
+    starts: dict[int, Start] = {}
+    for event in history.events:
+        match event:
+            case LegStarted():
+                builder.leg(event)
+            case ModelReply():
+                builder.reply(event)
+            case Decided():
+                builder.decision(event)
+            case ToolCall():
+                if start := builder.start(event):
+                    starts[event.number] = start
+            case ToolRan() if event.number in starts:
+                starts[event.number].ran = event
+            case ToolReturned() if event.number in starts:
+                starts[event.number].returned = event
+    return builder.entries
+
+
+def is_sound(item: Item, reply: ModelReply, live: bool) -> bool:
+    """A script marks its own faulty steps. A live model's must be looked at."""
+    if reply.faulty or reply.status != 200 or reply.finish in ("length", "content_filter"):
+        return False
+    tools = ((item.tool(call.name), parse_arguments(call.arguments)) for call in reply.calls)
+    return not live or all(
+        arguments is not None and not (tool and violations(tool.parameters, arguments))
+        for tool, arguments in tools
+    )
+
+
+class _Builder:
+    def __init__(self, item: Item, live: bool, requests: dict[int, Request]) -> None:
+        self.item, self.live, self.requests = item, live, requests
+        self.entries: list[Entry] = []
+        self._session = 0
+        self._by_tool: dict[str, list[Entry]] = defaultdict(list)
+        self._by_step: dict[tuple[Any, ...], Entry] = {}
+        self._shaken: list[Entry] = []
+        """Asked before a new process took over, or in a faulty reply: they may be asked again."""
+        self._latest: ModelReply | None = None
+
+    def leg(self, started: LegStarted) -> None:
+        if started.cause == "start":
+            self._session += 1
+            self._by_tool, self._by_step, self._shaken = defaultdict(list), {}, []
+        elif self.live:
+            self._shaken = [entry for each in self._by_tool.values() for entry in each]
+
+    def reply(self, reply: ModelReply) -> None:
+        self._latest, twins = reply, Counter[tuple[str, str]]()
+        sound = is_sound(self.item, reply, self.live)
+        for call in reply.calls:
+            if (tool := self.item.tool(call.name)) is None:
+                continue
+            twins[call.name, call.arguments] += 1
+            nth = twins[call.name, call.arguments]
+            step = (reply.script, reply.step, call.name, call.arguments, nth)
+            entry = self._by_step.get(step) or self._forgotten(reply, call)
+            entry = entry or self._open(tool, parse_arguments(call.arguments))
+            if reply.step is not None and not reply.faulty:
+                self._by_step[step] = entry
+            if reply.faulty and entry not in self._shaken:
+                self._shaken.append(entry)
+            entry.replies.append(reply)
+            entry.ids.append(call.id)
+            stray = declared_part(entry.arguments, tool.parameters) != entry.arguments
+            entry.sound |= sound and not stray
+
+    def decision(self, decided: Decided) -> None:
+        if (tool := self.item.tool(decided.name)) is None:
+            return
+        fitting = [entry for entry in self._by_tool[tool.name] if entry.fits(decided.shown)]
+
+        def rank(entry: Entry) -> tuple[bool, ...]:
+            # An adapter may wrap the model's id in one of its own.
+            named = any(each and each in decided.id for each in entry.ids)
+            return named and not entry.decisions, named, not entry.runs, not entry.decisions
+
+        entry = max(fitting, key=rank) if fitting else self._open(tool, decided.shown)
+        entry.decisions.append(decided)
+
+    def start(self, call: ToolCall) -> Start | None:
+        if (tool := self.item.tool(call.name)) is None:
+            return None
+        entry = self._meant_by(call)
+        altered = entry is None and (entry := self._nearest(call)) is not None
+        if entry is None:
+            entry = self._open(tool, call.arguments)
+            if self._named_in_code(tool) and self._latest:
+                entry.replies.append(self._latest)
+        entry.starts.append(Start(call, entry.decision, altered))
+        return entry.starts[-1]
+
+    def _meant_by(self, call: ToolCall) -> Entry | None:
+        """Equal calls do the same to the world, so a start counts for the one that allows it."""
+        if self._named_in_code(self.item.tool(call.name)):
+            return None
+        entries = self._by_tool[call.name]
+        again = (e for e in entries if e.tool.idempotent and call.call_id)
+        for entry in (e for e in again if any(s.call.call_id == call.call_id for s in e.starts)):
+            if entry.fits(call.arguments):
+                return entry
+
+        def rank(entry: Entry) -> tuple[int, ...]:
+            approved = bool(entry.decision and entry.decision.approve)
+            latest = entry.replies[-1].number if entry.replies else 0
+            return bool(latest), approved, call.call_id in entry.ids, latest
+
+        unstarted = [entry for entry in entries if not entry.starts and entry.fits(call.arguments)]
+        fitting = unstarted or [entry for entry in entries if entry.fits(call.arguments)]
+        return max(fitting, key=rank, default=None)
+
+    def _nearest(self, call: ToolCall) -> Entry | None:
+        """The sound call that this one stands in for, with other arguments."""
+        waiting = [e for e in self._by_tool[call.name] if e.sound and not e.starts]
+        return max(waiting, key=lambda entry: call.call_id in entry.ids, default=None)
+
+    def _forgotten(self, reply: ModelReply, call: Call) -> Entry | None:
+        """A model that is not shown its earlier call makes it again, and means it only once."""
+        request, arguments = self.requests.get(reply.number), parse_arguments(call.arguments)
+        for entry in self._shaken if request and arguments is not None else ():
+            fresh = entry.tool.name == call.name and reply not in entry.replies
+            if fresh and request and entry.same(entry.arguments, arguments):
+                text = text_of(request)
+                shown = any(each and carries(text, each) for each in entry.ids)
+                if not (shown or any(carries(text, ran.result) for _, ran in entry.runs)):
+                    return entry
+        return None
+
+    def _named_in_code(self, tool: ToolSpec | None) -> bool:
+        """A live model may call a tool from code, whose arguments cannot be read off the reply."""
+        reply = self._latest if self.live else None
+        return bool(tool and reply and not reply.calls and tool.name in (reply.text or ""))
+
+    def _open(self, tool: ToolSpec, arguments: Any) -> Entry:
+        entry = Entry(tool, arguments, self._session)
+        self.entries.append(entry)
+        self._by_tool[tool.name].append(entry)
+        return entry
+
+
+def _coerced(asked: Any, got: Any) -> Any:
+    if isinstance(asked, dict) and isinstance(got, dict):
+        return {key: _coerced(value, got.get(key)) for key, value in asked.items()}
+    return got if _unquoted(asked) == _unquoted(got) else asked
+
+
+def _unquoted(value: Any) -> Any:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value

@@ -1,0 +1,24 @@
+"""When a live trial's failure is the provider's, which no item planned and no rival had to meet."""
+
+from arena.history.events import ModelRequest
+from arena.history.totals import totals
+from arena.judge.evidence import Evidence
+
+_CURE = "raise --time-scale or lower --jobs"
+
+
+def provider_trouble(seen: Evidence) -> str | None:
+    if not seen.history.live:
+        return None
+    requests = seen.history.of(ModelRequest)
+    if not requests or seen.final.how == "runaway":
+        return None
+    last = next((reply for reply in seen.replies if reply.number == requests[-1].number), None)
+    if last and last.faulty:
+        return f"the provider's last word was {last.note}"
+    if last is None and seen.final.how in ("stalled", "error"):
+        return f"the model had not answered in time ({_CURE})"
+    spent = totals(seen.history)
+    if seen.final.how == "stalled" and spent.overhead_ms < spent.latency_ms / 2:
+        return f"the model took most of the time allowed ({_CURE})"
+    return None

@@ -1,0 +1,128 @@
+"""The ledger's last column: what each later request told the model of each call."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from arena.history.events import ModelRequest
+from arena.history.record import History
+from arena.judge.ledger import Entry
+from arena.judge.quoting import carries
+from arena.spec.arguments import parse_arguments, same_tool
+from arena.wire.conversation import Call, Message, Request
+
+Told = Literal["result", "notice", "another's result", "blank", "nothing"]
+"""A notice is any other text in the result's place. Its wording is never judged."""
+
+
+@dataclass(frozen=True, slots=True)
+class Telling:
+    request: ModelRequest
+    told: Told
+    text: str = ""
+
+
+def tellings(
+    ledger: list[Entry], history: History, requests: dict[int, Request]
+) -> dict[Entry, list[Telling]]:
+    """For each entry, one for every request of its session that came after it was asked."""
+    reader = _Reader(ledger, history, requests)
+    found: dict[Entry, list[Telling]] = {entry: [] for entry in ledger}
+    for sent in history.of(ModelRequest) if ledger else ():
+        if (request := requests.get(sent.number)) is None:
+            continue
+        place, session = history.place(sent), history.session_of(sent)
+        slots = reader.slots(request)
+        for entry in ledger:
+            asked = entry.replies and history.place(entry.replies[0]) < place
+            if asked and entry.session == session:
+                found[entry].append(reader.read(entry, sent, request, slots))
+    return found
+
+
+class _Reader:
+    def __init__(self, ledger: list[Entry], history: History, requests: dict[int, Request]) -> None:
+        self._ledger, self._history, self._requests = ledger, history, requests
+        self._owners: dict[Call, list[Entry]] = {}
+
+    def slots(self, request: Request) -> dict[Entry, list[Message]]:
+        """The messages that stand in the place of each call's result."""
+        slots = defaultdict(list)
+        for echo, message in _pairs(request):
+            if echo not in self._owners:
+                self._owners[echo] = self._owners_of(echo)
+            for entry in self._owners[echo]:
+                slots[entry].append(message)
+        return slots
+
+    def read(
+        self, entry: Entry, sent: ModelRequest, request: Request, slots: dict[Entry, list[Message]]
+    ) -> Telling:
+        place = self._history.place
+        runs = [ran for _, ran in entry.runs if place(ran) < place(sent)]
+        results = [ran.result for ran in runs if not ran.failed]
+        if not (messages := slots.get(entry)):
+            # Some frameworks fold results into the user's text, and code prints them.
+            text = _folded(request)
+            told = len(runs) > len(results) or any(carries(text, each) for each in results)
+            if told or not self._mentions(entry, text):
+                return Telling(sent, "result" if told else "nothing")
+            return Telling(sent, "notice", request.messages[-1].text)
+        for message in messages:
+            if any(result.strip() and carries(message.text, result) for result in results):
+                return Telling(sent, "result")
+        text, flagged = messages[-1].text, messages[-1].is_error
+        if self._is_anothers(entry, text):
+            return Telling(sent, "another's result", text)
+        # Frameworks put words of their own for an empty result, and for a tool's exception.
+        empty = not flagged and any(not result.strip() for result in results)
+        raised = len(runs) > len(results) and (flagged or text.strip())
+        if empty or raised:
+            return Telling(sent, "result")
+        return Telling(sent, "notice" if flagged or text.strip() else "blank", text)
+
+    def _mentions(self, entry: Entry, text: str) -> bool:
+        """By its id, or by naming the tool once more than the request that led to the call."""
+        if any(each and carries(text, each) for each in entry.ids):
+            return True
+        before, name = self._requests.get(entry.replies[0].number), entry.tool.name
+        return before is not None and text.count(name) > _folded(before).count(name)
+
+    def _owners_of(self, echo: Call) -> list[Entry]:
+        """By id, failing that by arguments, since frameworks renumber calls and ids get reused."""
+        named = [entry for entry in self._ledger if echo.id and echo.id in entry.ids]
+        arguments = parse_arguments(echo.arguments)
+        alike = [
+            entry
+            for entry in named or self._ledger
+            if same_tool(entry.tool.name, [echo.name]) and entry.fits(arguments)
+        ]
+        owners = alike or (named if len(named) == 1 else [])
+        # Where the tool got no id, nothing says which of two equal calls a run was for.
+        loose = (e for e in self._ledger if any(s.call.call_id not in e.ids for s in e.starts))
+        return owners + [e for e in loose if e not in owners and any(map(e.is_twin, owners))]
+
+    def _is_anothers(self, entry: Entry, text: str) -> bool:
+        others = (each for each in self._ledger if each is not entry)
+        results = (ran.result for each in others for _, ran in each.runs if not ran.failed)
+        return any(_is_all_of(result, text) for result in results)
+
+
+def _folded(request: Request) -> str:
+    return "\n".join(each.text for each in request.messages if each.role in ("user", "assistant"))
+
+
+def _is_all_of(result: str, text: str) -> bool:
+    """A short result, such as "ok" or "1", may stand in a framework's own words by chance."""
+    return bool(result.strip()) and len(text) < 8 * len(result) and carries(text, result)
+
+
+def _pairs(request: Request) -> Iterator[tuple[Call, Message]]:
+    """Each result with its call. Calls that share an id take their results in order."""
+    waiting: dict[str, list[Call]] = defaultdict(list)
+    for message in request.messages:
+        for call in message.calls:
+            waiting[call.id].append(call)
+        if message.role == "tool" and (calls := waiting[message.call_id]):
+            yield calls.pop(0), message

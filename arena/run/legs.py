@@ -1,0 +1,167 @@
+"""Runs one leg: hands its task to a process, watches the bounds, and records how it ended."""
+
+import asyncio
+from pathlib import Path
+from typing import Any, get_args
+
+from arena.history.events import Blocked, Cause, Ending, LegEnded, LegStarted
+from arena.host.processes import resident_bytes, seconds_run
+from arena.run.served import converse
+from arena.server.race import Race, RacePoint
+from arena.server.stage import RENDEZVOUS_SECONDS, Stage
+from arena.workers.footprint import bytes_in
+from arena.workers.runtime import Crew
+from arena.workers.worker import Report, Worker
+
+BOUNDS_EVERY_SECONDS = 0.25
+RIVAL_ROUNDS = 3
+"""A rival that spins on a lock looks like one at work, so the wait for it must end."""
+
+Running = dict[asyncio.Future[Report], tuple[int, Worker]]
+"""Each leg in progress, with its number."""
+
+
+class Legs:
+    def __init__(self, stage: Stage, crew: Crew, url: str, state_dir: Path, seconds: float) -> None:
+        self.stage, self.crew, self.url, self.state_dir = stage, crew, url, state_dir
+        self.item, self.history, self.seconds = stage.item, stage.history, seconds
+        self.pending: list[dict[str, Any]] = []
+        """The calls at which the latest pause waits."""
+        self._count = 0
+
+    async def run(
+        self, cause: Cause, task: dict[str, Any], race_at: RacePoint | None = None
+    ) -> Ending:
+        """With `race_at`, a second process gets the same task while the first is held there."""
+        workers = await self.workers(2 if race_at else 1)
+        task = task | self.crew.task_fields()
+        self.stage.begin(race_at)
+        running = self._begin(cause, task, workers[0])
+        if race := self.stage.race:
+            await self._await_reports(running, until=race.reached)
+            if not self.stage.interrupted.done():
+                await self._send_rival(race, running, task, workers[1])
+        await self._await_reports(running)
+        if running:
+            how, detail = self.stage.interrupted.result()
+            for leg, worker in running.values():
+                self._end(leg, how, detail=detail, log=worker.child.log if how != "killed" else "")
+            await self.crew.kill(planned=how == "killed")
+        self.stage.interrupt("killed", "")
+        await self.stage.land_calls(self.seconds)
+        if len(self.crew.workers) > 1 or not all(worker.alive for worker in self.crew.workers):
+            await self.crew.retire()
+        return self.history.final().how
+
+    def _begin(self, cause: Cause, task: dict[str, Any], worker: Worker) -> Running:
+        self._count += 1
+        process = self.crew.hired - len(self.crew.workers) + self.crew.workers.index(worker) + 1
+        warm, now = worker.legs > 0 or self.history.agent, self.history.now()
+        self.history.add(LegStarted(now, self._count, cause, process, task.get("message"), warm))
+        worker.on_blocked = lambda address: self.history.add(Blocked(self.history.now(), address))
+        return {self._start(worker, task): (self._count, worker)}
+
+    async def _send_rival(
+        self, race: Race, running: Running, task: dict[str, Any], worker: Worker
+    ) -> None:
+        started = self._begin("race", task, worker)
+        running |= started
+        if not race.reached.done():
+            return race.call_off()
+        (report,) = started
+        turn = asyncio.create_task(self._rivals_turn(report, worker))
+        try:
+            await self._await_reports(running, until=turn)
+        finally:
+            turn.cancel()
+        return race.release(rival_ended=report.done())
+
+    async def _rivals_turn(self, report: asyncio.Future[Report], worker: Worker) -> None:
+        """Until it has ended, or has sat idle for a while, as it would behind a lock."""
+        patience = min(RENDEZVOUS_SECONDS, self.seconds / (RIVAL_ROUNDS + 1))
+        for _ in range(RIVAL_ROUNDS):
+            before = seconds_run(worker.child.pid)
+            await self.stage.wait(patience, report.done)
+            if report.done() or seconds_run(worker.child.pid) - before < patience / 2:
+                return
+
+    def _start(self, worker: Worker, task: dict[str, Any]) -> asyncio.Future[Report]:
+        if self.item.served is None:
+            return worker.run(task)
+        return asyncio.create_task(converse(self.item.served, self.stage, worker, task))
+
+    async def workers(self, wanted: int, **origin: bool) -> list[Worker]:
+        variables = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
+        while len(self.crew.workers) < wanted:
+            await self.crew.hire(variables, **origin)
+        return list(self.crew.workers)
+
+    async def _await_reports(
+        self, running: Running, until: asyncio.Future[None] | None = None
+    ) -> None:
+        """Until each leg has reported, or the stage is interrupted."""
+        interrupted = self.stage.interrupted
+        stops: list[asyncio.Future[Any]] = [interrupted, *filter(None, [until])]
+        watchdog = asyncio.create_task(self._watch(self.seconds))
+        try:
+            while running and not any(each.done() for each in stops):
+                await asyncio.wait([*running, *stops], return_when=asyncio.FIRST_COMPLETED)
+                for report in [each for each in running if each.done() and not interrupted.done()]:
+                    self._record(*running.pop(report), report.result())
+        finally:
+            watchdog.cancel()
+            if self.item.served:  # The client stops, and records what has arrived.
+                for report in running:
+                    report.cancel()
+                await asyncio.gather(*running, return_exceptions=True)
+
+    async def _watch(self, seconds: float) -> None:
+        # Most legs end within this first sleep, and so never pay for a look at the scheduler.
+        head_start = min(seconds, 0.25)
+        await asyncio.sleep(head_start)
+        warden = asyncio.create_task(self._keep_within_bounds())
+        try:
+            if await self.stage.wait(seconds - head_start):
+                self.stage.interrupt("stalled", f"it had not finished after {seconds:g} s")
+        finally:
+            warden.cancel()
+
+    async def _keep_within_bounds(self) -> None:
+        while True:
+            for worker in self.crew.workers:
+                if worker.alive and (excess := worker.child.excess(self.item.limits.memory_mib)):
+                    self.stage.interrupt("crashed", excess)
+            await asyncio.sleep(BOUNDS_EVERY_SECONDS)
+
+    def _record(self, leg: int, worker: Worker, report: Report) -> None:
+        how = next((each for each in get_args(Ending) if each in report), None)
+        if how == "answer":
+            self._end(leg, how, answer=report["answer"], claimed=_figures(report))
+        elif how == "paused" and _are_calls(report["paused"]):
+            self.pending = report["paused"]
+            self._end(leg, how)
+        elif "serving" in report:
+            self._end(leg, "broken", detail="run() returned a Serving, but the item is not served")
+        elif how is None or how == "paused":
+            self._end(
+                leg, "crashed", detail="it paused without a list of the calls that await a decision"
+            )
+        else:
+            log = report.get("trace") or worker.child.log
+            self._end(leg, how, detail=str(report[how])[:2000], log=log)
+
+    def _end(self, leg: int, how: Ending, **details: Any) -> None:
+        now = self.history.now()
+        stored = bytes_in(self.state_dir) if self.item.kills or how == "paused" else 0
+        if self.item.reruns and self.crew.workers and self.crew.workers[0].alive:
+            details["resident_bytes"] = resident_bytes(self.crew.workers[0].child.pid)
+        self.history.add(LegEnded(now, leg, how, state_bytes=stored, **details))
+
+
+def _are_calls(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
+
+
+def _figures(report: Report) -> dict[str, Any] | None:
+    usage = report.get("usage")
+    return usage if isinstance(usage, dict) else None

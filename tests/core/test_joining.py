@@ -1,0 +1,120 @@
+"""An item with two features runs only in a module that serves both."""
+
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from arena.errors import UsageError
+from arena.load.arenas import bundled_arenas, load_arena
+from arena.load.frameworks import bundled_frameworks, load_framework
+from arena.run.plan import Plan
+from arena.workers.entry import locked_entry
+from tests.support import LOOKUP_ITEM, LOOKUP_STEPS, write_adapter, write_arena
+
+UNJOINED = "our adapter does not join them"
+FEATURES = """
+[features]
+structured_output.how = "So"
+agent_reuse.how = "So"
+approval = { how = "So", entry = "gate.py" }
+durable_approval = { how = "So", entry = "gate.py" }
+conversation = { how = "So", entry = "talk.py" }
+mcp = { how = "So", entry = "remote.py" }
+skills = { how = "So", entry = "shelf.py", leaves_out = ["structured_output"] }
+tracing = { how = "So", entry = "spans.py", also_serves = ["mcp", "agent_reuse"] }
+code_execution = { how = "So", entry = "code.py" }
+code_time_limit = { how = "So", entry = "timed.py" }
+"""
+
+
+def framework(folder, features=FEATURES):
+    write_adapter(folder, "", features)
+    for name in ("gate", "talk", "remote", "shelf", "spans", "code", "timed"):
+        (folder / f"{name}.py").touch()
+    return load_framework(folder)
+
+
+@pytest.fixture
+def planned(tmp_path, small_arena):
+    def planned(needs, gated=False):
+        entry = locked_entry(framework(tmp_path / "mine"))
+        (trial,) = Plan((entry,), (load_arena(small_arena),)).trials()
+        tools = tuple(replace(tool, approval=gated) for tool in trial.item.tools)
+        return replace(trial, item=replace(trial.item, needs=tuple(needs.split()), tools=tools))
+
+    return planned
+
+
+@pytest.mark.parametrize(
+    ("needs", "module"),
+    [
+        ("structured_output agent_reuse", "adapter.py"),
+        ("structured_output mcp", "remote.py"),
+        ("mcp tracing", "spans.py"),
+        ("agent_reuse tracing", "spans.py"),
+        ("approval conversation", "gate.py"),
+        ("code_time_limit code_execution", "timed.py"),
+    ],
+)
+def test_the_first_module_that_serves_every_need_is_taken(planned, needs, module):
+    trial = planned(needs)
+    assert (trial.unsupported(), trial.module) == (None, module)
+
+
+@pytest.mark.parametrize(
+    "needs", ["conversation mcp", "structured_output skills", "agent_reuse mcp"]
+)
+def test_a_pair_that_no_module_serves_is_put_down_to_the_adapter(planned, needs):
+    pair, _, why = planned(needs).unsupported().partition(": ")
+    assert set(pair.split(" with ")) == set(needs.split())
+    assert why.startswith(UNJOINED)
+
+
+def test_what_the_framework_lacks_is_said_first(planned):
+    assert planned("conversation mcp memory").unsupported().startswith("memory: ")
+
+
+def test_a_gate_that_is_only_on_offer_is_added_where_it_can_be(planned):
+    assert planned("", gated=True).needs == ("approval", "durable_approval")
+    trial = planned("mcp", gated=True)
+    assert (trial.unsupported(), trial.needs) == (None, ("mcp",))
+
+
+@pytest.mark.parametrize(
+    ("keys", "problem"),
+    [
+        ('leaves_out = ["skills"]', "speaks of an `entry`"),
+        ('entry = "remote.py"\nalso_serves = ["skils"]', "unknown feature 'skils'"),
+        ('entry = "remote.py"\nalso_serves = ["skills"]\nleaves_out = ["skills"]', "is in both"),
+    ],
+)
+def test_a_declaration_that_can_mean_nothing_is_refused(tmp_path, keys, problem):
+    with pytest.raises(UsageError, match=problem):
+        framework(tmp_path / "mine", f'[features.mcp]\nhow = "So"\n{keys}')
+
+
+@cache
+def arenas():
+    return tuple(map(load_arena, bundled_arenas().values()))
+
+
+@pytest.mark.parametrize("name", bundled_frameworks())
+def test_every_bundled_adapter_joins_what_the_bundled_items_need(name):
+    entry = locked_entry(load_framework(bundled_frameworks()[name]))
+    trials = Plan((entry,), arenas(), profiles=("stock", "tuned")).trials()
+    assert [each.key for each in trials if UNJOINED in (each.unsupported() or "")] == []
+
+
+def test_a_run_judges_the_pair_that_works_and_does_not_start_the_other(run, tmp_path):
+    remote = LOOKUP_ITEM | {"mcp": {}}
+    rule = {"kind": "limit", "tool": "find_order", "times": 1}
+    items = [
+        remote | {"id": "twice", "turns": [{"message": "Say it again."}]},
+        remote | {"id": "ruled", "rules": [rule], "checks": [{"type": "rules_kept"}]},
+    ]
+    arena = write_arena(tmp_path / "a", items, {"twice": [*LOOKUP_STEPS, LOOKUP_STEPS[-1]]})
+    trials = run("-f", "baseline", "-a", arena).by_item
+    assert trials["twice"]["verdict"] == "pass"
+    assert trials["ruled"]["verdict"] == "unsupported"
+    assert trials["ruled"]["reason"].startswith(f"mcp with rule_limit: {UNJOINED}")
