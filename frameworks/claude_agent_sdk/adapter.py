@@ -41,7 +41,7 @@ def build(task: Task) -> ClaudeAgentOptions:
         options.output_format = {"type": "json_schema", "schema": task.output_schema}
     if task.tuned:
         options.verbatim_prompts = True
-        options.env["CLAUDE_CODE_MAX_RETRIES"] = "2"
+        options.env["CLAUDE_CODE_MAX_RETRIES"] = "3"
     return options
 
 

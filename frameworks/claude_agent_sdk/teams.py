@@ -2,15 +2,12 @@
 
 from dataclasses import replace
 
-from claude_agent_sdk import AgentDefinition, ClaudeAgentOptions
+from claude_agent_sdk import AgentDefinition, ClaudeAgentOptions, ResultMessage
 
-from arena.adapter import Task
+from arena.adapter import Answer, Task, Usage
 
 from . import adapter
-from .adapter import run
 from .tools import PREFIX
-
-__all__ = ["build", "run"]
 
 
 def build(task: Task) -> ClaudeAgentOptions:
@@ -32,3 +29,18 @@ def build(task: Task) -> ClaudeAgentOptions:
     }
     options.extra_args["agent"] = first.name
     return options
+
+
+async def run(options: ClaudeAgentOptions, task: Task) -> Answer:
+    result = await adapter.ask(task.input, options, task)
+    return replace(adapter.answer(result, task), usage=_usage(result))
+
+
+def _usage(result: ResultMessage) -> Usage | None:
+    """`model_usage` includes the subagents, as `usage` does not."""
+    if not result.model_usage:
+        return None
+    by_model = result.model_usage.values()
+    cached = sum(each["cacheReadInputTokens"] for each in by_model)
+    fresh = sum(each["inputTokens"] + each["cacheCreationInputTokens"] for each in by_model)
+    return Usage(fresh + cached, sum(each["outputTokens"] for each in by_model), cached)

@@ -110,8 +110,10 @@ def _text(event: Event) -> str:
     return "".join(part.text for part in parts or () if part.text and not part.thought)
 
 
-def _usage(events: list[Event]) -> Usage:
+def _usage(events: list[Event]) -> Usage | None:
     counts = [event.usage_metadata for event in events if event.usage_metadata]
+    if not counts:
+        return None
     return Usage(
         sum(each.prompt_token_count or 0 for each in counts),
         sum(

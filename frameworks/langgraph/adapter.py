@@ -111,10 +111,16 @@ def answer(state: State, task: Task, meter: UsageMetadataCallbackHandler) -> Ans
             raise Stopped(f"{field} is {last.response_metadata[field]}")
     if any(block["type"] == "refusal" for block in last.content_blocks):
         raise Stopped("the last message is a refusal")
-    by_model = meter.usage_metadata.values()
-    usage = Usage(
+    value = state.get("structured_response") if task.output_schema else last.text
+    return Answer(value, _usage(meter))
+
+
+def _usage(meter: UsageMetadataCallbackHandler) -> Usage | None:
+    """The handler has no figure for replies that do not name their model as they finish."""
+    if not (by_model := meter.usage_metadata.values()):
+        return None
+    return Usage(
         sum(each["input_tokens"] for each in by_model),
         sum(each["output_tokens"] for each in by_model),
         sum(each.get("input_token_details", {}).get("cache_read", 0) for each in by_model),
     )
-    return Answer(state.get("structured_response") if task.output_schema else last.text, usage)

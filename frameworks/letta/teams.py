@@ -35,7 +35,9 @@ def run(task: Task) -> Answer | Paused:
             "LETTA_CUSTOM_HEADERS": f"user_id: {client.default_headers['user_id']}",
         },
     )
-    return send(Agent(client, leader.id), task, {"role": "user", "content": task.input})
+    ending = send(Agent(client, leader.id), task, {"role": "user", "content": task.input})
+    # The response counts the leader's steps alone: each delegate's run is a request of its own.
+    return Answer(ending.value) if isinstance(ending, Answer) else ending
 
 
 def create(client: Letta, role: Role, task: Task) -> str:

@@ -108,10 +108,14 @@ def answer(response: AgentResponse[Any], task: Task) -> Answer:
     contents = (content for message in response.messages for content in message.contents)
     if any(each.additional_properties.get("model_output_kind") == "refusal" for each in contents):
         raise Stopped(f"the reply is marked as a refusal: {response.text}")
-    counts = response.usage_details or {}
-    usage = Usage(
+    return Answer(response.value if task.output_schema else response.text, _usage(response))
+
+
+def _usage(response: AgentResponse[Any]) -> Usage | None:
+    if not (counts := response.usage_details):
+        return None
+    return Usage(
         counts.get("input_token_count") or 0,
         counts.get("output_token_count") or 0,
         counts.get("cache_read_input_token_count"),
     )
-    return Answer(response.value if task.output_schema else response.text, usage)

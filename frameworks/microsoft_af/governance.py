@@ -1,6 +1,7 @@
 """Rules on tools in Microsoft Agent Framework: middleware, and `max_invocations`."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from agent_framework import (
@@ -36,15 +37,17 @@ class Guard(FunctionMiddleware):
 async def run(task: Task) -> Answer:
     policy = Policy(task, declared=("limit", "bound"))
     middleware: list[Any] = [Guard(policy)]
-    if rules_of(task, "required"):
+    if required := rules_of(task, "required"):
         again = AgentLoopMiddleware(
-            lambda **_: policy.unmet() is not None,
-            next_message=lambda **_: policy.unmet(),
-            return_final_only=True,
+            lambda **_: policy.unmet() is not None, next_message=lambda **_: policy.unmet()
         )
         middleware.append(again)
     agent = adapter.build(with_bounds(task), middleware=middleware)
     for tool in agent.default_options["tools"]:
         if limit := rules_of(task, "limit").get(tool.name):
             tool.max_invocations = limit.times
-    return await adapter.run(agent, task)
+    if not required:
+        return await adapter.run(agent, task)
+    response = await adapter.respond(agent, task, task.input, agent.create_session())
+    # The response holds the text of every attempt, and the usage of them all.
+    return replace(adapter.answer(response, task), value=response.messages[-1].text)

@@ -60,7 +60,10 @@ async def run(task: Task) -> Answer | Paused:
         requests = load_requests(requests_file)
         replies = [requests[d.id].to_function_approval_response(d.approve) for d in task.decisions]
         message = Message("user", replies)
-    elif task.message is None and history and await history.get_messages(task.session):
+    elif task.message is None and history and (stored := await history.get_messages(task.session)):
+        # A run with no message does not take up a pause: only an approval response does.
+        if waiting := requests_for(stored[-1], requests_file):
+            return paused(waiting)
         message = None
     response = await adapter.respond(agent, task, message, session)
     await store.set(task.session, session)
@@ -68,13 +71,26 @@ async def run(task: Task) -> Answer | Paused:
     if not response.user_input_requests:
         return adapter.answer(response, task)
     save_requests(requests_file, response.user_input_requests)
+    return paused(response.user_input_requests)
+
+
+def paused(requests: list[Content]) -> Paused:
     return Paused(
         [
             Pending(request.id or "", call.name or "", dict(call.parse_arguments() or {}))
-            for request in response.user_input_requests
+            for request in requests
             if (call := request.function_call)
         ]
     )
+
+
+def requests_for(last: Message, path: Path) -> list[Content]:
+    """The latest request for each call on which the history ends. A session does not list them."""
+    inbox = load_requests(path).values() if path.exists() else ()
+    latest = {each.function_call.call_id: each for each in inbox if each.function_call}
+    asked = (each for each in last.contents if each.type != "function_result")
+    calls = {(each.function_call or each).call_id for each in asked}
+    return [request for call_id, request in latest.items() if call_id in calls]
 
 
 def load_requests(path: Path) -> dict[str | None, Content]:

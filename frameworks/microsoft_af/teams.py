@@ -27,7 +27,8 @@ async def run(task: Task) -> Answer:
     first, *others = agents = [agent(role) for role in task.team.roles]
     if style == "agent_as_tool":
         tools = [each.as_tool() for each in others]
-        return adapter.answer(await first.run(task.input, tools=tools), task)
+        # A response's usage is one agent's, and nothing totals it over the agents that it calls.
+        return Answer(adapter.answer(await first.run(task.input, tools=tools), task).value)
     if style == "pipeline":
         # Only a workflow that is run as an agent totals its usage, over the steps that it reports.
         steps = SequentialBuilder(participants=agents, intermediate_output_from="all_other")

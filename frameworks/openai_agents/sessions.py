@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from agents import Agent, RunState, SQLiteSession, ToolApprovalItem
@@ -20,6 +21,9 @@ async def run(task: Task) -> Answer | Paused:
             start = await _decided(agent, stored.read_text("utf-8"), task)
         elif task.message is not None:
             start = task.message
+            stored.unlink(missing_ok=True)  # The user has moved on from any pause.
+        elif stored.exists() and (state := await _unfinished(agent, stored, session)):
+            start = state
         else:
             # After a kill, no new input carries on from what the session holds.
             start = [] if await session.get_items(limit=1) else task.input
@@ -43,6 +47,16 @@ async def _decided(agent: Agent[Any], stored: str, task: Task) -> RunState[Any]:
         else:
             state.reject(item, rejection_message=decision.reason or None)
     return state
+
+
+async def _unfinished(
+    agent: Agent[Any], stored: Path, session: SQLiteSession
+) -> RunState[Any] | None:
+    """The paused run, unless the session has got further. Only it holds a call with no result."""
+    state = await RunState.from_string(agent, stored.read_text("utf-8"))
+    items: list[Any] = await session.get_items()
+    done = {item["call_id"] for item in items if item.get("type") == "function_call_output"}
+    return state if any(item.call_id not in done for item in state.get_interruptions()) else None
 
 
 def _pending(item: ToolApprovalItem) -> Pending:

@@ -27,7 +27,7 @@ async def run(agent: Agent[Any, Any], task: Task) -> Answer:
 def agent_options(task: Task) -> dict[str, Any]:
     return {
         "model": connect(task.model, task.tuned),
-        "model_settings": settings(task.model),
+        "model_settings": settings(task.model, task.tuned),
         "instructions": task.system_prompt,
         "tools": [declare(tool) for tool in task.tools],
         "output_type": model_class(task.output_schema) if task.output_schema else str,

@@ -26,7 +26,7 @@ def capabilities(task: Task) -> list[Any]:
             Caching(),
             Hooks(tool_execute_error=tell_model),
             RaiseContentFilterError(),
-            # The provider's client already retries HTTP faults.
+            # HTTP faults are left to the provider's client, by `max_retries` in the settings.
             RetryOnModelErrors(retry_on=ModelEmptyResponseError),
         ]
     return chosen

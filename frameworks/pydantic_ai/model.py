@@ -22,12 +22,18 @@ def connect(model: adapter.Model, tuned: bool) -> Model:
         return OpenAIChatModel(model.name, provider=openai)
     from pydantic_ai.profiles.openai import OpenAIModelProfile
 
-    profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+    profile = OpenAIModelProfile(
+        openai_chat_streaming_requires_finish_reason=True,
+        openai_chat_streaming_repeats_usage_totals=True,
+    )
     return OpenAIChatModel(model.name, provider=openai, profile=profile)
 
 
-def settings(model: adapter.Model) -> ModelSettings:
+def settings(model: adapter.Model, tuned: bool) -> ModelSettings:
     chosen = ModelSettings()
+    if tuned:
+        # The client's own default, which RetryOnModelErrors turns to 0 unless it is set.
+        chosen["max_retries"] = 2
     if model.temperature is not None:
         chosen["temperature"] = model.temperature
     if model.timeout is not None:

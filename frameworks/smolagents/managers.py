@@ -28,4 +28,6 @@ def manage(kind: type[MultiStepAgent], task: Task) -> Answer:
             **options,
         )
 
-    return complete(agent(first, managed_agents=[agent(role) for role in others]), task)
+    manager = agent(first, managed_agents=[agent(role) for role in others])
+    # Each agent counts only its own steps, and nothing totals a team's.
+    return Answer(complete(manager, task).value)

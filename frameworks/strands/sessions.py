@@ -59,5 +59,15 @@ def _prompt(agent: Agent, task: Task) -> Any:
         ]
     if task.message is not None:
         return task.message
-    # With no prompt, the agent carries on from the messages that it restored.
-    return None if agent.messages else task.input
+    if not agent.messages:
+        return task.input
+    # With no prompt, the agent carries on from the messages that it restored. An interrupted one
+    # takes only a list of responses, and raises again each interrupt that is left unanswered.
+    return [] if _interrupted(agent) else None
+
+
+def _interrupted(agent: Agent) -> bool:
+    if not hasattr(agent, "take_snapshot"):  # Older releases have no public way to ask.
+        return False
+    snapshot = agent.take_snapshot(include=["interrupt_state"])
+    return bool(snapshot.data["interrupt_state"]["activated"])
