@@ -73,6 +73,8 @@ def docs(python, _):
 
 
 def tests(python, arguments):
+    # Where Python writes no bytecode, each of a thousand commands would compile the core again.
+    call(python, "-m", "compileall", "-q", "arena")
     parallel = (
         [] if arguments else ["-n", str(min(8, (os.cpu_count() or 1) + 1)), "--dist", "loadgroup"]
     )

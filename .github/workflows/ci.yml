@@ -18,8 +18,8 @@ jobs:
     outputs:
       frameworks: ${{ steps.folders.outputs.names }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: python tests/run.py lint
@@ -37,8 +37,8 @@ jobs:
       matrix:
         python: ["3.11", "3.12", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - run: python tests/run.py tests -n auto -m "not frameworks"
@@ -54,13 +54,13 @@ jobs:
     env:
       FRAMEWORK: ${{ matrix.framework }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - if: matrix.framework == 'letta'
-        uses: mamba-org/setup-micromamba@v2
-      - uses: actions/cache@v4
+        uses: mamba-org/setup-micromamba@v3
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/arena
           key: arena-${{ matrix.framework }}-${{ hashFiles(format('frameworks/{0}/*requirements*.txt', matrix.framework), 'tests/requirements.txt') }}
@@ -69,7 +69,7 @@ jobs:
       - name: Every arena, against expected.json
         run: python -m arena run -f "$FRAMEWORK" -a all --profile stock,tuned --strict --out run
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: run-${{ matrix.framework }}
           path: run

@@ -16,7 +16,7 @@ jobs:
     outputs:
       frameworks: ${{ steps.folders.outputs.names }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - id: folders
         run: |
           names=$(grep -l '^package = ' frameworks/*/framework.toml | cut -d/ -f2 | jq -Rnc '[inputs]')
@@ -33,12 +33,12 @@ jobs:
     env:
       FRAMEWORK: ${{ matrix.framework }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - if: matrix.framework == 'letta'
-        uses: mamba-org/setup-micromamba@v2
+        uses: mamba-org/setup-micromamba@v3
       - name: Run the locked and the latest version
         # A failure that expected.json lacks is status 1, and is left to the comparison.
         run: >-
@@ -52,7 +52,7 @@ jobs:
           python -m arena diff "run@$locked" "run@$latest" --format json > drift.json || test $? -eq 1
           jq -e 'all(.comparisons[].changes[]; .aspect != "verdict")' drift.json
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: drift-${{ matrix.framework }}
           path: |

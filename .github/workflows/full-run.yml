@@ -23,20 +23,20 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4, 5, 6, 7]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - name: Run
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
           WIRES: ${{ !inputs.default-wires && '--wire=all' || '' }}
-        # Failures are results here. The merge reports them, and any error.
+        # Failures are results here. The merge reports them, any error, and a run that judged nothing.
         run: >-
           python -m arena run -f all -a all --profile all ${WIRES:+"$WIRES"} --shard "$SHARD" --out run
           || test -s run/trials.jsonl
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: run
@@ -46,18 +46,18 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
       # Status 1 is a failure that expected.json lacks, which is usual off the default wire.
       - run: python -m arena merge shards/* --out run || test $? -eq 1
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: full-run
           path: run

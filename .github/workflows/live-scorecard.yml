@@ -5,8 +5,7 @@ on:
   workflow_dispatch:
     inputs:
       model:
-        description: An OpenAI model with a known price
-        default: gpt-4o-mini
+        description: An OpenAI model in arena/model/prices.toml; leave empty for the default
       max_cost:
         description: The most to spend, in US dollars
         default: "2"
@@ -48,47 +47,44 @@ jobs:
     permissions:
       contents: read
     env:
-      MODEL: ${{ inputs.model || 'gpt-4o-mini' }}
+      MODEL: ${{ inputs.model }}
       MAX_COST: ${{ inputs.max_cost || '2' }}
-      PLAN: --arena tool_use,structured_output,rag --wire chat --repeats 3
+      PLAN: --arena tool_use,structured_output,rag --wire chat
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install the frameworks and estimate the cost, with no key in reach
         run: |
           read -ra plan <<< "$PLAN"
-          python -m arena run --mode live --model "$MODEL" "${plan[@]}" --dry-run | tee estimate.txt
-          if grep -q "an unknown cost" estimate.txt; then
-            echo "::error::The model has no price in arena/model/prices.toml, so its cost cannot be capped."
-            exit 1
-          fi
+          python -m arena run --mode live ${MODEL:+--model "$MODEL"} "${plan[@]}" \
+            --max-cost "$MAX_COST" --max-tokens 20000000 --dry-run
         shell: bash
       - name: Run
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
         # Failed trials (1) and trials in error (3) are findings. A run that a cap stopped also
-        # ends in 3, and the next step refuses it.
+        # ends in 3, and the next step refuses it. No price, or a wrong set-up, ends in 2.
         run: |
           read -ra plan <<< "$PLAN"
           status=0
-          python -m arena run --mode live --model "$MODEL" "${plan[@]}" --jobs 4 \
+          python -m arena run --mode live ${MODEL:+--model "$MODEL"} "${plan[@]}" --jobs 4 \
             --max-cost "$MAX_COST" --max-tokens 20000000 --out runs/live || status=$?
           case "$status" in 0 | 1 | 3) ;; *) exit "$status" ;; esac
       - name: Publish
         run: |
           python -m arena publish runs/live --out published
           cat published/*/scorecard.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: results
           path: published
       - name: Keep an unfinished run, which can be resumed
         if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: unfinished-run
           path: runs/live
@@ -104,8 +100,8 @@ jobs:
       contents: write
       pull-requests: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: results
           path: results

@@ -4,13 +4,15 @@ import argparse
 import importlib
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 
 from arena import __version__
 from arena.errors import HarnessError, UsageError, suggest
+from arena.report.text import GuardedStream, visible
 
-USAGE_ERROR, HARNESS_ERROR, INTERRUPTED = 2, 3, 130
+USAGE_ERROR, HARNESS_ERROR, NOTHING_JUDGED, INTERRUPTED = 2, 3, 4, 130
 
 COMMANDS = {
     "run": "run arenas against frameworks and print the scorecard",
@@ -38,9 +40,10 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdout", "stderr"):
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+            setattr(sys, name, GuardedStream(stream))
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except UsageError as error:
@@ -67,7 +70,10 @@ def _dispatch(arguments: list[str]) -> int:
             f"arena {name}", description=COMMANDS[name], allow_abbrev=False
         )
         module.configure(parser)
-        return int(module.main(parser.parse_args(arguments[1:])))
+        options, extra = parser.parse_known_args(arguments[1:])
+        if extra:
+            parser.error(f"unrecognized arguments: {_without_values(extra, arguments)}")
+        return int(module.main(options))
     if name == "--version":
         print(f"arena {__version__}")
     elif name in ("-h", "--help"):
@@ -80,9 +86,17 @@ def _dispatch(arguments: list[str]) -> int:
     return 0 if arguments else USAGE_ERROR
 
 
-def _complain(problems: Sequence[str], status: int) -> int:
-    from arena.report.text import visible
+def _without_values(extra: list[str], arguments: list[str]) -> str:
+    """What strays from an unquoted --agent, or follows --env NAME, may well be a secret."""
+    from arena.workers.credentials import MASK, without_logins
 
+    if not any(re.match(r"--(agent|env|api)", word) for word in arguments):
+        return without_logins(" ".join(extra))
+    shown = (word.partition("=")[0] if word.startswith("--") else MASK for word in extra)
+    return f"{' '.join(shown)}; quote the command of --agent, and give --env a name alone"
+
+
+def _complain(problems: Sequence[str], status: int) -> int:
     for problem in problems:
         print(f"error: {visible(problem)}", file=sys.stderr)
     return status

@@ -15,7 +15,7 @@ from arena.errors import UsageError
 from arena.load.frameworks import find_framework, load_framework
 from arena.report.differences import markdown_difference, terminal_difference
 from arena.report.text import markdown, shortened, visible
-from arena.run.folder import RunFolder
+from arena.run.folder import RunFolder, check_unused
 from arena.run.plan import Plan
 from arena.workers.index import find_release, releases
 from arena.workers.releases import package_of, release_entry
@@ -37,6 +37,8 @@ def main(options: argparse.Namespace) -> int:
     package = package_of(framework)
     good, bad = (find_release(package, each).version for each in (options.good, options.bad))
     versions = _between(package, good, bad)
+    for version in versions if options.out else ():
+        check_unused(options.out / version)
     print(f"Looking through {len(versions)} releases, from {versions[0]} to {versions[-1]}")
     trials = _Trials(plan, options)
     for option, version, wanted in (("--good", good, "pass"), ("--bad", bad, "fail")):

@@ -3,10 +3,13 @@
 import argparse
 from pathlib import Path
 
-from arena.errors import UsageError
+from arena.outputs import FolderKind, replace_folder
 from arena.report.charts import charts
+from arena.report.svg import is_chart
 from arena.report.text import visible
 from arena.run.folder import RunFolder
+
+_CHARTS = FolderKind("a set of charts", ".arena-charts.json", is_chart)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,13 +19,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     folder = RunFolder.open(options.run)
+    folder.check_finished(whole=True)
     lines, out = list(folder.trials()), options.out or folder.path / "charts"
-    if not lines:
-        raise UsageError(f"{folder.path}: holds no trial yet; finish it with `arena run --resume`")
-    out.mkdir(parents=True, exist_ok=True)
-    for number, profile in enumerate(folder.info["plan"]["profiles"]):
-        for name, text in charts(folder.info, lines, folder.items, profile).items():
-            path = out / (f"{profile}-{name}" if number else name)
-            path.write_text(text, encoding="utf-8")
-            print(visible(path))
+    files = {
+        f"{profile}-{name}" if number else name: text
+        for number, profile in enumerate(folder.info["plan"]["profiles"])
+        for name, text in charts(folder.info, lines, folder.items, profile).items()
+    }
+    replace_folder(out, files, _CHARTS)
+    for name in files:
+        print(visible(out / name))
     return 0

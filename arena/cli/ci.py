@@ -1,37 +1,41 @@
 """What a CI server reads: a JUnit file, and GitHub's job summary."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
 from arena.errors import UsageError
+from arena.outputs import Kind, check_file, replace_file
+from arena.report.tables import SCORECARDS
 from arena.report.text import visible
-from arena.run.folder import RunFolder
+from arena.run.folder import HISTORIES, ITEMS, RUN, TRIALS, RunFolder
 
 _SUMMARY = "GITHUB_STEP_SUMMARY"
 _LARGEST_SUMMARY = 1_000_000
 """GitHub shows nothing of a step's summary once it passes 1 MiB."""
 _CUT = b"\n\n(Cut short here.)"
+_JUNIT = Kind(
+    "Arena's JUnit XML",
+    re.compile(rb'<\?xml [^>]*>\s*<testsuites name="arena" tests=').match,
+    "choose another --junit",
+)
 
 
-def check_writable(path: Path, option: str) -> None:
-    """Before the work, so that none is lost. It creates nothing: --out must still be empty."""
-    parent = next(each for each in path.absolute().parents if each.exists())
-    target = path if path.exists() else parent
-    if path.is_dir() or not parent.is_dir() or not os.access(target, os.W_OK):
-        raise UsageError(f"{path}: cannot be written as a file; choose another {option}")
-
-
-def write_file(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
+def check_junit(path: Path, out: Path | None) -> None:
+    check_file(path, _JUNIT)
+    if out:
+        folder = Path(os.path.realpath(out))
+        own = (folder / name for name in (RUN, ITEMS, TRIALS, HISTORIES, *SCORECARDS))
+        if Path(os.path.realpath(path)) in (folder, *folder.parents, *own):
+            raise UsageError(f"{path}: the run itself needs that path; {_JUNIT.cure}")
 
 
 def report_run(folder: RunFolder, junit: Path | None, strict: bool) -> None:
     if junit:
         from arena.report.junit import junit_xml
 
-        write_file(junit, junit_xml(folder.trials(), strict))
+        replace_file(junit, junit_xml(folder.trials(), strict).decode(), _JUNIT)
     if os.environ.get(_SUMMARY):
         from arena.report.summary import run_summary
 

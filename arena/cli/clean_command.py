@@ -1,12 +1,15 @@
 """`arena clean`."""
 
 import argparse
+from pathlib import Path
 
 from arena import paths
 from arena.errors import UsageError, suggest
 from arena.report.text import visible
 from arena.workers import cache
 from arena.workers.footprint import bytes_in
+
+_MOST_LISTED = 40
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     folders = cache.contents()
-    owners = {folder: folder.name.partition("-")[0] for folder in folders}
+    owners = {folder: _owner(folder) for folder in folders}
     for name in options.names:
         if name not in owners.values():
             raise UsageError(
@@ -32,5 +35,16 @@ def main(options: argparse.Namespace) -> int:
         print(f"{size:7,.0f} MiB  {visible(folder.relative_to(paths.cache()))}")
     done = "Would remove" if options.dry_run else "Removed"
     print(f"{done} {sum(sizes.values()):,.0f} MiB from {visible(paths.cache())}.")
+    left = [] if options.names else cache.strangers()
+    for path in left[:_MOST_LISTED]:
+        print(f"Left, since it is not marked as Arena's: {visible(path)}")
+    if len(left) > _MOST_LISTED:
+        print(f"... and {len(left) - _MOST_LISTED} more")
     print("uv keeps downloads in its own cache; `uv cache clean` frees those.")
     return 0
+
+
+def _owner(path: Path) -> str:
+    """The NAME that selects it."""
+    part = path.relative_to(paths.cache()).parts[0]
+    return path.name.partition("-")[0] if part == "envs" else part

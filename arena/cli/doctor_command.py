@@ -37,7 +37,7 @@ def main(options: argparse.Namespace) -> int:
     rows = [("framework", "version", "state", "size"), *map(_row, entries)]
     print(*table(facts, 2), "", *table(rows, 3), sep="\n")
     current = {_folder(entry) for entry in entries}
-    if others := [folder for folder in cache.contents() if folder not in current]:
+    if others := [each for each in cache.contents() if each.is_dir() and each not in current]:
         print("\nAlso in the cache (services, other versions, older locks):")
         for folder in others:
             print(f"{bytes_in(folder) / 2**20:7,.0f} MiB  {visible(folder.relative_to(root))}")

@@ -5,7 +5,7 @@ import json
 import shlex
 from pathlib import Path
 
-from arena.cli.new_folder import template, write_new_folder
+from arena.cli.new_folder import check_new_folder, template, write_new_folder
 from arena.errors import UsageError
 from arena.load.arenas import DATASET, SCRIPT
 from arena.load.bfcl import import_bfcl
@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
+    check_new_folder(options.out)
     imported = import_bfcl(options.path)
     skipped = [visible(f"{name}: {reason}") for name, reason in imported.skipped]
     for line in skipped:

@@ -13,15 +13,16 @@ from arena.cli.live_options import MAX_COST, MAX_TOKENS, TIME_SCALE
 from arena.cli.options import comma_list
 from arena.errors import UsageError
 from arena.history.record import History
-from arena.model.prices import load_prices
-from arena.run.budget import Amount, Budget, trial_cost
+from arena.model.prices import Price, load_prices
+from arena.run.budget import Amount, Budget, Terms, trial_cost
 from arena.run.estimate import estimate
 from arena.run.folder import Line, RunFolder
 from arena.run.live_plan import for_live, wires_used
 from arena.run.plan import Plan
 from arena.run.runner import Listener, Runner
 from arena.run.task import Models
-from arena.server.proxy import Proxy
+from arena.server.proxy import Proxy, SetUpError
+from arena.workers.credentials import masked_arguments
 
 
 class Live:
@@ -41,10 +42,15 @@ class Live:
         self._wires = wires_used(self.plan)
         self._names = sorted({self.models.names[wire] for wire in self._wires})
         cap = Amount(options.max_tokens or MAX_TOKENS, options.max_cost or MAX_COST)
-        self.budget = Budget(cap, load_prices(options.prices))
-        for name in self._names:
-            if name not in self.budget.prices:
-                say(f"The price of {name} is unknown, so only --max-tokens {cap.tokens} applies.")
+        given = {"tokens": options.max_tokens, "dollars": options.max_cost}
+        chosen = frozenset(unit for unit, value in given.items() if value)
+        terms = Terms(self.models.names, providers.remote_wires(options), chosen)
+        self.budget = Budget(cap, load_prices(options.prices), terms)
+        objections = (self.budget.objection(w, self.models.names[w]) for w in self._wires)
+        self._objections = list(dict.fromkeys(filter(None, objections)))
+        if self._objections and not options.dry_run:
+            raise UsageError(*self._objections)
+        self._key_variables = providers.key_variables(options)
         wires = () if options.dry_run else self._wires
         self._upstreams = providers.upstreams(options, wires, keys, self.models.time_scale)
         self.proxy = Proxy(self._upstreams, self.models.names, self.budget)
@@ -58,6 +64,8 @@ class Live:
         print("A real model may take more turns, write more and reason, so take this as a floor.")
         if found.tokens > cap.tokens or (found.dollars or 0) > cap.dollars:
             print(f"--max-cost {cap.dollars:g} or --max-tokens {cap.tokens} would stop the run.")
+        for objection in self._objections:
+            print(f"The run would be refused: {objection}.")
         if found.errors:
             print(
                 f"{found.errors} trials ended in error and are not counted; run them in mock mode."
@@ -68,29 +76,40 @@ class Live:
         """Describes the run in its folder, and carries over what earlier sittings spent."""
         self._folder, before = folder, folder.info.get("live", {})
         urls = {wire: upstream.base_url for wire, upstream in self._upstreams.items()}
-        prices = {n: asdict(p) for n in self._names if (p := self.budget.prices.get(n))}
-        for key, value in (("base_urls", urls), ("prices", prices)):
-            if before.get(key, value) != value:
+        prices = {n: p for n in self._names if (p := self.budget.prices.get(n))}
+        earlier = {name: Price(**price) for name, price in before.get("prices", {}).items()}
+        for key, was, now in (
+            ("base_urls", before.get("base_urls"), urls),
+            ("prices", earlier, prices),
+        ):
+            if before and was != now:
                 raise UsageError(
                     f"{folder.path}: its {key.replace('_', ' ')} have changed since it began; "
                     "resume with the same, or start a new run with another --out"
                 )
         self.budget.spent = Amount(**before.get("spent", {}))
+        if before:
+            self._keep_caps(before)
         folder.info["price"] = self._one_price()
         folder.info["live"] = {
-            "command": before.get("command") or shlex.join(["arena", *_without_out(sys.argv[1:])]),
+            "command": before.get("command")
+            or shlex.join(["arena", *_without_out(masked_arguments(sys.argv[1:]))]),
             "models": self._names,
             "base_urls": urls,
-            "prices": prices,
+            "key_variables": {w: v for w, v in self._key_variables.items() if w in urls},
+            "prices": {name: asdict(price) for name, price in prices.items()},
             "time_scale": self.models.time_scale,
             "items_left_out": self._left_out,
             "cap": asdict(self.budget.cap),
+            "caps_chosen": sorted(self.budget.terms.chosen),
+            "set_up_error": before.get("set_up_error"),
         }
         self.budget.on_change = self._save
         self._save()
 
         def trial_ended(line: Line, history: History) -> None:
             listener.trial_ended(line | trial_cost(history, self.budget.prices), history)
+            self._note_set_up(line["verdict"])
 
         return replace(listener, trial_ended=trial_ended)
 
@@ -98,7 +117,10 @@ class Live:
         task = asyncio.current_task()
         assert task is not None
         self.proxy.on_stop = lambda: task.cancelling() or task.cancel()
-        await runner.run(jobs)
+        try:
+            await runner.run(jobs)
+        finally:
+            self._note_set_up()
 
     def stop_status(self, hint: str) -> int | None:
         """Says why the run was stopped, if it was."""
@@ -106,6 +128,26 @@ class Live:
             return None
         self._say(f"error: {error}. {hint}")
         return USAGE_ERROR if isinstance(error, UsageError) else HARNESS_ERROR
+
+    def _keep_caps(self, before: dict[str, Any]) -> None:
+        """Leaving an option out of a resumed run must not raise its cap to the default."""
+        budget, given = self.budget, self.budget.terms.chosen
+        kept = {"dollars"} - given if given else {"dollars", "tokens"}
+        budget.cap = replace(budget.cap, **{unit: before["cap"][unit] for unit in kept})
+        chosen = given | kept.intersection(before.get("caps_chosen", ()))
+        budget.terms = replace(budget.terms, chosen=chosen)
+
+    def _note_set_up(self, verdict: str = "") -> None:
+        """The mark keeps a run from being published, until a resumed trial shows it is mended."""
+        live = self._folder.info["live"]
+        if isinstance(self.proxy.stopped, SetUpError):
+            live["set_up_error"] = str(self.proxy.stopped)
+            self._save()
+            if verdict == "error":
+                self.proxy.on_stop()
+        elif live["set_up_error"] and verdict in ("pass", "fail"):
+            live["set_up_error"] = None
+            self._save()
 
     def _save(self) -> None:
         # With the requests in flight, so that a run that is killed has not forgotten them.

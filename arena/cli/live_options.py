@@ -17,7 +17,7 @@ _LIVE_ONLY = (
 def add_live_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("against a real model (see docs/live.md)").add_argument
     add("--mode", choices=("mock", "live"), default="mock", help="default: mock")
-    add("--model", action="append", metavar="[WIRE=]NAME", help="default: the mock's names")
+    add("--model", action="append", metavar="[WIRE=]NAME", help="default: a small, current one")
     add("--base-url", action="append", metavar="[WIRE=]URL", help="default: OpenAI and Anthropic")
     add(
         "--api-key-env",
@@ -25,8 +25,18 @@ def add_live_options(parser: argparse.ArgumentParser) -> None:
         metavar="[WIRE=]VARIABLE",
         help="where the key is; default: OPENAI_API_KEY and ANTHROPIC_API_KEY",
     )
-    add("--max-cost", type=positive(float), metavar="DOLLARS", help=f"default: {MAX_COST:g}")
-    add("--max-tokens", type=positive(int), metavar="N", help=f"default: {MAX_TOKENS}")
+    add(
+        "--max-cost",
+        type=positive(float),
+        metavar="DOLLARS",
+        help=f"needs the model's price; default: {MAX_COST:g}",
+    )
+    add(
+        "--max-tokens",
+        type=positive(int),
+        metavar="N",
+        help=f"needed for a remote model with no price; default: {MAX_TOKENS}",
+    )
     add("--prices", type=Path, metavar="FILE", help="prices to lay over the bundled table")
     add("--dry-run", action="store_true", help="estimate the cost from a mock run; send nothing")
     add(

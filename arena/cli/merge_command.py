@@ -1,9 +1,12 @@
 """`arena merge`."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from arena.cli.verdicts import conclude
+from arena.report.text import visible
+from arena.run.description import unchecked
 from arena.run.folder import RunFolder
 from arena.run.merge import merge
 
@@ -15,5 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    merged = merge([RunFolder.open(run) for run in options.runs], options.out)
+    shards = [RunFolder.open(run) for run in options.runs]
+    merged = merge(shards, options.out)
+    if len(shards) > 1 and (note := unchecked([shard.info for shard in shards])):
+        print(visible(f"warning: {note}"), file=sys.stderr)
     return conclude(merged, options.strict)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from arena.errors import UsageError
-from arena.model.names import MOCK_MODELS
+from arena.model.prices import default_models
 from arena.server.masking import SHORTEST_SECRET
 from arena.server.upstream import Upstream
 from arena.spec.features import WIRES
@@ -18,7 +18,17 @@ _VARIABLES = dict.fromkeys(WIRES, "OPENAI_API_KEY") | {"messages": "ANTHROPIC_AP
 
 
 def model_names(options: argparse.Namespace) -> dict[str, str]:
-    return MOCK_MODELS | _by_wire("--model", options.model)
+    return default_models() | _by_wire("--model", options.model)
+
+
+def remote_wires(options: argparse.Namespace) -> frozenset[str]:
+    urls = _BASE_URLS | _by_wire("--base-url", options.base_url)
+    return frozenset(wire for wire, url in urls.items() if not _is_loopback(_checked(url)))
+
+
+def key_variables(options: argparse.Namespace) -> dict[str, str]:
+    """Those that the user named, by wire."""
+    return _by_wire("--api-key-env", options.api_key_env)
 
 
 def take_keys(options: argparse.Namespace) -> dict[str, str]:
@@ -89,12 +99,15 @@ def _check_key(key: str, variable: str, wire: str, url: str, named: bool) -> Non
         )
     if not re.fullmatch(r"[!-~]*", key):
         raise UsageError(f"{variable} holds a space or an odd character; set it to the key alone")
-    local = re.fullmatch(r"localhost|::1|127(\.\d+){3}", parts.hostname or "")
-    if key and parts.scheme == "http" and not local and not named:
+    if key and parts.scheme == "http" and not _is_loopback(url) and not named:
         raise UsageError(
             f"{url} is not encrypted, so {variable} is not sent there; use https, "
             f"unset the variable, or insist with --api-key-env {variable}"
         )
+
+
+def _is_loopback(url: str) -> bool:
+    return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", urlsplit(url).hostname or ""))
 
 
 def _is_official(url: str) -> bool:

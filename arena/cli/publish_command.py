@@ -10,7 +10,7 @@ from arena.report.scorecard import scorecard
 from arena.report.tables import write_scorecard
 from arena.report.text import visible
 from arena.run.folder import RunFolder
-from arena.run.publish import check_publishable, copy_run, usual_name
+from arena.run.publish import check_publishable, copy_run, name_models, usual_name
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     run = RunFolder.open(options.run)
     check_publishable(run)
+    name_models(run)
     name = options.name or usual_name(run)
     if Path(name).name != name or name == "..":
         raise UsageError(f"--name {name!r}: not a plain name; give the parent folder as --out")

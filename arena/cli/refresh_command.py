@@ -3,13 +3,13 @@
 import argparse
 import difflib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from arena.cli import HARNESS_ERROR
-from arena.cli.ci import check_writable
+from arena.cli import HARNESS_ERROR, NOTHING_JUDGED
 from arena.cli.inner_runs import add_run_options, plan_for
 from arena.cli.progress import Progress
 from arena.cli.run_command import run_quietly
@@ -20,16 +20,24 @@ from arena.compare.snapshot import open_snapshot, snapshot_of
 from arena.errors import HarnessError, UsageError
 from arena.load.files import read_json
 from arena.load.frameworks import find_framework, load_framework
+from arena.outputs import Kind, check_file, replace_file
 from arena.report.differences import pins_text, terminal_difference
 from arena.report.text import shortened, visible
-from arena.run.folder import Line, RunFolder
+from arena.run.folder import Line, RunFolder, check_unused
 from arena.spec.features import PROFILES
 from arena.workers.entry import LOCK, Entry, locked_entry, pinned_version
 from arena.workers.index import LATEST, find_release
-from arena.workers.locking import feature_lock, fresh_lock, is_bounded
+from arena.workers.locking import LEFT_OUT, feature_lock, fresh_lock, is_bounded
 from arena.workers.releases import package_of, release_entry, with_feature_locks
 
 EXPECTED = "expected.json"
+_LOCK_LINE = re.compile(rf"\s*|{re.escape(LEFT_OUT)}.*|\w[\w.\[\],-]*(==| @ )\S+( ?;[^#]*)?")
+_LOCK = Kind(
+    "a lock of pins alone, as `refresh` writes",
+    lambda text: all(map(_LOCK_LINE.fullmatch, text.decode(errors="replace").splitlines())),
+    "use --keep-lock",
+)
+_EXPECTED = Kind("a list of known verdicts", lambda text: b'"format"' in text, "use --lock-only")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -53,8 +61,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     name, version = split_version(options.framework)
     old = locked_entry(load_framework(find_framework(name)), relocking=not options.keep_lock)
-    for file in (LOCK, EXPECTED):
-        check_writable(old.framework.folder / file, "folder")
+    for file in () if options.keep_lock else (LOCK, *old.feature_locks):
+        check_file(old.framework.folder / file, _LOCK)
+    if not options.lock_only:
+        check_file(old.framework.folder / EXPECTED, _EXPECTED)
     if options.keep_lock and version is not None:
         raise UsageError(f"--keep-lock stays on the locked version; leave out @{version}")
     before = open_snapshot(options.against) if options.against else None
@@ -63,6 +73,8 @@ def main(options: argparse.Namespace) -> int:
         return 0
     if options.runs:
         folders = [RunFolder.open(each) for each in options.runs]
+        for folder in folders:
+            folder.check_finished()
         new = _entry_in(folders, old, old.version if options.keep_lock else version)
         new = old if options.keep_lock else new
     else:
@@ -74,8 +86,11 @@ def main(options: argparse.Namespace) -> int:
         return 0
     if not folders:
         out = options.out
+        with_old = before is None and new is not old and (old.framework.folder / LOCK).exists()
+        if out and with_old:
+            check_unused(out / "before")
         folders = [run_quietly(replace(plan, entries=(new,)), out and out / "after", options.jobs)]
-        if before is None and new is not old and (old.framework.folder / LOCK).exists():
+        if with_old:
             before = snapshot_of(run_quietly(plan, out and out / "before", options.jobs))
         print(f"The run is in {visible(folders[0].path)}")
     lines = [line for folder in folders for line in _trials_of(folder, new)]
@@ -94,6 +109,10 @@ def _write(old: Entry, new: Entry, lines: list[Line], folders: list[RunFolder]) 
     if errors and new is not old:
         print("Nothing was written. Mend the adapter, or take the lock alone with --lock-only.")
         return HARNESS_ERROR
+    judged = any(line["verdict"] in ("pass", "fail") for line in lines)
+    if not judged and new is not old:
+        print("No trial was judged, so nothing was written. Choose items that it supports.")
+        return NOTHING_JUDGED
     _write_lock(old, new)
     _write_expected(old.framework.folder / EXPECTED, lines, folders)
     return HARNESS_ERROR if errors else 0
@@ -180,7 +199,7 @@ def _write_lock(old: Entry, new: Entry) -> None:
         if new is old or (path.exists() and before == after):
             print(f"{name or LOCK}: no change")
             continue
-        path.write_text(new.lock_text(name), encoding="utf-8")
+        replace_file(path, new.lock_text(name), _LOCK)
         changes = pins_text(changed_pins(before, after)) or "the same versions, under other markers"
         print(visible(f"Wrote {path}: {changes}"))
 
@@ -192,7 +211,7 @@ def _write_expected(path: Path, lines: list[Line], folders: list[RunFolder]) -> 
         print(f"{EXPECTED}: no change")
     else:
         before, after = _text(entries), _text(revision.entries)
-        path.write_text(after, encoding="utf-8", errors="backslashreplace")
+        replace_file(path, after, _EXPECTED)
         print(f"Wrote {visible(path)}:")
         diff = difflib.unified_diff(before.split("\n"), after.split("\n"), lineterm="")
         print("\n".join(map(visible, list(diff)[2:])))
@@ -206,8 +225,7 @@ def _whole_arenas(folders: list[RunFolder]) -> dict[str, set[str]]:
     whole: dict[str, set[str]] = {}
     for folder in folders:
         plan = folder.info["plan"]
-        finished = sum(1 for _ in folder.trials()) == plan["trials"]
-        if finished and not (plan["items"] or plan["tags"] or plan["shard"][1] > 1):
+        if not (plan["items"] or plan["tags"] or plan["shard"][1] > 1):
             for arena, item in folder.items:
                 whole.setdefault(arena, set()).add(item)
     return whole

@@ -16,6 +16,7 @@ from arena.errors import HarnessError, UsageError
 from arena.history.events import LegEnded
 from arena.judge.evidence import Evidence
 from arena.load.frameworks import bundled_frameworks, load_framework
+from arena.outputs import Kind, check_file, replace_file
 from arena.report.repro.claims import Claim, claims_of
 from arena.report.repro.document import document
 from arena.report.repro.scenario import scenario_of
@@ -26,6 +27,9 @@ from arena.run.task import Models
 from arena.spec.items import Arena
 from arena.workers.entry import Entry, locked_entry
 from arena.workers.environments import ensure_environment
+
+_NEW_FILE = Kind("empty", lambda _: False)
+"""A reproduction is made to be edited, so not even an earlier one is replaced."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +44,7 @@ def main(options: argparse.Namespace) -> int:
     folder, (line, *_) = find_trials(options)
     name = re.sub(r"\W+", "_", f"repro_{line['framework']}_{line['item']}", flags=re.ASCII)
     out = options.out or Path(f"{name[:100]}.py")
-    if out.exists() or not out.parent.is_dir():
-        raise UsageError(f"{out}: exists already, or its folder does not; choose another --out")
+    check_file(out, _NEW_FILE)
     trial, history = _trial(folder, line, options.adapter), folder.history(line)
     claims, left_out = claims_of(Evidence(trial.item, history))
     failed = line["verdict"] == "fail"
@@ -56,8 +59,7 @@ def main(options: argparse.Namespace) -> int:
     reason = line["reason"] if failed else ""
     text = document(trial, history, reason, scenario, claims, _pins(trial.entry.lock))
     _try_out(text, trial.entry, claims, history.final(), failed)
-    with open(out, "x", encoding="utf-8") as file:
-        file.write(text)
+    replace_file(out, text, _NEW_FILE)
     if left_out:
         print(f"These checks are not carried over: {', '.join(left_out)}.")
     result = "shows the fault" if failed else "passes, as the trial did"
@@ -109,7 +111,7 @@ def _try_out(
     """In an empty folder, with the pinned packages. It must fail where the trial did."""
 
     def say(message: str) -> None:
-        print(message, file=sys.stderr)
+        print(visible(message), file=sys.stderr)
 
     name = entry.name if entry.compiled else f"{entry.name}@{entry.version}"
     install = ensure_environment(name, entry.lock, entry.manifest.python, say, entry.compiled)

@@ -10,14 +10,17 @@ from arena import __version__
 from arena.cli.options import comma_list
 from arena.cli.verdicts import conclude
 from arena.errors import UsageError, suggest
+from arena.history.record import History
 from arena.judge.verdict import judge
 from arena.load.arenas import find_arena, load_arena
 from arena.load.frameworks import bundled_frameworks, load_expectations, load_framework
 from arena.report.text import shortened, visible
 from arena.run.expectations import mark_expected
 from arena.run.folder import Line, RunFolder, TrialWriter
-from arena.run.trial import scored
+from arena.run.identity import expectations_digest, judge_digest
+from arena.run.trial import fit_to_store
 from arena.spec.items import Arena, Item
+from arena.spec.manifest import Expectation
 
 _MOST_LISTED = 40
 Items = dict[tuple[str, str], Item]
@@ -39,14 +42,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     original = RunFolder.open(options.run)
+    original.check_finished()
     arenas = [load_arena(find_arena(name)) for name in comma_list(options.arena)]
     items = _with_present_checks(original.items, arenas)
     given = load_expectations(options.expected) if options.expected else None
-    names = {each["name"] for each in original.info["frameworks"]}
-    bundled = {name: path for name, path in bundled_frameworks().items() if name in names}
-    known = {name: load_framework(path).expectations for name, path in bundled.items()}
+    known = _expectations(original, given)
     info = copy.deepcopy(original.info)
     info["rescored"] = {"arena_version": __version__, "checks": {a.name: a.digest for a in arenas}}
+    info["judge"] = judge_digest()
+    for described in (each for each in info["frameworks"] if each["name"] in known):
+        digest = expectations_digest(known[described["name"]])
+        described["identity"] = described.get("identity", {}) | {"expectations": digest}
     for described in info["arenas"]:
         # No trial of the arena as it was, or as it is, may be added to these.
         if digest := info["rescored"]["checks"].get(described["name"]):
@@ -55,12 +61,9 @@ def main(options: argparse.Namespace) -> int:
     writer, changes = TrialWriter(folder), []
     try:
         for before in original.trials():
-            history = original.history(before)
-            line = scored(before, judge(items[before["arena"], before["item"]], history), history)
-            if (
-                expectations := known.get(line["framework"]) if given is None else given
-            ) is not None:
-                mark_expected(line, history, expectations)
+            line, history = _judged_again(original, before, items[before["arena"], before["item"]])
+            if line["framework"] in known:
+                mark_expected(line, history, known[line["framework"]])
             if line["verdict"] != before["verdict"]:
                 changes.append(_change(before, line))
                 line["verdict_before"] = before["verdict"]
@@ -72,6 +75,27 @@ def main(options: argparse.Namespace) -> int:
     for change in changes[:_MOST_LISTED]:
         print(change)
     return status
+
+
+def _expectations(
+    run: RunFolder, given: Sequence[Expectation] | None
+) -> dict[str, Sequence[Expectation]]:
+    """By framework. The trials of any other keep what was expected of them when they ran."""
+    names = {each["name"] for each in run.info["frameworks"]}
+    if given is not None:
+        return dict.fromkeys(names, given)
+    if run.info["mode"] == "live":  # A framework's own are about the scripted model.
+        return {}
+    bundled = {name: path for name, path in bundled_frameworks().items() if name in names}
+    return {name: load_framework(path).expectations for name, path in bundled.items()}
+
+
+def _judged_again(run: RunFolder, line: Line, item: Item) -> tuple[Line, History]:
+    history = run.stored_history(line)
+    if line.get("judged_unmasked"):
+        print(visible(f"{line['arena']}/{item.id} keeps its verdict: a masked value decided it."))
+        return dict(line), history
+    return fit_to_store(line, item, judge(item, history), history, run.redaction(line))
 
 
 def _with_present_checks(stored: Items, arenas: Sequence[Arena]) -> Items:

@@ -10,20 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from arena.cli import HARNESS_ERROR, INTERRUPTED
-from arena.cli.ci import check_writable, report_run
+from arena.cli.ci import check_junit, report_run
+from arena.cli.coverage import check_coverage
 from arena.cli.live_options import add_live_options, check_mock_options
 from arena.cli.options import positive, shard
 from arena.cli.progress import Progress
 from arena.cli.selection import make_plan
 from arena.cli.verdicts import conclude
-from arena.errors import UsageError
 from arena.history.record import History
 from arena.model.names import MOCK_MODELS, REASONING_MODELS
-from arena.run.description import check_unchanged, describe_run
+from arena.report.tables import check_scorecard
+from arena.run.description import check_unchanged, describe_run, unchecked
 from arena.run.expectations import mark_expected
 from arena.run.folder import RUN, Line, RunFolder, TrialWriter, key_of
 from arena.run.plan import Plan
 from arena.run.runner import Listener, Runner
+from arena.run.sittings import sitting
 from arena.run.task import Models
 from arena.server.mock import Mock
 from arena.workers.entry import Entry
@@ -43,6 +45,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     what.add_argument(
         "--agent", metavar="COMMAND", help="an agent in any language, started for each trial"
+    )
+    what.add_argument(
+        "--env",
+        action="append",
+        metavar="NAME",
+        help="pass this variable to the agent; only its name is stored",
     )
     what.add_argument(
         "--item", action="append", metavar="ID", help="only these items; takes wildcards"
@@ -91,13 +99,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     if options.junit:
-        check_writable(options.junit, "--junit")
+        check_junit(options.junit, options.out)
     progress = Progress()
     jobs, live = options.jobs or 2 * _cores(), None
     if options.mode == "live":
         from arena.cli.live import Live  # Its imports would slow the start of every mock run.
 
         live = Live(options, lambda: make_plan(options, progress.say), progress.say)
+        check_coverage(live.plan, options)
         if options.dry_run:
             return live.dry_run(jobs)
         plan, models = live.plan, live.models
@@ -107,6 +116,7 @@ def main(options: argparse.Namespace) -> int:
         models = Models(MOCK_MODELS, options.time_scale or 1, REASONING_MODELS)
     plan = _with_feature_locks(plan, progress)
     folder = _folder(plan, models, options)
+    check_scorecard(folder.path)
     writer = TrialWriter(folder)
     done = {key_of(line) for line in folder.trials()}
     progress.total = folder.info["plan"]["trials"] - len(done)
@@ -115,9 +125,10 @@ def main(options: argparse.Namespace) -> int:
     listener = live.join(folder, listener) if live else listener
     runner = Runner(plan, live.proxy if live else Mock(), models, listener, done, options.cold)
     try:
-        finished = asyncio.run(
-            _until_signalled(live.run(runner, jobs) if live else runner.run(jobs))
-        )
+        with sitting(folder, plan):
+            finished = asyncio.run(
+                _until_signalled(live.run(runner, jobs) if live else runner.run(jobs))
+            )
     except OSError as error:
         progress.say(f"error: {folder.path}: {error.strerror or error}. {_resume_hint(folder)}")
         return HARNESS_ERROR
@@ -141,8 +152,9 @@ def run_quietly(plan: Plan, out: Path | None, jobs: int | None) -> RunFolder:
     progress.total, writer = folder.info["plan"]["trials"], TrialWriter(folder)
     runner = Runner(plan, Mock(), models, _listener(plan, folder, writer, progress))
     try:
-        if not asyncio.run(_until_signalled(runner.run(jobs or 2 * _cores()))):
-            raise KeyboardInterrupt
+        with sitting(folder, plan):
+            if not asyncio.run(_until_signalled(runner.run(jobs or 2 * _cores()))):
+                raise KeyboardInterrupt
     finally:
         writer.close()
         progress.clear()
@@ -165,13 +177,11 @@ def _with_feature_locks(plan: Plan, progress: Progress) -> Plan:
 
 def _folder(plan: Plan, models: Models, options: argparse.Namespace) -> RunFolder:
     info = describe_run(plan, models, sum(1 for _ in plan.trials()))
-    if not info["plan"]["trials"] and plan.shard[1] == 1:
-        raise UsageError(
-            "these options leave no trial to run; loosen --item, --tag, --wire or --stream"
-        )
     if options.resume and (options.out is None or (options.out / RUN).exists()):
         folder = RunFolder.open(options.out)
         check_unchanged(folder.info, info, str(folder.path))
+        if note := unchecked([folder.info, info]):
+            Progress().say(f"{folder.path}: {note}")
         return folder
     items = ((a.name, item) for a in plan.arenas for item in a.items if plan.selects(item))
     return RunFolder.create(options.out, info, items)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -31,7 +32,7 @@ def main(options: argparse.Namespace) -> int:
     if run.info["mode"] != "live":
         raise UsageError(f"{run.path}: a mock run has a script already; name a live run")
     source = _source(run, options.arena)
-    if options.out.exists() or options.out.resolve().is_relative_to(source):
+    if os.path.lexists(options.out) or options.out.resolve().is_relative_to(source):
         raise UsageError(f"{options.out}: it exists, or is inside the arena; choose another --out")
     scripts, reasons = _scripts(run, source.name, options.framework)
     for item, reason in reasons.items():
@@ -66,7 +67,9 @@ def _scripts(
     if framework and framework not in (known := {line["framework"] for line in lines}):
         raise UsageError(f"{run.path}: no trial of {framework!r}; {suggest(framework, known)}")
     scripts: dict[str, Steps] = {}
-    reasons = {line["item"]: "no trial passed" for line in lines}
+    # A run that its budget stopped is still of use, but must not pass for the whole arena.
+    reasons = {item: "it has not been run" for name, item in run.items if name == arena}
+    reasons |= {line["item"]: "no trial passed" for line in lines}
     for line in sorted(lines, key=lambda line: (line["framework"] != BASELINE, line["repeat"])):
         item = line["item"]
         if line["verdict"] == "pass" and item in reasons and framework in (None, line["framework"]):

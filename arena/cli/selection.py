@@ -1,12 +1,14 @@
 """From the options of `run` to a plan."""
 
 import argparse
+import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from arena.cli.coverage import check_coverage
 from arena.cli.options import choices_list, comma_list
 from arena.errors import UsageError, suggest
 from arena.load.arenas import CONFIG, bundled_arenas, find_arena, load_arena
@@ -20,15 +22,16 @@ from arena.load.frameworks import (
 from arena.run.plan import Plan
 from arena.spec.features import PROFILES, WIRES
 from arena.spec.items import Arena
+from arena.workers.containment import SET_BY_ARENA
 from arena.workers.entry import Entry, agent_entry, locked_entry
 
 
 def make_plan(options: argparse.Namespace, say: Callable[[str], None]) -> Plan:
     wires = choices_list("--wire", options.wire, WIRES)
     profiles = choices_list("--profile", options.profile, PROFILES) or ("stock",)
-    problems = Problems()
+    passed, problems = _passed_variables(options), Problems()
     arenas = _arenas(comma_list(options.arena), problems)
-    entries = _entries(options, wires, problems, say)
+    entries = _entries(options, wires, passed, problems, say)
     for name, times in Counter(arena.name for arena in arenas).items():
         if times > 1:
             problems.append(f"two arenas are named {name!r}; rename one folder")
@@ -36,7 +39,7 @@ def make_plan(options: argparse.Namespace, say: Callable[[str], None]) -> Plan:
         if times > 1:
             problems.append(f"two frameworks are named {name!r} at one version; rename one folder")
     problems.raise_if_any()
-    return Plan(
+    plan = Plan(
         tuple(entries),
         tuple(arenas),
         _item_patterns(options.item or [], arenas),
@@ -48,6 +51,28 @@ def make_plan(options: argparse.Namespace, say: Callable[[str], None]) -> Plan:
         options.seed,
         shard=options.shard,
     )
+    check_coverage(plan, options)
+    return plan
+
+
+def _passed_variables(options: argparse.Namespace) -> tuple[str, ...]:
+    given = options.env or ()
+    if given and options.agent is None:
+        raise UsageError("--env: only an --agent program takes variables; add one, or leave it out")
+    names = [name for each in given for name in ([each] if "=" in each else each.split(","))]
+    keys = [each.rpartition("=")[2] for each in options.api_key_env or ()]
+    for name in names:
+        if name in (*SET_BY_ARENA, *keys):
+            raise UsageError(
+                f"--env {name}: Arena sets that itself, and keeps a provider's key from the agent; "
+                "leave it out, and use --mode live for a real model"
+            )
+        if name not in os.environ:
+            # `--env $NAME` is an easy slip.
+            if not name.isidentifier() or name in os.environ.values():
+                raise UsageError("--env: give a variable's name alone, and export its value")
+            raise UsageError(f"--env {name}: it is not set; export it, or leave it out")
+    return tuple(dict.fromkeys(names))
 
 
 def _arenas(names: list[str], problems: Problems) -> list[Arena]:
@@ -71,6 +96,7 @@ def _arenas(names: list[str], problems: Problems) -> list[Arena]:
 def _entries(
     options: argparse.Namespace,
     wires: tuple[str, ...],
+    passed: tuple[str, ...],
     problems: Problems,
     say: Callable[[str], None],
 ) -> list[Entry]:
@@ -87,7 +113,7 @@ def _entries(
         entries = [entry for entry in entries if not entry.manifest.large]
     with problems.gathered():
         if options.agent is not None:
-            entries.append(agent_entry(options.agent, wires, options.stream))
+            entries.append(agent_entry(options.agent, wires, options.stream, passed))
         if options.expected:
             known = load_expectations(options.expected)
             entries = [

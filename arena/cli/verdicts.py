@@ -3,8 +3,8 @@
 import shlex
 from collections import Counter
 
-from arena.cli import HARNESS_ERROR
-from arena.report.scorecard import scorecard
+from arena.cli import HARNESS_ERROR, NOTHING_JUDGED
+from arena.report.scorecard import passed_by_stopping, scorecard
 from arena.report.tables import terminal_scorecard, write_scorecard
 from arena.report.text import shortened, visible
 from arena.run.expectations import surprise
@@ -29,8 +29,10 @@ def conclude(folder: RunFolder, strict: bool) -> int:
 
     errors: Counter[tuple[str, str]] = Counter()
     listed: list[str] = []
-    surprises, known, example = 0, 0, None
+    as_expected: Counter[str] = Counter()
+    surprises, stopped, judged, example = 0, 0, 0, None
     for line in folder.trials():
+        judged += line["verdict"] in ("pass", "fail")
         if line["verdict"] == "error":
             errors[who(line), shortened(line["reason"], 700)] += 1
         elif how := surprise(line, strict):
@@ -39,9 +41,10 @@ def conclude(folder: RunFolder, strict: bool) -> int:
                 why = shortened(line["reason"], 300)
                 listed.append(f"{who(line)} {_name(line)} {how}: {why}".rstrip(": "))
             example = line if surprises == 1 else example
-        elif line["verdict"] == "fail":
-            known += 1
-            example = example or line
+        else:
+            as_expected[line["verdict"]] += 1
+            stopped += passed_by_stopping(line)
+            example = example or (line if line["verdict"] == "fail" else None)
     print()
     for (framework, reason), count in errors.most_common(_MOST_LISTED):
         print(f"error in {count} of {visible(framework)}'s trials: {reason}")
@@ -49,17 +52,23 @@ def conclude(folder: RunFolder, strict: bool) -> int:
         print(visible(text))
     if surprises > len(listed):
         print(f"... and {surprises - len(listed)} more")
-    total, stopped = sum(row.trials for row in rows), sum(row.stopped for row in rows)
+    total, planned = as_expected.total() + surprises + errors.total(), folder.info["plan"]["trials"]
+    if planned and not judged:
+        print("No trial was judged pass or fail, so nothing was tested.")
     print(
-        f"{total} of {folder.info['plan']['trials']} trials: "
-        f"{sum(row.passed for row in rows)} passed{f' ({stopped} by a stop)' * bool(stopped)}, "
-        f"{known} known failures, {surprises} not as expected, {errors.total()} errors. "
-        f"Saved in {visible(folder.path)}"
+        f"{total} of {planned} trials: "
+        f"{as_expected['pass']} passed{f' ({stopped} by a stop)' * bool(stopped)}, "
+        f"{as_expected['fail']} known failures, {surprises} not as expected, "
+        f"{as_expected['unsupported']} unsupported, {errors.total()} errors, "
+        f"{planned - total} not run. Saved in {visible(folder.path)}"
     )
     if example:
         words = ["show", str(folder.path), who(example), example["arena"], example["item"]]
         print(f"To see why one failed: python -m arena {visible(shlex.join(words))}")
-    return HARNESS_ERROR if errors else int(surprises > 0)
+    if errors:
+        return HARNESS_ERROR
+    # Only a shard can have nothing planned.
+    return NOTHING_JUDGED if planned and not judged else int(surprises > 0)
 
 
 def _name(line: Line) -> str:

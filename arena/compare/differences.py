@@ -1,16 +1,21 @@
 """Pairs the trials of two snapshots, and finds what changed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from arena.compare.coarse_masks import coarsened
+from arena.compare.masks import without_folders, without_ids, without_times
 from arena.compare.observation import ASPECTS, VARIES, Observation
+from arena.compare.run_trials import RunTrials
 from arena.compare.snapshot import Case, Side, Snapshot, Who
 from arena.errors import UsageError
 
 ABSENT = "not run"
+_JUDGED = {"pass", "fail", VARIES}
 TOKEN_TOLERANCE = 0.01
 """An id that no mask knows may be longer one time than another."""
 
@@ -41,6 +46,12 @@ class Comparison:
 class Difference:
     comparisons: list[Comparison]
     notes: list[str]
+    judged: int
+    """Pairs that are `pass` or `fail` on both sides."""
+    errors: int
+    """Pairs that are `error` on either."""
+    unfinished: list[str]
+    """A sentence for each run that is."""
 
     @property
     def changed(self) -> bool:
@@ -48,28 +59,51 @@ class Difference:
 
 
 def compare(a: Snapshot, b: Snapshot) -> Difference:
-    comparisons, errors, varying = [], 0, 0
+    if a.coarse or b.coarse:
+        a, b = a.coarsely(), b.coarsely()
+    for one, other in ((a, b), (b, a)):
+        if one.run:
+            one.run.masks.learn(other.run.masks.folders if other.run else other.folders)
+    comparisons = []
+    verdicts: Counter[frozenset[str]] = Counter()
     for before, after in _pairs(a, b):
         old = a.sides[before] if before else Side([])
         new = b.sides[after] if after else Side([])
-        shared = old.trials.keys() & new.trials.keys()
-        verdicts = [{old.trials[case]["verdict"], new.trials[case]["verdict"]} for case in shared]
-        errors += verdicts.count({"error"})
-        varying += sum(VARIES in each for each in verdicts)
-        packages = changed_pins(old.lock, new.lock) if before and after else {}
-        comparisons.append(Comparison(before, after, len(shared), [*_changes(old, new)], packages))
-    notes = [
-        f"The arena {name} is not the same on both sides, which may explain a change."
-        for name, digest in a.arenas.items()
-        if b.arenas.get(name, digest) != digest
-    ]
-    if "live" in (a.mode, b.mode):
-        notes.append("A live model answers differently each time, which shows here as change.")
-    if errors:
-        notes.append(f"Errors on both sides, so not compared: {errors}.")
-    if varying:
+        shared = old.verdicts.keys() & new.verdicts.keys()
+        verdicts.update(frozenset((old.verdicts[case], new.verdicts[case])) for case in shared)
+        # With no lock at all, a side's packages were not recorded.
+        packages = changed_pins(old.lock, new.lock) if old.lock and new.lock else {}
+        changes = [*_changes(old, new, a, b)]
+        comparisons.append(Comparison(before, after, len(shared), changes, packages))
+    notes = [*_notes(a, b, any(each.changes for each in comparisons))]
+    if varying := sum(count for pair, count in verdicts.items() if VARIES in pair):
         notes.append(f"Marked as varying, so pass and fail count alike: {varying}.")
-    return Difference(comparisons, notes)
+    return Difference(
+        comparisons,
+        notes,
+        judged=sum(count for pair, count in verdicts.items() if pair <= _JUDGED),
+        errors=sum(count for pair, count in verdicts.items() if "error" in pair),
+        unfinished=[
+            f"{name} is unfinished: it holds {run.held} of {run.planned} trials."
+            for name, run in (("A", a.run), ("B", b.run))
+            if run and run.held < run.planned
+        ],
+    )
+
+
+def _notes(a: Snapshot, b: Snapshot, changed: bool) -> Iterator[str]:
+    for name, digest in a.arenas.items():
+        if b.arenas.get(name, digest) != digest:
+            yield f"The arena {name} is not the same on both sides, which may explain a change."
+    if "live" in (a.mode, b.mode):
+        yield "A live model answers differently each time, which shows here as change."
+    if a.coarse or b.coarse:
+        yield (
+            "A snapshot has the older, coarser masks, so every date, path and id is hidden on "
+            "both sides. Write it again from a run to compare them."
+        )
+    elif changed and any(each.run and not each.run.knows_folders for each in (a, b)):
+        yield "A run did not record its folders, so its working folder may show as a change."
 
 
 def changed_pins(old: list[str], new: list[str]) -> dict[str, tuple[str | None, str | None]]:
@@ -104,21 +138,60 @@ def _pairs(a: Snapshot, b: Snapshot) -> Iterator[tuple[Who | None, Who | None]]:
         yield from zip(left, right, strict=True)
 
 
-def _changes(old: Side, new: Side) -> Iterator[Change]:
-    absent: Observation = {"verdict": ABSENT}
-    for case in sorted(old.trials.keys() | new.trials.keys()):
-        before, after = old.trials.get(case, absent), new.trials.get(case, absent)
+def _changes(old: Side, new: Side, a: Snapshot, b: Snapshot) -> Iterator[Change]:
+    """Reads one pair at a time. Changes with equal texts share them."""
+    kept: dict[Any, Any] = {}
+
+    def shared(value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        lines = [kept.setdefault(line, line) for line in value]
+        return kept.setdefault(tuple(lines), lines)
+
+    for case in sorted(old.verdicts.keys() | new.verdicts.keys()):
+        before: Observation = {"verdict": old.verdicts.get(case, ABSENT)}
+        after: Observation = {"verdict": new.verdicts.get(case, ABSENT)}
+        if {before["verdict"], after["verdict"]} <= _JUDGED:
+            before, after = _observed(old, new, case)
         for aspect in ASPECTS:
-            if aspect in before and aspect in after and _differs(aspect, before, after):
+            if aspect not in before or aspect not in after:
+                continue
+            was, now = before[aspect], after[aspect]
+            if _differs(aspect, was, now) and not _only_masked_differently(was, now, a, b):
                 blamed = old if after["verdict"] in ("pass", ABSENT) else new
                 reason = blamed.reasons.get(case, "") if aspect == "verdict" else ""
-                yield Change(case, aspect, before[aspect], after[aspect], reason)
+                yield Change(case, aspect, shared(was), shared(now), reason)
 
 
-def _differs(aspect: str, before: Observation, after: Observation) -> bool:
-    old, new = before[aspect], after[aspect]
+def _observed(old: Side, new: Side, case: Case) -> tuple[Observation, Observation]:
+    if isinstance(old.trials, RunTrials) and isinstance(new.trials, RunTrials):
+        return old.trials.beside(new.trials, case)
+    return old.trials[case], new.trials[case]
+
+
+def _differs(aspect: str, old: Any, new: Any) -> bool:
     if aspect == "tokens":
         return bool(abs(new - old) > max(1, old * TOKEN_TOLERANCE))
     if aspect == "verdict" and VARIES in (old, new):
-        return not {old, new} <= {VARIES, "pass", "fail"}
+        return not {old, new} <= _JUDGED
     return bool(old != new)
+
+
+def _only_masked_differently(old: Any, new: Any, a: Snapshot, b: Snapshot) -> bool:
+    """A fixed text may happen to name one run's day or folder, and is masked on that side alone."""
+    if not isinstance(old, list):
+        return False
+    removed, added = Counter(old) - Counter(new), Counter(new) - Counter(old)
+    if not removed or removed.total() != added.total():
+        return False
+    # One run may have evidence that an id is fixed, where the other has none.
+    ids = len({"".join(lines.elements()).count("<id>") for lines in (removed, added)}) > 1
+
+    def levelled(line: str, other: Snapshot) -> str:
+        if a.coarse != b.coarse:
+            return coarsened(line)
+        line = without_times(without_folders(line, other.folders, {}), other.times)
+        return without_ids(line) if ids else line
+
+    before = sorted(levelled(line, b) for line in removed.elements())
+    return before == sorted(levelled(line, a) for line in added.elements())

@@ -4,10 +4,12 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from arena.compare.masks import masked
-from arena.history.additions import additions_to
+from arena.compare.masks import Mask
+from arena.compare.sizes import steady_size
+from arena.history.additions import additions_to_each
 from arena.history.events import LegEnded, ModelReply, ModelRequest, ToolCall, ToolRan
 from arena.history.record import History
 from arena.history.requests import conversations
@@ -33,38 +35,60 @@ _LONGEST_LINE = 2000
 _BYTES_IN_A_TOKEN = 4
 
 
-def observe(line: Line, item: Item, history: History) -> Observation:
-    if line["verdict"] in ("error", "unsupported"):
-        return {"verdict": line["verdict"]}
+class Judgement(NamedTuple):
+    """What is compared of a trial's line."""
+
+    verdict: str
+    findings: str = ""
+    outcome: str = ""
+
+    @property
+    def was_judged(self) -> bool:
+        return self.verdict not in ("error", "unsupported")
+
+
+def judgement_of(line: Line) -> Judgement:
+    if not (bare := Judgement(line["verdict"])).was_judged:
+        return bare
+    if varies(line):
+        return Judgement(VARIES)
+    codes = ", ".join(sorted(each["code"] for each in line.get("findings") or ()))
+    return Judgement(line["verdict"], codes, present_outcome(line["outcome"]))
+
+
+def observe(judged: Judgement, item: Item, history: History, masked: Mask) -> Observation:
+    """All but the tokens, which cost most and are often not needed."""
     requests = conversations(history)
     sent = history.of(ModelRequest)
     seen: Observation = {
-        "verdict": line["verdict"],
+        "verdict": judged.verdict,
         "endpoint": sorted({f"/v1{CODECS[each.wire].PATH}" for each in sent}),
-        "schemas": _blocks(block for each in requests.values() for block in _schemas(each)),
-        "parameters": _blocks(text for each in requests.values() for text in _parameters(each)),
+        "schemas": _blocks(_schemas(requests.values()), masked),
+        "parameters": _blocks(_parameters(requests.values()), masked),
     }
-    if varies(line):
-        return seen | {"verdict": VARIES}
-    if line.get("findings"):
-        seen["findings"] = ", ".join(sorted(each["code"] for each in line["findings"]))
+    if judged.verdict == VARIES:
+        return seen
+    if judged.findings:
+        seen["findings"] = judged.findings
     if _depends_on_timing(item, history):
         return seen
     calls = {call.number: f"{call.name}({_json(call.arguments)})" for call in history.of(ToolCall)}
     faults = (r for r in history.of(ModelReply) if r.faulty or r.status != 200)
-    # The `n` of an escaped newline would join the next word, and hide a clock there from its mask.
-    bodies = (masked(each.body.replace("\\n", " \n")) for each in sent)
-    size = sum(len(body.encode(errors="replace")) for body in bodies)
     return seen | {
-        "outcome": present_outcome(line["outcome"]),
-        "prompt": _blocks(_prompt(item, history, requests)),
+        "outcome": judged.outcome,
+        "prompt": _blocks(_prompt(item, history, requests, masked), masked),
         "requests": len(sent),
         "retries": sum(reply.number < sent[-1].number for reply in faults),
-        "calls": _tally(calls.values()),
-        "effects": _tally(calls[ran.number] for ran in history.of(ToolRan) if ran.effect),
-        # A tokenizer's count would change with every id, and with whether one is installed.
-        "tokens": size // _BYTES_IN_A_TOKEN,
+        "calls": _tally(calls.values(), masked),
+        "effects": _tally((calls[r.number] for r in history.of(ToolRan) if r.effect), masked),
     }
+
+
+def with_tokens(seen: Observation, bodies: Iterable[str]) -> Observation:
+    """A tokenizer's count would change with every id, and with whether one is installed."""
+    if "requests" not in seen:
+        return seen
+    return seen | {"tokens": sum(map(steady_size, bodies)) // _BYTES_IN_A_TOKEN}
 
 
 def present_outcome(stored: str) -> str:
@@ -78,24 +102,28 @@ def _depends_on_timing(item: Item, history: History) -> bool:
     return bool(raced or cut_short) or any(end.how == "stalled" for end in history.of(LegEnded))
 
 
-def _prompt(item: Item, history: History, requests: dict[int, Request]) -> Iterator[str]:
+def _prompt(
+    item: Item, history: History, requests: dict[int, Request], masked: Mask
+) -> Iterator[str]:
     batches = [reply for reply in history.of(ModelReply) if len(reply.calls) > 1]
     ids = [call.id for reply in batches for call in reply.calls if call.id]
     whole: set[tuple[str, str]] = set()
     loose: set[str] = set()
-    for number, request in sorted(requests.items()):
-        added = {(a.unnumbered_place, a.text) for a in additions_to(request, item, history, number)}
+    for number, additions in additions_to_each(requests, item, history):
+        added = {(each.unnumbered_place, each.text) for each in additions}
         if item.conversations or (batches and number > batches[0].number):
             # Calls and results may be folded into one text, in the order in which they finished.
             # A memory's notes come in any order too, and its requests race the agent's.
             lines = (line.strip() for _, text in added - whole for line in text.split("\n"))
-            loose |= {masked(_without_batch(line, ids)) for line in lines if line}
+            loose |= {_without_batch(line, ids) for line in lines if line}
         else:
             whole |= added
     yield from (f"[{place}]\n{text}" for place, text in whole)
     if loose:
         when = "in all conversations" if item.conversations else "after parallel calls"
-        yield "\n".join([f"[lines added {when}, sorted]", *sorted(loose)])
+        yield "\n".join(
+            [f"[lines added {when}, sorted]", *sorted({masked(line) for line in loose})]
+        )
 
 
 def _without_batch(line: str, ids: list[str]) -> str:
@@ -103,18 +131,31 @@ def _without_batch(line: str, ids: list[str]) -> str:
     return f"{line[: min(places)]}<{len(places)} calls>" if len(places) > 1 else line
 
 
-def _schemas(request: Request) -> Iterator[str]:
-    for tool in request.tools:
-        strict = ", strict" if tool.strict else ""
-        yield "\n".join([f"[the tool {tool.name}{strict}]", *_leaves(tool.parameters)])
-    if request.response_schema is not None:
-        yield "\n".join(["[the answer]", *_leaves(request.response_schema)])
+def _schemas(requests: Iterable[Request]) -> Iterator[str]:
+    offered = None
+    for request in requests:
+        if request.tools != offered:
+            offered = request.tools
+            for tool in request.tools:
+                strict = ", strict" if tool.strict else ""
+                yield f"[the tool {tool.name}{strict}]\n{_schema(_json(tool.parameters))}"
+        if request.response_schema is not None:
+            yield f"[the answer]\n{_schema(_json(request.response_schema))}"
 
 
-def _parameters(request: Request) -> Iterator[str]:
-    yield from _leaves(request.parameters, skipped=request.response_schema)
-    if request.cache_markers:
-        yield "cache markers in the conversation"
+@lru_cache(maxsize=512)
+def _schema(text: str) -> str:
+    return "\n".join(_leaves(json.loads(text)))
+
+
+def _parameters(requests: Iterable[Request]) -> Iterator[str]:
+    sent = None
+    for request in requests:
+        if request.parameters != sent:
+            sent = request.parameters
+            yield from _leaves(sent, skipped=request.response_schema)
+        if request.cache_markers:
+            yield "cache markers in the conversation"
 
 
 def _leaves(value: Any, path: str = "", skipped: Any = None) -> Iterator[str]:
@@ -131,13 +172,14 @@ def _leaves(value: Any, path: str = "", skipped: Any = None) -> Iterator[str]:
         yield f"{path} = {_json(value)}" if path else _json(value)
 
 
-def _blocks(texts: Iterable[str]) -> list[str]:
+def _blocks(texts: Iterable[str], masked: Mask) -> list[str]:
     """Sorted, since parallel calls finish in any order."""
     blocks = sorted({masked(text) for text in set(texts)})
-    return [_bounded(line) for block in blocks for line in block.split("\n")]
+    lines = "\n".join(blocks).split("\n") if blocks else []
+    return [line if len(line) <= _LONGEST_LINE else _bounded(line) for line in lines]
 
 
-def _tally(texts: Iterable[str]) -> list[str]:
+def _tally(texts: Iterable[str], masked: Mask) -> list[str]:
     counts = Counter(_bounded(masked(text)) for text in texts)
     return [text if n == 1 else f"{text} x{n}" for text, n in sorted(counts.items())]
 
@@ -149,5 +191,4 @@ def _bounded(line: str) -> str:
     return f"{line[:200]}... ({len(line)} characters, digest {digest})"
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode

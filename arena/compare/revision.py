@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import combinations
 from typing import Any
 
-from arena.compare.masks import masked
+from arena.compare.coarse_masks import coarsely_masked
 from arena.run.expectations import matches, unexcused
 from arena.run.folder import Line
 from arena.spec import records
@@ -71,7 +71,7 @@ class _Reviser:
                 entry = {"arena": line["arena"], "item": line["item"], **self._scope(line)}
                 entry |= {} if line["verdict"] == "fail" else {"verdict": line["verdict"]}
                 entry |= _findings(self._covered(entry | {"reason": ""}))
-                reason = UNCONFIRMED + masked(line["reason"])[:_LONGEST_REASON]
+                reason = UNCONFIRMED + coarsely_masked(line["reason"])[:_LONGEST_REASON]
                 added.append(entry | {"reason": reasons.setdefault(tuple(entry.items()), reason)})
         return _merged(added)
 

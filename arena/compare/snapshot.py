@@ -2,11 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from arena.compare.observation import ASPECTS, Observation, observe, present_outcome
+from arena.compare.observation import ASPECTS, Observation, present_outcome
+from arena.compare.run_trials import Case as Case
+from arena.compare.run_trials import RunReader, RunTrials
 from arena.errors import UsageError, suggest
 from arena.load.files import check_format, read_json
 from arena.run.folder import RunFolder
@@ -23,27 +26,13 @@ class Who(NamedTuple):
         return f"{self.framework} {self.version}".strip()
 
 
-class Case(NamedTuple):
-    """What pairs a trial with its counterpart under another version."""
-
-    arena: str
-    item: str
-    profile: str
-    wire: str
-    stream: bool
-    repeat: int
-
-    def __str__(self) -> str:
-        ways = [self.profile, self.wire, *["streamed"] * self.stream]
-        ways += [f"repeat {self.repeat}"] * (self.repeat > 1)
-        return f"{self.arena}/{self.item} ({', '.join(ways)})"
-
-
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Side:
     lock: list[str]
-    trials: dict[Case, Observation] = field(default_factory=dict)
-    reasons: dict[Case, str] = field(default_factory=dict)
+    trials: Mapping[Case, Observation] = field(default_factory=dict)
+    """Each is worked out when it is asked for, and is not kept."""
+    verdicts: Mapping[Case, str] = field(default_factory=dict)
+    reasons: Mapping[Case, str] = field(default_factory=dict)
     """Only from a run: their wording is not steady enough to commit."""
 
 
@@ -53,6 +42,24 @@ class Snapshot:
     arenas: dict[str, str]
     """The hash of each."""
     sides: dict[Who, Side]
+    times: set[str]
+    """Those that were masked as the run's own, but that a prompt could hold as well."""
+    folders: dict[str, str]
+    """The same, by `folder_key`. A run's two fill up as its trials are read."""
+    coarse: bool = False
+    """Masked by `coarse_masks`."""
+    run: RunReader | None = None
+
+    def coarsely(self) -> "Snapshot":
+        """A run can be masked afresh. A snapshot's file cannot, and stays as it is."""
+        if self.run is None:
+            return self
+        sides = {
+            who: replace(side, trials=side.trials.coarsely())
+            for who, side in self.sides.items()
+            if isinstance(side.trials, RunTrials)
+        }
+        return replace(self, sides=sides, coarse=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +78,9 @@ class _Stored:
     columns: tuple[str, ...]
     frameworks: tuple[_StoredSide, ...]
     texts: dict[str, tuple[str, ...]]
+    masks: Literal["coarse", "own"] = "coarse"
+    times: tuple[str, ...] = ()
+    folders: dict[str, str] = field(default_factory=dict)
 
 
 _COLUMNS = (*Case._fields, *ASPECTS)
@@ -86,7 +96,7 @@ def open_snapshot(name: str) -> Snapshot:
     if Path(place).is_file():
         whole = _read(Path(place))
     elif Path(place).is_dir() or place == "latest":
-        whole = snapshot_of(RunFolder.open(place), version)
+        whole = snapshot_of(RunFolder.open(place))
     else:
         raise UsageError(f"{place}: no such run folder or snapshot; check the path")
     if version is None:
@@ -94,20 +104,17 @@ def open_snapshot(name: str) -> Snapshot:
     if not (sides := {who: side for who, side in whole.sides.items() if who.version == version}):
         versions = {who.version for who in whole.sides}
         raise UsageError(f"{place}: holds no version {version!r}; {suggest(version, versions)}")
-    return Snapshot(whole.mode, whole.arenas, sides)
+    return replace(whole, sides=sides)
 
 
-def snapshot_of(folder: RunFolder, version: str | None = None) -> Snapshot:
-    sides = {Who(e["name"], e["version"]): Side(e["lock"]) for e in folder.info["frameworks"]}
-    for line in folder.trials():
-        if version in (None, line["version"]):
-            side = sides[Who(line["framework"], line["version"])]
-            case = Case(*(line[name] for name in Case._fields))
-            item = folder.items[case.arena, case.item]
-            side.trials[case] = observe(line, item, folder.history(line))
-            side.reasons[case] = line["reason"]
+def snapshot_of(folder: RunFolder) -> Snapshot:
+    run, sides = RunReader(folder), {}
+    for each in folder.info["frameworks"]:
+        trials = run.trials(who := Who(each["name"], each["version"]))
+        sides[who] = Side(each["lock"], trials, trials.verdicts(), trials.reasons())
     arenas = {arena["name"]: arena["hash"] for arena in folder.info["arenas"]}
-    return Snapshot(folder.info["mode"], arenas, sides)
+    met = run.masks.times_met, run.masks.folders_met
+    return Snapshot(folder.info["mode"], arenas, sides, *met, run=run)
 
 
 def snapshot_text(snapshot: Snapshot) -> str:
@@ -126,15 +133,21 @@ def snapshot_text(snapshot: Snapshot) -> str:
     sides = []
     for who, side in sorted(snapshot.sides.items()):
         rows = (
-            json.dumps([*case, *(cell(seen.get(aspect)) for aspect in ASPECTS)])
-            for case, seen in sorted(side.trials.items())
+            json.dumps([*case, *map(cell, map(side.trials[case].get, ASPECTS))])
+            for case in sorted(side.trials)
         )
         head = _members({"name": who.framework, "version": who.version, "lock": side.lock})
         sides.append(f'{{{head}, "trials": [\n' + ",\n".join(rows) + "\n]}")
     arenas = dict(sorted(snapshot.arenas.items()))
+    masks = {
+        "masks": "coarse" if snapshot.coarse else "own",
+        "times": sorted(snapshot.times),
+        "folders": dict(sorted(snapshot.folders.items())),
+    }
     head = _members(
         {"format": FORMAT, "mode": snapshot.mode, "arenas": arenas, "columns": _COLUMNS}
     )
+    head += f",\n{_members(masks)}"
     stored = json.dumps(texts, indent=1, sort_keys=True)
     return f'{{{head},\n"frameworks": [\n' + ",\n".join(sides) + f'\n],\n"texts": {stored}}}\n'
 
@@ -162,16 +175,34 @@ def _read(path: Path) -> Snapshot:
     stored = records.build(_Stored, data, str(path))
     sides = {}
     for each in stored.frameworks:
-        side = sides[Who(each.name, each.version)] = Side(list(each.lock))
-        for row in each.trials:
+        trials = _StoredTrials(stored, each.trials, path)
+        sides[Who(each.name, each.version)] = Side(list(each.lock), trials, trials.verdicts)
+    met = set(stored.times), stored.folders
+    return Snapshot(stored.mode, stored.arenas, sides, *met, coarse=stored.masks == "coarse")
+
+
+class _StoredTrials(Mapping[Case, Observation]):
+    def __init__(self, stored: _Stored, rows: Iterable[tuple[Any, ...]], path: Path) -> None:
+        self._stored = stored
+        self._rows: dict[Case, tuple[Any, ...]] = {}
+        self.verdicts: dict[Case, str] = {}
+        for row in rows:
             try:
                 case, seen = _trial(stored, row)
             except (LookupError, ValueError):
                 raise UsageError(
                     f"{path}: the trial {list(row[:2])} is damaged; write the snapshot again"
                 ) from None
-            side.trials[case] = seen
-    return Snapshot(stored.mode, stored.arenas, sides)
+            self._rows[case], self.verdicts[case] = row, seen["verdict"]
+
+    def __getitem__(self, case: Case) -> Observation:
+        return _trial(self._stored, self._rows[case])[1]
+
+    def __iter__(self) -> Iterator[Case]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
 
 def _trial(stored: _Stored, row: tuple[Any, ...]) -> tuple[Case, Observation]:

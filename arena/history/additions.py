@@ -1,9 +1,11 @@
 """What a framework put into a request that neither the user, the model nor a tool wrote."""
 
+import heapq
 import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from arena.history.events import ConversationBegan, ModelReply, ToolRan
 from arena.history.record import History
@@ -12,6 +14,9 @@ from arena.spec.arguments import same_tool
 from arena.spec.items import Item
 from arena.spec.placeholders import fill_random
 from arena.wire.conversation import Request
+
+_NUMBER = re.compile(r"(?<= message) \d+")
+_same_tool = lru_cache(maxsize=1024)(same_tool)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +28,7 @@ class Addition:
 
     @property
     def unnumbered_place(self) -> str:
-        return re.sub(r"(?<= message) \d+", "", self.place, count=1)
+        return _NUMBER.sub("", self.place, count=1)
 
     @property
     def size(self) -> int:
@@ -38,10 +43,24 @@ def additions(item: Item, history: History, number: int = 1) -> list[Addition]:
 
 def additions_to(request: Request, item: Item, history: History, number: int) -> list[Addition]:
     own = _own_texts(item, history, number)
-    found: list[Addition] = []
+    return [*_to_messages(request, own), *_to_tools(item, request)]
+
+
+def additions_to_each(
+    requests: dict[int, Request], item: Item, history: History
+) -> Iterator[tuple[int, list[Addition]]]:
+    """In order. Most requests offer the tools of the one before, which are not searched again."""
+    offered, to_tools = None, []
+    for number, request in sorted(requests.items()):
+        if request.tools != offered:
+            offered, to_tools = request.tools, [*_to_tools(item, request)]
+        yield number, [*_to_messages(request, _own_texts(item, history, number)), *to_tools]
+
+
+def _to_messages(request: Request, own: dict[str, str]) -> Iterator[Addition]:
     for place, message in enumerate(request.messages, 1):
-        found += _around(message.text, own, f"{message.role} message {place}")
-    return [*found, *_to_tools(item, request)]
+        if message.text and message.text not in own:
+            yield from _around(message.text, own, f"{message.role} message {place}")
 
 
 def _own_texts(item: Item, history: History, number: int) -> dict[str, str]:
@@ -62,8 +81,8 @@ def _own_texts(item: Item, history: History, number: int) -> dict[str, str]:
 
 
 def _to_tools(item: Item, request: Request) -> Iterator[Addition]:
-    offered = [tool.name for tool in request.tools]
-    declared = {same_tool(tool.name, offered): tool for tool in item.tools}
+    offered = tuple(tool.name for tool in request.tools)
+    declared = {_same_tool(tool.name, offered): tool for tool in item.tools}
     for tool in request.tools:
         if tool.name in declared:
             own = {declared[tool.name].description: "its description"}
@@ -75,19 +94,26 @@ def _to_tools(item: Item, request: Request) -> Iterator[Addition]:
 
 def _around(text: str, own: dict[str, str], place: str) -> Iterator[Addition]:
     start, after = 0, ""
-    for match in _occurrences(text, own):
-        if match.start() > start:
-            yield Addition(f"{place}, before {own[match[0]]}", text[start : match.start()])
-        start, after = match.end(), f", after {own[match[0]]}"
+    for at, found in _occurrences(text, own):
+        if at > start:
+            yield Addition(f"{place}, before {own[found]}", text[start:at])
+        start, after = at + len(found), f", after {own[found]}"
     if text[start:]:
         yield Addition(place + after, text[start:])
 
 
-def _occurrences(text: str, wanted: Iterable[str]) -> Iterator[re.Match[str]]:
+def _occurrences(text: str, wanted: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The first of each, the longest winning. A second copy is the framework's doing."""
-    present = sorted((each for each in wanted if each and each in text), key=len, reverse=True)
-    met = set()
-    for match in re.finditer("|".join(map(re.escape, present)), text) if present else ():
-        if match[0] not in met:
-            met.add(match[0])
-            yield match
+    # Not a regular expression: compiling one for each message costs more than all the rest.
+    ahead = [(at, -len(each), each) for each in wanted if each and (at := text.find(each)) >= 0]
+    heapq.heapify(ahead)
+    met, end = set(), 0
+    while ahead:
+        at, rank, each = heapq.heappop(ahead)
+        if at >= end:
+            end = at + len(each)
+            if each not in met:
+                met.add(each)
+                yield at, each
+        if (at := text.find(each, end)) >= 0:
+            heapq.heappush(ahead, (at, rank, each))

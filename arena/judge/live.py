@@ -1,10 +1,25 @@
 """When a live trial's failure is the provider's, which no item planned and no rival had to meet."""
 
-from arena.history.events import ModelRequest
+from arena.history.events import ModelReply, ModelRequest
+from arena.history.record import History
+from arena.history.requests import conversations
 from arena.history.totals import totals
 from arena.judge.evidence import Evidence
 
 _CURE = "raise --time-scale or lower --jobs"
+
+
+def unmended_cut(history: History) -> str | None:
+    """A reply that broke off spoils all that follows, unless the same was asked and answered."""
+    served = [each for each in history.of(ModelReply) if each.status == 200]
+    if not history.live or not any(each.faulty for each in served):
+        return None
+    asked = {number: each.messages for number, each in conversations(history).items()}
+    for place, reply in enumerate(served):
+        whole = (asked.get(later.number) for later in served[place:] if not later.faulty)
+        if reply.faulty and asked.get(reply.number, ()) not in whole:
+            return f"the provider sent {reply.note}"
+    return None
 
 
 def provider_trouble(seen: Evidence) -> str | None:

@@ -5,6 +5,8 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable, Iterator
+from functools import cache
+from types import FunctionType
 from typing import Any, get_origin
 
 from arena.load import parameters
@@ -100,6 +102,11 @@ def _nodes(function: Handler) -> list[ast.AST]:
     """Empty unless the source is all that runs, which a decorator puts in doubt."""
     if not inspect.isfunction(function) or hasattr(function, "__wrapped__"):
         return []
+    return _parsed(function)
+
+
+@cache
+def _parsed(function: FunctionType) -> list[ast.AST]:
     try:
         tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
     except (OSError, SyntaxError, IndexError):

@@ -1,12 +1,13 @@
 """What a model's tokens cost. The price of a model that is not listed is unknown, not 0."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from arena.errors import UsageError
 from arena.load.files import check_format, read_toml
+from arena.model.billing import Billed
 from arena.spec import records
-from arena.wire.conversation import Usage
 
 TABLE = Path(__file__).with_name("prices.toml")
 
@@ -22,39 +23,65 @@ class Price:
     """Like `cached_input`, the same as `input` if absent."""
     max_output: int | None = None
     """The most tokens that the model writes in one reply."""
-    date: str = ""
+    date: str = field(default="", compare=False)
+    cache_write_long: float | None = None
+    """For an entry that is kept an hour or more. At least twice `input` if absent."""
+    long_prompt: int | None = None
+    long_prompt_factor: float = 1
+    """The most by which a rate rises when the prompt has over `long_prompt` tokens."""
+    reasons: bool = True
+    """It may reason unasked, so a reply's length says nothing of its cost."""
 
-    def cost(self, usage: Usage, written: int = 0) -> float:
-        """Cached and `written` tokens are parts of the prompt, as reasoning is of the output."""
-        cached = min(usage.cached_tokens, usage.prompt_tokens)
-        written = min(written, usage.prompt_tokens - cached)
+    def cost(self, used: Billed) -> float:
+        cached, written = min(used.cached, used.prompt), min(used.written, used.prompt)
+        long = min(used.written_long, written)
+        write = self.input if self.cache_write is None else self.cache_write
+        write_long = self.cache_write_long
         millionths = (
-            (usage.prompt_tokens - cached - written) * self.input
+            max(0, used.prompt - cached - written) * self.input
             + cached * (self.input if self.cached_input is None else self.cached_input)
-            + written * (self.input if self.cache_write is None else self.cache_write)
-            + usage.completion_tokens * self.output
+            + (written - long) * write
+            + long * (max(write, 2 * self.input) if write_long is None else write_long)
+            + used.output * self.output
         )
-        return millionths / 1e6
+        is_long = self.long_prompt is not None and used.prompt > self.long_prompt
+        return millionths / 1e6 * (self.long_prompt_factor if is_long else 1)
 
 
 @dataclass(frozen=True, slots=True)
 class _Table:
     format: int
+    source: str = ""
     date: str = ""
+    defaults: dict[str, str] = field(default_factory=dict)
     models: dict[str, Price] = field(default_factory=dict)
 
 
 def load_prices(override: Path | None = None) -> dict[str, Price]:
     """By the model's exact name: a dated snapshot may cost more than its alias."""
-    return _read(TABLE) | (_read(override) if override else {})
+    tables = [_bundled(), *([_read(override)] if override else [])]
+    return {
+        name: replace(price, date=price.date or table.date)
+        for table in tables
+        for name, price in table.models.items()
+    }
 
 
-def _read(path: Path) -> dict[str, Price]:
+def default_models() -> dict[str, str]:
+    """Of live mode, by wire."""
+    return dict(_bundled().defaults)
+
+
+@cache
+def _bundled() -> _Table:
+    return _read(TABLE)
+
+
+def _read(path: Path) -> _Table:
     data = read_toml(path)
     check_format(data, path)
     table = records.build(_Table, data | {"date": str(data.get("date", ""))}, str(path))
     for name, price in table.models.items():
-        figures = (price.input, price.output, price.cached_input, price.cache_write)
-        if any((figure or 0) < 0 for figure in (*figures, price.max_output)):
+        if any(isinstance(figure, int | float) and figure < 0 for figure in astuple(price)):
             raise UsageError(f"{path}: models.{name} holds a figure below 0; correct it")
-    return {name: replace(p, date=p.date or table.date) for name, p in table.models.items()}
+    return table

@@ -59,6 +59,7 @@ def json_difference(difference: Difference) -> str:
         for each in difference.comparisons
     ]
     document = {"format": 1, "changed": difference.changed, "notes": difference.notes}
+    document |= {"judged": difference.judged, "incomplete": _gaps(difference)}
     return json.dumps(document | {"comparisons": comparisons}, indent=1)
 
 
@@ -91,12 +92,22 @@ def _context(comparison: Comparison) -> list[str]:
 
 
 def _conclusion(difference: Difference) -> str:
+    gaps = _gaps(difference)
     if not difference.changed:
-        return "Nothing changed."
+        return " ".join(gaps) or "Nothing changed."
     changes = [(n, c) for n, each in enumerate(difference.comparisons) for c in each.changes]
     trials = len({(number, change.case) for number, change in changes})
     verdicts = sum(change.aspect == "verdict" for _, change in changes)
-    return f"{_trials(trials)} changed, {verdicts} in verdict."
+    return " ".join([f"{_trials(trials)} changed, {verdicts} in verdict.", *gaps])
+
+
+def _gaps(difference: Difference) -> list[str]:
+    gaps = list(difference.unfinished)
+    if difference.errors:
+        gaps.append(f"Not compared, for an error on either side: {_trials(difference.errors)}.")
+    if not difference.judged:
+        gaps.append("No trial was judged on both sides, so no behaviour was compared.")
+    return gaps
 
 
 def _groups(comparison: Comparison, full: bool) -> Iterator[_Group]:

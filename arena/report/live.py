@@ -7,6 +7,7 @@ from typing import Any
 
 from arena.report import text
 from arena.report.statistics import Standing, standings
+from arena.report.tables import replace_scorecard
 from arena.run.folder import Line, RunFolder
 
 
@@ -23,9 +24,9 @@ def write_statistics(folder: RunFolder) -> str:
         "\n".join(text.markdown_table(cells)),
     ]
     parts += ["\n".join(f"- {text.markdown(note)}" for note in notes), arenas]
-    page.write_text("\n\n".join(parts), encoding="utf-8")
+    replace_scorecard(page, "\n\n".join(parts))
     document = {"format": 1, "k": folder.info["plan"]["repeats"], "rows": list(map(_plain, rows))}
-    (folder.path / "statistics.json").write_text(json.dumps(document, indent=1) + "\n")
+    replace_scorecard(folder.path / "statistics.json", json.dumps(document, indent=1) + "\n")
     return "\n".join(["", *text.table(cells), "", *map(text.visible, notes)])
 
 
@@ -46,8 +47,10 @@ def _plain(row: Standing) -> dict[str, Any]:
 def _facts(info: dict[str, Any]) -> list[str]:
     live, plan, machine = info["live"], info["plan"], info["machine"]
     servers = ", ".join(sorted(set(live["base_urls"].values())))
+    asked = live.get("models_asked", live["models"])
+    alias = "" if asked == live["models"] else f" (asked for as {', '.join(asked)})"
     return [
-        f"Model: {', '.join(live['models'])}, at {servers}",
+        f"Model: {', '.join(live['models'])}{alias}, at {servers}",
         f"Arena {info['arena_version']}, Python {machine['python']}, {machine['system']} "
         f"{machine['processor']}, {machine['cores']} cores. All versions are in run.json.",
         f"Trials: {plan['trials']}. Repeats of each item: {plan['repeats']}. "
@@ -99,7 +102,7 @@ def _notes(info: dict[str, Any], rows: list[Standing]) -> list[str]:
     live = info["live"]
     spent, prices = live["spent"], live["prices"]
     cost = "at an unknown price"
-    if prices and prices.keys() == set(live["models"]):
+    if prices and prices.keys() >= set(live.get("models_asked", live["models"])):
         dates = ", ".join(sorted({price["date"] or "no stated date" for price in prices.values()}))
         cost = f"${spent['dollars']:.4f} at the prices of {dates}"
     notes = [

@@ -70,6 +70,7 @@ class _Tally:
         if line["verdict"] in ("pass", "fail"):
             self.outcomes[line["arena"], line["item"]].append(line["verdict"] == "pass")
             self.counts["tokens"] += line["prompt_tokens"] + line["completion_tokens"]
+            self.counts["tokens"] += line.get("unstated_tokens", 0)
             self.counts["uncounted"] += line.get("uncounted_replies", 0)
             cost = line.get("cost")
             self.cost = None if cost is None or self.cost is None else self.cost + cost

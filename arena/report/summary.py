@@ -29,6 +29,8 @@ def run_summary(folder: RunFolder, strict: bool) -> str:
         f"{len(surprises)} not as expected, {errors.total()} errors.**",
         "",
     ]
+    if total and not any(line["verdict"] in ("pass", "fail") for line in folder.trials()):
+        lines += ["**No trial was judged pass or fail, so nothing was tested.**", ""]
     if rows:
         listed = [(*row[:3], shortened(row[3], _WIDEST)) for row in rows[:_MOST_LISTED]]
         lines += [*markdown_table([("framework", "trials", "what", "why"), *listed], left=4), ""]

@@ -1,6 +1,7 @@
 """Bars, lines and a grid, as SVG. Each paints its own background, so it reads on any page."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -18,6 +19,9 @@ text{font-family:system-ui,'Segoe UI',Helvetica,Arial,sans-serif;font-size:13px;
 .rule{stroke:#343c46}.bar{fill:#6aa6f8}.line{stroke:#6aa6f8}.pass{fill:#17402a}.fail{fill:#574010}
 .silent{fill:#7d2523}.error{fill:#44307a}.none{fill:#20262e}}
 """
+_OPENING = re.compile(
+    rb'<svg xmlns="[^"]*" role="img" [^>]*>\n<title>.*</title><style>\ntext\{.*\n\.paper\{fill:'
+)
 VERDICT_KEY = (
     "silent: went wrong and reported success. loud: any other failure. n/a: unsupported. "
     "by a stop: passed without recovering. may vary: a race."
@@ -43,6 +47,10 @@ class Cell:
 
 
 Points = Sequence[tuple[float, float]]
+
+
+def is_chart(content: bytes) -> bool:
+    return bool(_OPENING.match(content))
 
 
 def verdict_cell(

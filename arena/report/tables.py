@@ -1,13 +1,16 @@
 """The scorecard for a terminal, and as Markdown, CSV and JSON."""
 
 import csv
+import io
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, fields
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from arena.outputs import Kind, check_file, replace_file
 from arena.report import text
 from arena.report.scorecard import Row, price, price_in_words
 
@@ -15,6 +18,16 @@ _HEADER = (
     *("framework", "wire", "pass", "stop", "fail", "unsup", "error", "silent"),
     *("calls", "bytes", "tokens", "$/1k", "ms p50", "p95", "start s"),
 )
+_OPENINGS = {
+    "scorecard.md": rb"# Scorecard: \w+ mode, \d{4}-",
+    "scorecard.json": rb'\{\s*"format": \d+,\s*"mode": "\w+",\s*"tokens":',
+    "scorecard.csv": rb"(\w+,)+silently_wrong,",
+    "statistics.json": rb'\{\s*"format": \d+,\s*"k": \d+,\s*"rows":',
+}
+SCORECARDS = {
+    name: Kind("Arena's scorecard", re.compile(opening).match, "start a new run")
+    for name, opening in _OPENINGS.items()
+}
 
 
 def terminal_scorecard(info: dict[str, Any], rows: list[Row]) -> str:
@@ -31,15 +44,24 @@ def markdown_scorecard(info: dict[str, Any], rows: list[Row]) -> str:
     return "\n".join(lines + [f"- {text.markdown(note)}" for note in notes(info)]) + "\n"
 
 
+def check_scorecard(folder: Path) -> None:
+    for name, kind in SCORECARDS.items():
+        check_file(folder / name, kind)
+
+
 def write_scorecard(folder: Path, info: dict[str, Any], rows: list[Row]) -> None:
-    (folder / "scorecard.md").write_text(markdown_scorecard(info, rows), encoding="utf-8")
     summary = {"format": 1, "mode": info["mode"], "tokens": info["tokens"], "price": price(info)}
     document = json.dumps(summary | {"rows": [asdict(row) for row in rows]}, indent=1)
-    (folder / "scorecard.json").write_text(document + "\n", encoding="utf-8")
-    with open(folder / "scorecard.csv", "w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(field.name for field in fields(Row))
-        writer.writerows(map(text.spreadsheet, asdict(row).values()) for row in rows)
+    writer = csv.writer(sheet := io.StringIO())
+    writer.writerow(field.name for field in fields(Row))
+    writer.writerows(map(text.spreadsheet, asdict(row).values()) for row in rows)
+    replace_scorecard(folder / "scorecard.md", markdown_scorecard(info, rows))
+    replace_scorecard(folder / "scorecard.json", document + "\n")
+    replace_scorecard(folder / "scorecard.csv", sheet.getvalue())
+
+
+def replace_scorecard(path: Path, content: str) -> None:
+    replace_file(path, content, SCORECARDS[path.name])
 
 
 def notes(info: dict[str, Any]) -> list[str]:
@@ -50,8 +72,10 @@ def notes(info: dict[str, Any]) -> list[str]:
     if prices:
         cost = f"$/1k: 1,000 trials at {price_in_words(prices)}."
     mode = "Mock mode says nothing of answer quality. " if info["mode"] == "mock" else ""
+    index, shards = info["plan"]["shard"]
+    part = f"This is only shard {index}/{shards} of the run. " * (shards > 1)
     return [
-        f"{mode}Tokens are {info['tokens']}. {cost}",
+        f"{part}{mode}Tokens are {info['tokens']}. {cost}",
         "calls, bytes, tokens: a trial's mean, and the ratio to baseline where both passed.",
         "stop: passes that stopped at the fault. ~: some verdicts vary with a race in the subject.",
         "silent: failures that were reported as success. ms: a trial, without start-up.",

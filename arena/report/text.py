@@ -2,15 +2,47 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])")
+_BLANK = r"(?:[^\S\r\n]|[\xad\u200b-\u200f\u2060\ufeff])*+"
+_INDENT = re.compile(_BLANK)
+_COMMAND = re.compile(rf"(?<![^\r\n]){_BLANK}::|##\[")
+"""GitHub Actions obeys `::name::` at the start of a line, and `##[name]` anywhere."""
 
 
 def visible(text: object) -> str:
-    """On one line, with nothing that a terminal or an XML parser would act on."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+    """On one line, with nothing that a terminal, a CI runner or an XML parser would act on."""
+    return _without_commands(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text)))
+
+
+class GuardedStream:
+    """Passes on no command, even one that is pieced together or that an arena's handler prints."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._line = ""
+        """As much of the unfinished line as decides whether the next text completes a command."""
+
+    def write(self, text: str) -> int:
+        safe = _without_commands(self._line + text)
+        self._stream.write(safe[len(self._line) :])
+        line = _INDENT.sub("", safe[max(safe.rfind("\n"), safe.rfind("\r")) + 1 :], count=1)
+        self._line = line if len(line) <= 2 else f".{line[-2:]}"
+        return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        self.write("".join(lines))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def _without_commands(text: str) -> str:
+    """The escape is JSON's, so a JSON document keeps its value."""
+    return _COMMAND.sub(lambda match: f"{match[0][:-1]}\\u{ord(match[0][-1]):04x}", text)
 
 
 def shortened(text: object, limit: int) -> str:

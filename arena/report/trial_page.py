@@ -9,6 +9,7 @@ from arena import paths
 from arena.history.additions import additions
 from arena.history.events import ModelRequest
 from arena.load.frameworks import load_framework
+from arena.report.live_command import live_options
 from arena.report.settings import settings_used
 from arena.report.timeline import moments
 from arena.run.folder import Line, RunFolder
@@ -67,7 +68,9 @@ def _commands(folder: RunFolder, line: Line) -> dict[str, str]:
     way = ["--profile", line["profile"], "--wire", line["wire"], *["--stream"] * line["stream"]]
     rerun = ["run", *who, "-a", where, f"--item={line['item']}", *way]
     rerun += ["--seed", str(folder.info["seed"])] * bool(folder.info["seed"])
-    rerun += ["--mode", "live"] * (folder.info["mode"] == "live")
+    if folder.info["mode"] == "live":
+        wires = {line["wire"], folder.items[arena, line["item"]].resume_wire or line["wire"]}
+        rerun += live_options(folder.info, name, wires)
     trial = ["RUN", name, arena, line["item"], *way]
     commands = {"Run it again": rerun, "Show it in a terminal": ["show", *trial, "--full"]}
     if name != "agent":

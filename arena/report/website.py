@@ -3,43 +3,55 @@
 Data is written as scripts, since a page opened from disk may load those but may not fetch.
 """
 
+import hashlib
 import json
-import shutil
+import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from arena.errors import UsageError
+from arena.outputs import FolderKind, replace_folder
 from arena.report.charts import charts
 from arena.report.guarantees import assess, guarantees, items_of
 from arena.report.live import statistics_view
 from arena.report.scorecard import Row, scorecard
+from arena.report.svg import is_chart
 from arena.report.tables import notes
 from arena.report.trial_page import trial_page
 from arena.run.expectations import varies
 from arena.run.folder import Line, RunFolder
 
 _SITE = Path(__file__).parent / "site"
-_INDEX = Path("data/index.js")
+_DATA = re.compile(rb'Arena\.(run|details\[\d+\]) = JSON\.parse\("')
+_UNMARKED_SITE = (
+    *("5813c78d1832441d", "3c7d14a23ac978b8", "b54105567e509361", "38deafa8326d6684"),
+    *("842d940909aeaff3", "45dd094c58365cef", "df0dc86e008903d5", "5d188218363db0f8"),
+)
+"""The digests of site/ in the release whose reports have no marker."""
 _BRIEF = ("item", "wire", "stream", "repeat", "verdict", "outcome", "silently_wrong")
 _FACTS = ("startup_ms", "installed_bytes", "resident_bytes", "adapter_lines")
 
 
 def write_website(folder: RunFolder, out: Path) -> Path:
-    if (out / "index.html").exists() and not (out / _INDEX).exists():
-        raise UsageError(f"{out}: its index.html is not a report of ours; choose another --out")
-    for part in ("data", "charts"):
-        (out / part).mkdir(parents=True, exist_ok=True)
-    _Website(folder, out).write()
-    for file in _SITE.iterdir():
-        shutil.copyfile(file, out / file.name)
+    site = {file.name: file.read_text(encoding="utf-8") for file in _SITE.iterdir()}
+
+    def is_ours(content: bytes) -> bool:
+        copied = content.decode(errors="replace") in site.values()
+        released = hashlib.sha256(content).hexdigest()[:16] in _UNMARKED_SITE
+        return copied or released or is_chart(content) or bool(_DATA.match(content))
+
+    kind = FolderKind("a report", ".arena-report.json", is_ours, "data/cell-*[0-9].js")
+    replace_folder(out, {**_Website(folder).data(), **site}, kind)
     return out / "index.html"
 
 
 class _Website:
-    def __init__(self, folder: RunFolder, out: Path) -> None:
-        self.folder, self.out, self.info = folder, out, folder.info
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder, self.info = folder, folder.info
+        self.files: dict[str, str | Callable[[], str]] = {}
         order = {key: place for place, key in enumerate(folder.items)}
         self.lines = sorted(
             folder.trials(), key=lambda t: (order[t["arena"], t["item"]], t["wire"], t["repeat"])
@@ -47,7 +59,7 @@ class _Website:
         self.by_wire = len(self.info["plan"]["wires"]) > 1
         self.rows = scorecard(self.info, self.lines)
 
-    def write(self) -> None:
+    def data(self) -> dict[str, str | Callable[[], str]]:
         trials: dict[tuple[str, str, str], list[Line]] = defaultdict(list)
         for line in self.lines:
             trials[self._key(line), line["profile"], line["arena"]].append(line)
@@ -55,8 +67,7 @@ class _Website:
         for number, row in enumerate(self.rows):
             key = self._key(asdict(row))
             lines = trials[key, row.profile, row.arena]
-            pages = [trial_page(self.folder, line) for line in lines]
-            self._script(Path(f"data/cell-{number}.js"), f"Arena.details[{number}]", pages)
+            self.files[f"data/cell-{number}.js"] = partial(self._details, number, lines)
             briefs = [
                 [*(line[name] for name in _BRIEF), line["reason"][:700], varies(line)]
                 for line in lines
@@ -80,7 +91,11 @@ class _Website:
             "charts": self._charts(),
             "live": statistics_view(self.info, self.lines) if "live" in self.info else None,
         }
-        self._script(_INDEX, "Arena.run", index)
+        return self.files | {"data/index.js": _script("Arena.run", index)}
+
+    def _details(self, number: int, lines: list[Line]) -> str:
+        pages = [trial_page(self.folder, line) for line in lines]
+        return _script(f"Arena.details[{number}]", pages)
 
     def _key(self, line: Line) -> str:
         wire = line["wire"] if self.by_wire else ""
@@ -148,12 +163,11 @@ class _Website:
         for profile in self.info["plan"]["profiles"]:
             for name, text in charts(self.info, self.lines, self.folder.items, profile).items():
                 names[profile].append(f"charts/{profile}-{name}")
-                (self.out / names[profile][-1]).write_text(text, encoding="utf-8")
+                self.files[names[profile][-1]] = text
         return names
 
-    def _script(self, path: Path, target: str, data: Any) -> None:
-        # JSON.parse is quicker than a literal, and takes "__proto__" as an ordinary key.
-        text = json.dumps(data, separators=(",", ":"))
-        (self.out / path).write_text(
-            f"{target} = JSON.parse({json.dumps(text)});\n", encoding="ascii"
-        )
+
+def _script(target: str, data: Any) -> str:
+    # JSON.parse is quicker than a literal, and takes "__proto__" as an ordinary key.
+    text = json.dumps(data, separators=(",", ":"))
+    return f"{target} = JSON.parse({json.dumps(text)});\n"

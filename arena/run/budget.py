@@ -5,19 +5,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from arena.errors import HarnessError
+from arena.errors import HarnessError, UsageError
 from arena.history.events import ModelReply, ModelRequest
 from arena.history.record import History
+from arena.model.billing import Billed, asks_for_long_cache, billed
 from arena.model.prices import Price
 from arena.server.proxy import request_fields
-from arena.server.replies import cache_writes
-from arena.wire.conversation import Usage
 
-ASSUMED_OUTPUT = 4096
+PAID_OUTPUT, FREE_OUTPUT = 128_000, 4096
 """Tokens held for a reply when neither the request nor the price table limits it."""
 PROMPT_MARGIN = 1000
 """Tokens that a provider may add to a prompt, such as its own instructions on tools."""
 _OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+_REASONING = ("reasoning", "reasoning_effort", "thinking")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,50 +30,87 @@ class Amount:
         return Amount(self.tokens + other.tokens, self.dollars + other.dollars)
 
 
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """What the user has agreed to."""
+
+    models: Mapping[str, str]
+    remote: frozenset[str]
+    """The wires whose server is not on loopback."""
+    chosen: frozenset[str]
+    """The caps that she gave herself, by their names in `Amount`."""
+
+    def is_paid(self, wire: str) -> bool:
+        return wire in self.remote or "dollars" in self.chosen
+
+
 class Budget:
-    def __init__(self, cap: Amount, prices: Mapping[str, Price]) -> None:
-        self.cap, self.prices = cap, prices
+    def __init__(self, cap: Amount, prices: Mapping[str, Price], terms: Terms) -> None:
+        self.cap, self.prices, self.terms = cap, prices, terms
         self.spent = Amount()
         self.on_change: Callable[[], None] = lambda: None
         self._open: list[Reservation] = []
         self._settled = asyncio.Event()
-        self._longest_output = ASSUMED_OUTPUT
+        self._longest_output = self._most_unstated = 0
 
     @property
     def committed(self) -> Amount:
         """What has been spent, and the worst that the requests in flight can add."""
         return sum((each.worst for each in self._open), self.spent)
 
+    def objection(self, wire: str, model: str) -> str | None:
+        """Why nothing may be spent on this model, with the cure."""
+        if model in self.prices or not self.terms.is_paid(wire):
+            return None
+        problem = f"the model {model!r} has no price, so its cost cannot be capped"
+        cure = "give its price with --prices FILE (see docs/live.md)"
+        if "dollars" in self.terms.chosen:
+            return f"{problem}; {cure}, or cap tokens alone: --max-tokens N and no --max-cost"
+        if "tokens" not in self.terms.chosen:
+            return f"{problem}; {cure}, or choose a cap on tokens with --max-tokens N"
+        return None
+
     async def admit(self, asked: ModelRequest, earlier: list[ModelReply]) -> "Reservation":
         fields = request_fields(asked)
-        price = self.prices.get(str(fields.get("model")))
+        model = str(fields.get("model") or self.terms.models[asked.wire])
+        if objection := self.objection(asked.wire, model):
+            raise UsageError(f"a framework's request was not sent: {objection}")
+        price, paid = self.prices.get(model), self.terms.is_paid(asked.wire)
         # No token is shorter than a byte.
         prompt = asked.size + PROMPT_MARGIN
         if fields.get("previous_response_id") or "item_reference" in asked.body:
-            prompt += max((_tokens(reply.usage) for reply in earlier if reply.usage), default=0)
-        usage = Usage(prompt, self._most_output(fields, price))
-        worst = _amount(usage, price, written=prompt if price and price.cache_write else 0)
+            usages = (reply.usage for reply in earlier if reply.usage)
+            prompt += max((u.prompt_tokens + u.completion_tokens for u in usages), default=0)
+        plain = Billed(prompt, self._most_output(fields, price, paid))
+        writing = replace(plain, written=prompt, written_long=prompt * asks_for_long_cache(asked))
+        most = max(plain, writing, key=lambda each: _amount(each, price).dollars)
+        worst = _amount(most, price)
         while self._passes(self.committed + worst):
             if not self._open:
-                raise HarnessError(self._explain(worst))
+                raise HarnessError(self._explain(worst) + _hint(most, price))
             self._settled.clear()
             await self._settled.wait()
-        self._open.append(Reservation(self, price, usage, worst))
+        reasons = price is None or price.reasons or any(map(fields.get, _REASONING))
+        self._open.append(Reservation(self, asked, price, most, paid and reasons))
         self.on_change()
         return self._open[-1]
 
-    def close(self, reservation: "Reservation", usage: Usage, written: int) -> None:
+    def close(self, reservation: "Reservation", used: Billed) -> None:
         self._open.remove(reservation)
-        self.spent += _amount(usage, reservation.price, written)
+        self.spent += _amount(used, reservation.price)
         self._settled.set()
         self.on_change()
 
-    def note_output(self, tokens: int) -> None:
+    def note_output(self, tokens: int, stated: int) -> None:
         self._longest_output = max(self._longest_output, tokens)
+        self._most_unstated = max(self._most_unstated, tokens - stated)
 
-    def _most_output(self, fields: dict[str, Any], price: Price | None) -> int:
+    def _most_output(self, fields: dict[str, Any], price: Price | None, paid: bool) -> int:
         stated = [fields[name] for name in _OUTPUT_LIMITS if _is_count(fields.get(name))]
-        most = max(stated, default=(price and price.max_output) or self._longest_output)
+        assumed = max(PAID_OUTPUT if paid else FREE_OUTPUT, self._longest_output)
+        most = max(stated, default=(price and price.max_output) or assumed)
+        # Reasoning that a provider leaves out of the output is outside the limit on it too.
+        most += self._most_unstated
         return int(most * (fields["n"] if _is_count(fields.get("n")) else 1))
 
     def _passes(self, amount: Amount) -> bool:
@@ -94,45 +131,57 @@ class Budget:
 @dataclass(frozen=True, eq=False, slots=True)
 class Reservation:
     budget: Budget
+    asked: ModelRequest
     price: Price | None
-    most: Usage
-    worst: Amount
+    most: Billed
+    may_hide_output: bool
+
+    @property
+    def worst(self) -> Amount:
+        return _amount(self.most, self.price)
 
     def settle(self, reply: ModelReply | None, sent: bool = True) -> None:
-        if not sent or (reply and reply.status != 200):
-            usage = Usage()
-        elif reply is None or reply.faulty:
-            usage = self.most  # The provider may have gone on writing.
-        elif reply.usage and reply.usage.prompt_tokens:
-            usage = reply.usage
-            self.budget.note_output(usage.completion_tokens)
+        stated = billed(self.asked, reply) if reply else None
+        if not sent or (reply and reply.status >= 300):
+            used = Billed()
+        elif reply is None or reply.faulty:  # The provider may have gone on writing.
+            used = replace(self.most, output=max(self.most.output, stated.output if stated else 0))
+        elif stated and reply.usage:
+            used = stated
+            self.budget.note_output(used.output, reply.usage.completion_tokens)
+        elif self.may_hide_output:
+            used = self.most
         else:
-            output = min(self.most.completion_tokens, len(reply.body))
-            usage = replace(self.most, completion_tokens=output)
-        self.budget.close(self, usage, cache_writes(reply) if reply else 0)
+            used = replace(self.most, output=min(self.most.output, len(reply.body)))
+        self.budget.close(self, used)
 
 
 def trial_cost(history: History, prices: Mapping[str, Price]) -> dict[str, Any]:
     """For a trial's line. The cost is None if any reply lacks a price or a count of tokens."""
-    models = {each.number: request_fields(each).get("model") for each in history.of(ModelRequest)}
+    requests = {each.number: each for each in history.of(ModelRequest)}
     served = [reply for reply in history.of(ModelReply) if reply.status == 200]
-    costs = [
-        price.cost(reply.usage, cache_writes(reply))
-        for reply in served
-        if reply.usage and (price := prices.get(str(models[reply.number])))
-    ]
+    costs, counted, unstated = [], 0, 0
+    for reply in served:
+        asked = requests[reply.number]
+        if reply.usage and (used := billed(asked, reply)):
+            counted += 1
+            unstated += used.output - reply.usage.completion_tokens
+            if price := prices.get(str(request_fields(asked).get("model"))):
+                costs.append(price.cost(used))
     return {
         "cost": round(sum(costs), 9) if len(costs) == len(served) else None,
-        "uncounted_replies": sum(reply.usage is None for reply in served),
+        "uncounted_replies": len(served) - counted,
+        **({"unstated_tokens": unstated} if unstated else {}),
     }
 
 
-def _amount(usage: Usage, price: Price | None, written: int) -> Amount:
-    return Amount(_tokens(usage), price.cost(usage, written) if price else 0)
+def _hint(most: Billed, price: Price | None) -> str:
+    assumed = most.output == PAID_OUTPUT and not (price and price.max_output)
+    return ", or give the model a max_output with --prices" if assumed else ""
 
 
-def _tokens(usage: Usage) -> int:
-    return usage.prompt_tokens + usage.completion_tokens
+def _amount(used: Billed, price: Price | None) -> Amount:
+    return Amount(used.tokens, price.cost(used) if price else 0)
 
 
 def _is_count(value: Any) -> bool:

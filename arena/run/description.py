@@ -2,6 +2,7 @@
 
 import os
 import platform
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -9,14 +10,18 @@ from typing import Any
 from arena import __version__
 from arena.errors import UsageError
 from arena.model import tokens
+from arena.run.identity import entry_identity, judge_digest
 from arena.run.plan import Plan
 from arena.run.task import Models
-from arena.workers.entry import Entry
+from arena.workers.agent_program import installed_packages
+from arena.workers.credentials import without_logins
+from arena.workers.entry import AGENT, Entry
 
 
 def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:
     return {
         "arena_version": __version__,
+        "judge": judge_digest(),
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "mode": "live" if plan.live else "mock",
         "seed": plan.seed,
@@ -48,7 +53,7 @@ def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:
 
 
 def check_unchanged(stored: dict[str, Any], fresh: dict[str, Any], place: str) -> None:
-    """Trials may join a stored run only if they are of the same plan, arenas and versions."""
+    """Trials may join a stored run only if they are of the same plan, arenas and subjects."""
     if changed := differences(stored, fresh):
         cure = "resume with the same options and files, or start a new run with another --out"
         raise UsageError(
@@ -58,21 +63,46 @@ def check_unchanged(stored: dict[str, Any], fresh: dict[str, Any], place: str) -
 
 def differences(first: dict[str, Any], second: dict[str, Any]) -> list[str]:
     before, after = _fingerprint(first), _fingerprint(second)
-    return [name for name in before | after if before.get(name) != after.get(name)]
+    changed = [name for name in before | after if before.get(name) != after.get(name)]
+    before, after = (_identities(info) | _particulars(info) for info in (first, second))
+    return changed + [name for name in before if before[name] != after.get(name, before[name])]
+
+
+def unchecked(infos: Sequence[dict[str, Any]]) -> str | None:
+    """Says what `differences` had to take on trust, in runs that an earlier release began."""
+    wanted = ["Arena's judging code"]
+    for each in infos[0]["frameworks"]:
+        keys = ("files", "packages") if is_agent(each) else ("adapter",)
+        wanted += [_label(each, key) for key in (*keys, "expectations")]
+    recorded = [_identities(info) for info in infos]
+    if lacking := [name for name in wanted if not all(name in each for each in recorded)]:
+        return (
+            f"an earlier Arena did not record these, so they are not checked: {', '.join(lacking)}"
+        )
+    return None
+
+
+def is_agent(described: dict[str, Any]) -> bool:
+    return (described["name"], described["version"]) == (AGENT, "")
 
 
 def _describe_entry(entry: Entry) -> dict[str, Any]:
+    manifest = asdict(entry.manifest)
+    for part in (manifest, *manifest["features"].values()):
+        part["requires"] = [without_logins(each) for each in part["requires"]]
     return {
         "name": entry.name,
         "version": entry.version,
-        "lock": _pins(entry.lock),
+        "lock": installed_packages(entry) if entry.command else _pins(entry.lock),
         "feature_locks": {name: _pins(text) for name, text in entry.feature_locks.items()},
-        "manifest": asdict(entry.manifest),
+        "identity": entry_identity(entry),
+        "manifest": manifest,
     }
 
 
 def _pins(lock: str) -> list[str]:
-    return [line.strip() for line in lock.splitlines() if line.strip()[:1] not in ("", "#")]
+    lines = without_logins(lock).splitlines()
+    return [line.strip() for line in lines if line.strip()[:1] not in ("", "#")]
 
 
 def _fingerprint(info: dict[str, Any]) -> dict[str, Any]:
@@ -82,12 +112,41 @@ def _fingerprint(info: dict[str, Any]) -> dict[str, Any]:
         # Shards are dealt by position in the plan.
         "the order of the plan": [each["name"] for each in (*info["arenas"], *info["frameworks"])],
         **{f"arena {arena['name']}": arena["hash"] for arena in info["arenas"]},
-        **{
-            f"{each['name']} {each['version']}".strip(): (
-                each["lock"],
-                each.get("feature_locks", {}),
-                each["manifest"]["title"],
-            )
-            for each in info["frameworks"]
-        },
+        **dict(map(_subject, info["frameworks"])),
     }
+
+
+def _subject(described: dict[str, Any]) -> tuple[str, Any]:
+    title = described["manifest"]["title"]
+    if is_agent(described):
+        return "the agent's command", title
+    lock = _pins("\n".join(described["lock"]))
+    return _label(described), (lock, described.get("feature_locks", {}), title)
+
+
+def _identities(info: dict[str, Any]) -> dict[str, Any]:
+    """Those that it has: earlier releases recorded none."""
+    found = {"Arena's judging code": info["judge"]} if "judge" in info else {}
+    for each in info["frameworks"]:
+        identity = each.get("identity", {})
+        found |= {_label(each, key): value for key, value in identity.items()}
+        if "files" in identity:
+            found |= {_label(each, "files"): True, _label(each, "packages"): each["lock"]}
+    return found
+
+
+def _particulars(info: dict[str, Any]) -> dict[str, Any]:
+    """Those of which two shards of one run may each have only some."""
+    live = info.get("live", {})
+    files = (each.get("identity", {}).get("files", {}) for each in info["frameworks"])
+    return {
+        **{f"the base URL of {wire}": url for wire, url in live.get("base_urls", {}).items()},
+        **{f"the price of {model}": price for model, price in live.get("prices", {}).items()},
+        **{f"the agent's file {name}": digest for each in files for name, digest in each.items()},
+    }
+
+
+def _label(described: dict[str, Any], key: str = "") -> str:
+    who = "the agent" if is_agent(described) else f"{described['name']} {described['version']}"
+    what = {"values": "assigned values", "env": "--env names"}.get(key, key)
+    return f"the {what} of {who}" if key else who

@@ -6,6 +6,7 @@ from typing import Any
 
 from arena.history.events import ModelReply, ModelRequest
 from arena.history.record import History
+from arena.model.billing import Billed
 from arena.model.prices import Price
 from arena.run.plan import Plan
 from arena.run.runner import Listener, Runner
@@ -37,11 +38,12 @@ async def estimate(
         for reply in history.of(ModelReply):
             if usage := reply.usage:
                 found.requests += times
-                found.tokens += times * (usage.prompt_tokens + usage.completion_tokens)
+                used = Billed(usage.prompt_tokens, usage.completion_tokens, usage.cached_tokens)
+                found.tokens += times * used.tokens
                 price = prices.get(models.names[wires[reply.number]])
                 known = found.dollars
                 found.dollars = (
-                    known + times * price.cost(usage) if price and known is not None else None
+                    known + times * price.cost(used) if price and known is not None else None
                 )
 
     listener = Listener(say, add, lambda entry, facts: None)

@@ -3,23 +3,34 @@
 import fcntl
 import json
 import os
+import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from arena import paths
+from arena import outputs, paths
 from arena.errors import UsageError
 from arena.history.record import History
 from arena.load.files import check_format, read_json
+from arena.run.old_commands import mask_commands, with_command
 from arena.run.plan import IDENTITY
+from arena.run.redaction import Redaction
 from arena.spec import records
 from arena.spec.items import Item
+from arena.workers.credentials import MaskedCommand
+from arena.workers.entry import AGENT
 
 FORMAT = 1
 RUN, ITEMS, TRIALS, HISTORIES = "run.json", "items.jsonl", "trials.jsonl", "histories.jsonl"
 Line = dict[str, Any]
+_BEGUN: dict[str, Callable[[bytes], object]] = {
+    ITEMS: re.compile(rb'\{"arena":"[^\n]*?","item":\{"id":"').match,
+    f"{RUN}.part": re.compile(rb'\{\n "format": 1,\n "arena_version": ').match,
+    TRIALS: lambda _: False,
+}
+"""What a run that was killed at its very start leaves, and how each opens unless it is empty."""
 
 
 class RunFolder:
@@ -27,6 +38,8 @@ class RunFolder:
 
     def __init__(self, path: Path, info: dict[str, Any]) -> None:
         self.path, self.info = path, info
+        self._old_command = mask_commands(info)
+        self._old_values = MaskedCommand(self._old_command).values
 
     @classmethod
     def create(
@@ -34,8 +47,8 @@ class RunFolder:
     ) -> Self:
         try:
             folder = cls(_claim(path), {"format": FORMAT, **info})
-            with open(folder.path / ITEMS, "w", encoding="ascii") as file:
-                file.writelines(records.dumps({"arena": a, "item": i}) + "\n" for a, i in items)
+            lines = (records.dumps({"arena": a, "item": i}) + "\n" for a, i in items)
+            outputs.write_atomically(folder.path / ITEMS, "".join(lines))
             (folder.path / TRIALS).touch()
             folder.save_info()
         except OSError as error:
@@ -64,19 +77,47 @@ class RunFolder:
         if not isinstance(info, dict):
             raise UsageError(f"{path / RUN}: must be a JSON object; restore it")
         check_format(info, path / RUN)
+        if not info.keys() >= {"mode", "plan", "arenas", "frameworks"}:
+            raise UsageError(f"{path / RUN}: not a run's; name a folder that `arena run` wrote")
         return cls(path, info)
 
     def save_info(self) -> None:
-        partial = self.path / f"{RUN}.part"
-        partial.write_text(json.dumps(self.info, indent=1) + "\n", encoding="ascii")
-        partial.replace(self.path / RUN)
+        info = with_command(self.info, self._old_command) if self._holds_old_values else self.info
+        outputs.write_atomically(self.path / RUN, json.dumps(info, indent=1) + "\n")
 
     def trials(self) -> Iterator[Line]:
         """A last line that a crash left torn is passed over."""
         for number, line in _lines(self.path / TRIALS):
             if not isinstance(line, dict) or not line.keys() >= {*IDENTITY, "verdict"}:
                 raise UsageError(f"{self.path / TRIALS}:{number}: not a trial; delete that line")
-            yield line
+            yield self.redaction(line).line(line) if self._old_values else line
+
+    def check_finished(self, whole: bool = False) -> None:
+        """With `whole`, a finished shard will not do either."""
+        plan, held = self.info["plan"], sum(1 for _ in self.trials())
+        if held != plan["trials"]:
+            raise UsageError(
+                f"{self.path}: unfinished: it holds {held} of {plan['trials']} trials; "
+                f"finish it with --resume --out {self.path}, added to the command that began it"
+            )
+        index, shards = plan["shard"]
+        if whole and shards > 1:
+            raise UsageError(
+                f"{self.path}: only shard {index}/{shards} of a run; "
+                "join the shards with `arena merge`, and name the result"
+            )
+
+    def redaction(self, line: Line) -> Redaction:
+        """For the values of a command that was stored whole."""
+        values = self._old_values if line["framework"] == AGENT else ()
+        item = self.items[line["arena"], line["item"]]
+        return Redaction(values, item, self.info["models"].values())
+
+    @cached_property
+    def _holds_old_values(self) -> bool:
+        """While its histories do, run.json must go on saying which they are."""
+        lines = self.trials() if self._old_values else ()
+        return any(self.history(line) != self.stored_history(line) for line in lines)
 
     @cached_property
     def items(self) -> dict[tuple[str, str], Item]:
@@ -88,13 +129,24 @@ class RunFolder:
             for n, line in _lines(self.path / ITEMS)
         }
 
-    def history(self, line: Line) -> History:
+    def plain_items(self) -> Iterator[tuple[tuple[str, str], Any]]:
+        """As `items`, but as stored and unchecked."""
+        for _, line in _lines(self.path / ITEMS):
+            yield (line["arena"], line["item"]["id"]), line["item"]
+
+    def history(self, line: Line, build: Callable[[Any], History] | None = None) -> History:
+        stored = self.stored_history(line, build)
+        return self.redaction(line).history(stored) if self._old_values else stored
+
+    def stored_history(self, line: Line, build: Callable[[Any], History] | None = None) -> History:
+        """To be judged, and never shown."""
         path = self.path / HISTORIES
         try:
             offset, length = line["history"]
             with open(path, "rb") as file:
                 file.seek(offset)
-                return History.from_json(json.loads(file.read(length)), str(path))
+                data = json.loads(file.read(length))
+            return build(data) if build else History.from_json(data, str(path))
         except (OSError, ValueError, LookupError, TypeError):
             raise UsageError(
                 f"{path}: the history of {line['item']!r} is missing or damaged; restore the file"
@@ -128,16 +180,29 @@ def key_of(line: Line) -> tuple[Any, ...]:
     return tuple(line[name] for name in IDENTITY)
 
 
+def check_unused(path: Path) -> None:
+    """Whether a new run may go there. It creates nothing."""
+    if os.path.lexists(path) and not path.is_dir():
+        raise UsageError(f"{path}: cannot be written, as it is no folder; choose another --out")
+    if path.is_dir() and not all(map(_is_begun, path.iterdir())):
+        cure = "add --resume to finish it, or " if (path / RUN).exists() else ""
+        raise UsageError(
+            f"{path}: not empty, and nothing in it is overwritten; {cure}choose another --out"
+        )
+
+
+def _is_begun(file: Path) -> bool:
+    if file.name in _BEGUN:
+        return outputs.holds(file, _BEGUN[file.name])
+    return bool(outputs.PARTIAL.fullmatch(file.name)) and file.is_file()
+
+
 def _claim(path: Path | None) -> Path:
     if path is not None:
+        check_unused(path)
         path.mkdir(parents=True, exist_ok=True)
-        # With no run.json, only what a run killed at its very start would leave is overwritten.
-        left = [each for each in path.iterdir() if each.name not in (ITEMS, f"{RUN}.part")]
-        if any(each.name != TRIALS or each.stat().st_size for each in left):
-            cure = "add --resume to finish it, or " if (path / RUN).exists() else ""
-            raise UsageError(
-                f"{path}: not empty, and a run is never overwritten; {cure}choose another --out"
-            )
+        for left in filter(_is_begun, list(path.glob("*.part"))):
+            left.unlink(missing_ok=True)
         return path
     stamp, number = time.strftime("%Y%m%d-%H%M%S"), 1
     while True:

@@ -15,13 +15,18 @@ def merge(shards: Sequence[RunFolder], out: Path) -> RunFolder:
     _check(shards)
     info = _as_whole(shards[0].info)
     info["started"] = min(shard.info["started"] for shard in shards)
+    info["sittings"] = [each for shard in shards for each in shard.info.get("sittings", ())]
     info["plan"]["trials"] = sum(shard.info["plan"]["trials"] for shard in shards)
     for unit in info.get("live", {}).get("spent", ()):
         info["live"]["spent"][unit] = sum(shard.info["live"]["spent"][unit] for shard in shards)
+    for shard in shards:
+        if error := shard.info.get("live", {}).get("set_up_error"):
+            info["live"]["set_up_error"] = error
     # A shard learns an entry's packages and start-up time only if it ran that entry.
     for place, described in enumerate(info["frameworks"]):
         for shard in shards:
             described |= shard.info["frameworks"][place] | described
+    _keep_what_all_recorded(info, shards)
     items = ((arena, item) for (arena, _), item in shards[0].items.items())
     merged = RunFolder.create(out, info, items)
     writer = TrialWriter(merged)
@@ -35,7 +40,9 @@ def merge(shards: Sequence[RunFolder], out: Path) -> RunFolder:
 
 
 def _check(shards: Sequence[RunFolder]) -> None:
-    first, problems = shards[0], Problems()
+    # One that an earlier release ran would agree with any adapter.
+    first = max(shards, key=lambda shard: sum(len(each) for each in _recorded(shard.info)))
+    problems = Problems()
     total = first.info["plan"]["shard"][1]
     found: dict[int, Path] = {}
     for shard in shards:
@@ -49,11 +56,8 @@ def _check(shards: Sequence[RunFolder]) -> None:
             )
         elif index in found:
             problems.append(f"{shard.path}: shard {index}/{of} is also {found[index]}; name one")
-        planned, held = shard.info["plan"]["trials"], sum(1 for _ in shard.trials())
-        if held != planned:
-            problems.append(
-                f"{shard.path}: holds {held} of {planned} trials; finish it with --resume"
-            )
+        with problems.gathered():
+            shard.check_finished()
         found.setdefault(index, shard.path)
     if absent := [f"{n}/{total}" for n in range(1, min(total, 10_000) + 1) if n not in found]:
         problems.append(
@@ -61,6 +65,19 @@ def _check(shards: Sequence[RunFolder]) -> None:
         )
     if problems:
         raise UsageError(*problems)
+
+
+def _recorded(info: dict[str, Any]) -> list[dict[str, Any]]:
+    return [each.get("identity", {}) for each in info["frameworks"]]
+
+
+def _keep_what_all_recorded(info: dict[str, Any], shards: Sequence[RunFolder]) -> None:
+    """The whole must not vouch for a shard that could not be checked."""
+    if any("judge" not in shard.info for shard in shards):
+        info.pop("judge", None)
+    for place, described in enumerate(info["frameworks"]):
+        first, *others = (_recorded(shard.info)[place] for shard in shards)
+        described["identity"] = {k: v for k, v in first.items() if all(k in o for o in others)}
 
 
 def _as_whole(info: dict[str, Any]) -> dict[str, Any]:

@@ -10,9 +10,11 @@ from typing import Any
 
 from arena import paths
 from arena.errors import UsageError
-from arena.history.events import LegEnded
+from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.history.record import History
 from arena.run.folder import RunFolder, TrialWriter
+from arena.server.proxy import request_fields
+from arena.server.replies import answering_model
 from arena.spec import records
 
 
@@ -22,17 +24,34 @@ def check_publishable(run: RunFolder) -> None:
             f"{run.path}: a mock run says nothing of answer quality, so it is not published; "
             "run with --mode live"
         )
+    if error := run.info["live"].get("set_up_error"):
+        raise UsageError(f"{run.path}: it was stopped, since {error}; then run it again")
+    run.check_finished(whole=True)
     verdicts = [line["verdict"] for line in run.trials()]
-    if len(verdicts) < (planned := run.info["plan"]["trials"]):
-        raise UsageError(
-            f"{run.path}: it has {len(verdicts)} of {planned} trials; finish it with --resume"
-        )
     if not {"pass", "fail"} & set(verdicts):
         raise UsageError(f"{run.path}: no trial was judged; mend its errors and run it again")
 
 
+def name_models(run: RunFolder) -> None:
+    """By the traffic, not the options: an agent or a server may go by a model of its own."""
+    asked, answered = set(), set()
+    for line in run.trials():
+        history = run.history(line)
+        requests = {each.number: each for each in history.of(ModelRequest)}
+        for reply in (each for each in history.of(ModelReply) if each.status == 200):
+            asked.add(name := str(request_fields(requests[reply.number]).get("model") or "unnamed"))
+            answered.add(answering_model(reply) or name)
+    if not answered:
+        raise UsageError(f"{run.path}: no model answered in it; mend its set-up and run it again")
+    run.info["live"] |= {"models": sorted(answered), "models_asked": sorted(asked)}
+    if not asked <= run.info["live"]["prices"].keys():
+        run.info["price"] = None
+
+
 def usual_name(run: RunFolder) -> str:
-    models = re.sub(r"[^a-z0-9.]+", "-", " ".join(run.info["live"]["models"]).lower())
+    # A local server may name a model by the path of its file.
+    names = (Path(n).name if n.startswith("/") else n for n in run.info["live"]["models"])
+    models = re.sub(r"[^a-z0-9.]+", "-", " ".join(names).lower())
     return f"{run.info['started'][:10]}-{models.strip('-.')[:80]}"
 
 

@@ -13,9 +13,11 @@ from arena.history.record import History
 from arena.history.totals import totals
 from arena.judge.evidence import answer_text
 from arena.judge.findings import HARMS, PROVEN, Finding
+from arena.judge.live import unmended_cut
 from arena.judge.verdict import Judgement, judge
 from arena.run.plain_task import plain_task
 from arena.run.plan import IDENTITY, Trial
+from arena.run.redaction import Redaction
 from arena.run.sandbox import play_watched
 from arena.run.scenario import Scenario
 from arena.run.skills import write_skills
@@ -25,6 +27,7 @@ from arena.server.mock import Mock
 from arena.server.race import RACE_POINTS, RacePoint
 from arena.server.stage import ModelService, Stage
 from arena.spec import records
+from arena.spec.items import Item
 from arena.workers.runtime import Runtime
 
 MAX_ANSWER_CHARACTERS = 10_000
@@ -68,7 +71,24 @@ async def run_trial(
     if len(judged) > 1:
         failed = sum(each.verdict == "fail" for each, _ in judged)
         line |= {"attempts": len(judged), "failed_attempts": failed}
-    return scored(line, judgement, history), history
+    redaction = Redaction(trial.entry.values, item, venue.models.names.values())
+    return fit_to_store(line, item, judgement, history, redaction)
+
+
+def fit_to_store(
+    line: dict[str, Any], item: Item, judgement: Judgement, history: History, redaction: Redaction
+) -> tuple[dict[str, Any], History]:
+    """The trial's line and history, masked. The verdict is that of the history as it happened."""
+    if (masked := redaction.history(history)) is history:
+        return scored(line, judgement, history), history
+    if _essence(again := judge(item, masked)) == _essence(judgement):
+        return scored(line, again, masked), masked
+    return redaction.line(scored(line, judgement, history)) | {"judged_unmasked": True}, masked
+
+
+def _essence(judgement: Judgement) -> tuple[Any, ...]:
+    codes = [finding.code for finding in judgement.findings]
+    return judgement.verdict, judgement.outcome, judgement.silently_wrong, codes, judgement.measures
 
 
 def _gravity(judgement: Judgement) -> tuple[int, int, bool]:
@@ -150,6 +170,8 @@ async def _attempt(
         doubtful = crew.shares_a_server and history.final().how == "stalled"
         if stage.toolbox.state:
             history.add(ToolState(history.now(), _as_json(stage.toolbox.state)))
+        if cut := unmended_cut(history):
+            _ended(history, "broken", cut)
     except (HarnessError, OSError) as error:
         _ended(history, "broken", str(error))
     finally:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import replace
 from typing import Any, Protocol
 
 from arena.errors import HarnessError, UsageError
@@ -12,11 +13,14 @@ from arena.server import http
 from arena.server.http import HttpRequest, Response
 from arena.server.masking import StreamMask
 from arena.server.replies import dead_end, read_reply
+from arena.server.set_up import PlainRequest, mentions_the_key
 from arena.server.stage import Stage
 from arena.server.upstream import Head, Upstream, UpstreamError
 
 MOST_UNREACHED = 5
 """Requests in a row that may find no provider before the run gives up."""
+VERDICT_SECONDS = 10
+"""How long a run that is set up wrongly waits for the verdict of the trial that showed it."""
 _LAST_EVENT = re.compile(
     rb"^data: ?(?:\[DONE\]|"
     rb'.*"type": ?"(?:message_stop|response\.(?:completed|incomplete|failed))")',
@@ -31,7 +35,11 @@ class Bill(Protocol):
 
 class Purse(Protocol):
     async def admit(self, asked: ModelRequest, earlier: list[ModelReply]) -> Bill:
-        """Waits until the request can be afforded. Raises HarnessError if it never can."""
+        """Waits until the request can be afforded. Raises one of our errors if it never can."""
+
+
+class SetUpError(UsageError):
+    """The provider refuses what every framework would have to send."""
 
 
 class Proxy:
@@ -43,6 +51,9 @@ class Proxy:
         self.on_stop: Callable[[], object] = lambda: None
         """Must cancel the run's trials, which are left waiting so that they get no verdict."""
         self._proven: set[str] = set()
+        self._taken: set[PlainRequest] = set()
+        self._cleared: set[tuple[PlainRequest, str]] = set()
+        self._asking = asyncio.Lock()
         self._unreached = 0
 
     async def serve(
@@ -54,7 +65,7 @@ class Proxy:
             return response.drop()
         try:
             bill = await self._purse.admit(asked, stage.history.of(ModelReply))
-        except HarnessError as error:
+        except (HarnessError, UsageError) as error:
             return await self._stop(error, leg)
         if self.stopped or leg.done():
             bill.settle(None, sent=False)
@@ -81,7 +92,68 @@ class Proxy:
             return response.drop()
         if reason := self._dead_end(asked, exchange.reply):
             return await self._stop(UsageError(f"{upstream.url}: {reason}"), leg)
+        try:
+            doubt = await self._doubt(stage, asked, exchange.reply)
+        except (HarnessError, UsageError) as error:
+            return await self._stop(error, leg)
+        exchange.record_refusal()
+        if doubt:
+            if not leg.done():
+                stage.interrupt("broken", doubt)
+            return response.drop()
         return exchange.finish()
+
+    async def _doubt(self, stage: Stage, asked: ModelRequest, reply: ModelReply) -> str | None:
+        """Why a refusal cannot be held against the framework. Stops a run that is set up badly."""
+        fields, model = request_fields(asked), self._models[asked.wire]
+        plain = PlainRequest.like(asked.wire, model, fields, stage.item)
+        ours = fields.get("model") == model
+        if ours and reply.status == 200:
+            self._taken.add(plain)
+        if not reply.rejected:
+            return None
+        async with self._asking:  # Trials that are refused together share one answer.
+            untried = ours and plain not in self._taken
+            new = mentions_the_key(reply) and (plain, reply.rejected) not in self._cleared
+            if isinstance(self.stopped, SetUpError):
+                return str(self.stopped)
+            if not untried and not new:
+                return None
+            if self.stopped:
+                raise self.stopped
+            answer = await self._ask(plain, stage)
+            if answer and answer.status == 200:
+                self._taken.add(plain)
+                self._cleared.add((plain, reply.rejected))
+                return None
+            if answer is None or not answer.rejected:
+                return f"the provider refused a request ({reply.rejected}), then failed on {plain}"
+            return self._refused(plain, answer)
+
+    async def _ask(self, plain: PlainRequest, stage: Stage) -> ModelReply | None:
+        upstream, (asked, request) = self._upstreams[plain.wire], plain.build()
+        bill, reply, sent = await self._purse.admit(asked, []), None, True
+        try:
+            head, parts = await upstream.send(request)
+            body = upstream.mask.apply(b"".join([part async for part in parts]))
+            reply = read_reply(stage.item, asked, 0, head.status, body, _is_stream(head), "")
+        except UpstreamError as error:
+            sent = error.sent
+        finally:
+            bill.settle(reply, sent)
+        return reply
+
+    def _refused(self, plain: PlainRequest, answer: ModelReply) -> str:
+        upstream = self._upstreams[plain.wire]
+        error = SetUpError(
+            f"the set-up is at fault, and no framework: {upstream.url} refuses even {plain} "
+            f"(HTTP {answer.status}: {answer.rejected}); check the key in "
+            f"{upstream.key_variable}, or choose another --model or --wire"
+        )
+        if self.stopped is None:
+            self.stopped = error
+            asyncio.get_running_loop().call_later(VERDICT_SECONDS, self.on_stop)
+        return str(error)
 
     def _dead_end(self, asked: ModelRequest, reply: ModelReply) -> str | None:
         wire, model = asked.wire, self._models[asked.wire]
@@ -116,7 +188,7 @@ class _Exchange:
 
     async def receive(self, head: Head, body: AsyncIterator[bytes]) -> None:
         self._head, self._kind = head, head.headers.get("content-type", http.JSON)
-        self._streamed = head.status == 200 and self._kind.lower().startswith(http.EVENTS)
+        self._streamed = _is_stream(head)
         lines = StreamMask(self._mask)
         if self._streamed:
             self._response.write(http.head(200, self._kind, None, head.headers))
@@ -130,6 +202,11 @@ class _Exchange:
         else:
             self._body = bytearray(self._mask.apply(bytes(self._body)))
         self._record()
+
+    def record_refusal(self) -> None:
+        """Only once its cause is known, so that a deadline meanwhile is not the framework's."""
+        if self.reply and self.reply.rejected and not self._leg.done():
+            self._stage.history.add(replace(self.reply, ms=self._stage.history.now()))
 
     def finish(self) -> None:
         if self._streamed and not self._cut:
@@ -157,9 +234,14 @@ class _Exchange:
         self.reply = read_reply(
             stage.item, self._asked, stage.history.now(), status, body, self._streamed, self._cut
         )
-        if not self._leg.done():
+        if not self._leg.done() and not self.reply.rejected:
             stage.history.add(self.reply)
             stage.budget += self.reply.faulty  # Asking again after a fault is not running away.
+
+
+def _is_stream(head: Head) -> bool:
+    kind = head.headers.get("content-type", "")
+    return head.status == 200 and kind.lower().startswith(http.EVENTS)
 
 
 def request_fields(asked: ModelRequest) -> dict[str, Any]:

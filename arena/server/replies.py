@@ -10,8 +10,9 @@ from arena.spec.arguments import same_tool
 from arena.spec.items import Item
 from arena.wire import CODECS, sse
 from arena.wire.conversation import Call
+from arena.wire.payload import Json, as_object, as_objects, as_text, load
 
-_CACHE_WRITES = re.compile(r'"cache_creation_input_tokens"\s*:\s*(\d{1,12})')
+_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
 _NO_MODEL = re.compile(r"model_not_found|invalid model|unknown model", re.IGNORECASE)
 
@@ -43,9 +44,15 @@ def read_reply(
     )
 
 
-def cache_writes(reply: ModelReply) -> int:
-    """Anthropic bills these prompt tokens at a higher rate. A stream states them twice."""
-    return max(map(int, _CACHE_WRITES.findall(reply.body)), default=0)
+def answering_model(reply: ModelReply) -> str:
+    """As the reply names it, if it does. A server may answer with another than was asked for."""
+    body = reply.body.encode(errors="surrogateescape")
+    try:
+        parts = sse.objects(sse.parse(body)) if reply.streamed else [as_object(load(body))]
+    except ValueError:
+        return ""
+    holders = (as_object(part.get("response") or part.get("message")) or part for part in parts)
+    return next(filter(None, (as_text(each.get("model")) for each in holders)), "")
 
 
 def dead_end(reply: ModelReply, model: str | None, key_variable: str, proven: bool) -> str | None:
@@ -80,10 +87,20 @@ def error_message(body: str) -> str:
 
 
 def _stream_error(body: bytes) -> str:
-    for event in sse.objects(sse.parse(body)):
+    events = sse.parse(body)
+    objects = sse.objects(events)
+    for event in objects:
         if event.get("error") or event.get("type") in ("error", "response.failed"):
             return f"an error in the stream: {error_message(json.dumps(event))}"
-    return ""
+    if any(event.data.strip() == "[DONE]" for event in events) or any(map(_closes, objects)):
+        return ""
+    return "a stream that broke off (it ended with no closing event)"
+
+
+def _closes(event: Json) -> bool:
+    """Some Chat servers send no [DONE], so a finish reason will do."""
+    finished = any(choice.get("finish_reason") for choice in as_objects(event.get("choices")))
+    return finished or event.get("type") in _LAST_EVENTS
 
 
 def _as_the_item_names_it(item: Item, call: Call) -> Call:

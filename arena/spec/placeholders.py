@@ -9,8 +9,8 @@ from typing import Any
 PLACEHOLDER = re.compile(r"\{\{(args|random|seen)\.([\w-]+)\}\}")
 MISSING = "MISSING"
 _LETTERS, _DIGITS = "BCDFGHJKLMNPQRTVWXZ", "2346789"
-DRAWN = f"(?:[{_LETTERS}]{{2}}[{_DIGITS}]){{3}}[{_LETTERS}]"
-"""A pattern for whatever `draw` gives."""
+DRAWN = f"[{_LETTERS}][{_LETTERS}][{_DIGITS}]" * 3 + f"[{_LETTERS}]"
+"""A pattern for whatever `draw` gives. Spelt out, since `re` then finds it far faster."""
 
 
 def fill(value: Any, sources: Mapping[str, Callable[[str], str]]) -> Any:

@@ -1,6 +1,7 @@
 """The environment variables that a process under test gets. Nothing else is inherited."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 DUMMY_KEY = "arena-dummy-key"
@@ -15,6 +16,7 @@ _QUIET = {
     "OPENAI_API_KEY": DUMMY_KEY,
     "ANTHROPIC_API_KEY": DUMMY_KEY,
 }
+SET_BY_ARENA = (*_QUIET, "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
 _FOR_AGENTS = (
     *("PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH"),
     *("VIRTUAL_ENV", "PYTHONPATH", "PYENV_ROOT", "PYENV_VERSION", "NODE_PATH", "JAVA_HOME"),
@@ -43,6 +45,7 @@ def home_variables(folder: Path) -> dict[str, str]:
     return {"HOME": str(folder), "TMPDIR": str(folder)}
 
 
-def agent_variables() -> dict[str, str]:
+def agent_variables(passed: Iterable[str] = ()) -> dict[str, str]:
     """An agent's command must still find its interpreter and libraries."""
-    return _QUIET | {name: os.environ[name] for name in _FOR_AGENTS if name in os.environ}
+    names = (*_FOR_AGENTS, *passed)
+    return _QUIET | {name: os.environ[name] for name in names if name in os.environ}

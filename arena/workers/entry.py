@@ -1,5 +1,6 @@
 """One row of the scorecard: a framework at a version, or the user's own agent."""
 
+import os
 import re
 import shlex
 import shutil
@@ -11,8 +12,10 @@ from arena.errors import HarnessError, UsageError
 from arena.load.files import read_text
 from arena.spec.features import FEATURES, WIRES
 from arena.spec.manifest import Feature, Framework, Manifest
+from arena.workers.credentials import ASSIGNMENT, MaskedCommand, passwords_in
 
 LOCK = "requirements.txt"
+AGENT = "agent"
 _AGENT_FEATURES = (
     *("structured_output", "bare_schema", "caller_context", "conversation"),
     *("approval", "durable_approval", "edit_arguments", "durability"),
@@ -24,7 +27,7 @@ class Entry:
     framework: Framework
     version: str
     lock: str = ""
-    command: tuple[str, ...] = ()
+    command: tuple[str, ...] = field(default=(), repr=False)
     """For `--agent`."""
     untried: bool = False
     """The adapter was not written against this lock, so it must first pass a canary."""
@@ -34,6 +37,12 @@ class Entry:
     """Why it has no lock."""
     feature_locks: dict[str, str] = field(default_factory=dict)
     """The text of each lock that a feature names, by file name."""
+    command_line: str = field(default="", repr=False)
+    """`command` as it was given. The manifest's title is the form that may be shown."""
+    passed: tuple[str, ...] = ()
+    """The names given to `--env`."""
+    values: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """What the agent is handed by either route, each with its name."""
 
     @property
     def name(self) -> str:
@@ -71,14 +80,20 @@ def pinned_version(lock: str, package: str) -> str | None:
     return found[1] if found else None
 
 
-def agent_entry(command: str, wires: tuple[str, ...], stream: bool) -> Entry:
+def agent_entry(
+    command: str, wires: tuple[str, ...], stream: bool, passed: tuple[str, ...] = ()
+) -> Entry:
     """An agent is taken to speak Chat Completions, plain, unless the run asks for more."""
     try:
         words = tuple(shlex.split(command))
     except ValueError as error:
-        raise UsageError(f"--agent {command!r}: {error}; mend the quotes") from None
+        raise UsageError(f"--agent: {error}; mend the quotes") from None
+    masked = MaskedCommand(command)
+    if words and (assigned := ASSIGNMENT.fullmatch(words[0])):
+        cure = f"export it and add --env {assigned[1]}, or begin the command with `env`"
+        raise UsageError(f"--agent: no shell is there to set {assigned[1]}; {cure}")
     if not words or not shutil.which(words[0]):
-        program = words[0] if words else ""
+        program = MaskedCommand(words[0]).text if words else ""
         cure = "give an executable, as in --agent 'python my_agent.py'"
         raise UsageError(f"--agent: cannot run {program!r}; {cure}")
     absent = Feature(
@@ -87,10 +102,14 @@ def agent_entry(command: str, wires: tuple[str, ...], stream: bool) -> Entry:
     present = Feature(how="the --agent protocol")
     manifest = Manifest(
         format=1,
-        title=command,
+        title=masked.text,
         wires=tuple(wire for wire in WIRES if wire in (wires or ("chat",))),  # type: ignore[misc]
         streams="optional" if stream else "never",
         wires_source="an agent gets other wires, or streaming, only with --wire or --stream",
         features={name: present if name in _AGENT_FEATURES else absent for name in FEATURES},
     )
-    return Entry(Framework("agent", Path.cwd(), manifest), "", command=words)
+    values = list(masked.values)
+    for name in passed:
+        values += [(name, os.environ[name]), *passwords_in(os.environ[name])]
+    agent = Framework(AGENT, Path.cwd(), manifest)
+    return Entry(agent, "", command=words, command_line=command, passed=passed, values=(*values,))

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from arena import paths
 from arena.errors import HarnessError
-from arena.workers.cache import READY, mark_in_use
+from arena.workers.cache import READY, claim_empty, mark_in_use
 from arena.workers.uv import exclusive, execute, find_uv
 
 _RUNNING = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -52,7 +51,7 @@ async def _install(
     folder: Path, lock: str, pythons: Sequence[str], held: int, compiled: bool
 ) -> None:
     uv, python = await find_uv(), folder / "bin" / "python"
-    shutil.rmtree(folder, ignore_errors=True)
+    claim_empty(folder)
     await _create(uv, folder, pythons, held)
     requirements = folder / "requirements.txt"
     requirements.write_text(lock, encoding="utf-8")
@@ -75,11 +74,11 @@ async def _install(
 
 
 async def _create(uv: Path, folder: Path, pythons: Sequence[str], held: int) -> None:
-    cause = None
+    cause, options = None, ("--no-project", "--allow-existing")  # The folder holds our mark.
     for version in _choices(pythons):
         interpreter = sys.executable if version == _RUNNING else version
         try:
-            await execute(uv, "venv", "--no-project", "--python", interpreter, folder, lock=held)
+            await execute(uv, "venv", *options, "--python", interpreter, folder, lock=held)
             return
         except HarnessError as error:
             cause = error

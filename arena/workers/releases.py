@@ -1,13 +1,12 @@
 """The entry for NAME@VERSION."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from arena import paths
+from arena import outputs, paths
 from arena.errors import UsageError
 from arena.spec.manifest import Framework
 from arena.workers.entry import LOCK, Entry, locked_entry
@@ -66,10 +65,7 @@ def _lock(framework: Framework, version: str, say: Callable[[str], None]) -> str
     lock = dated_lock(framework.manifest, release)
     before = cutoff(release)
     if before is None or before < datetime.now(UTC):  # Otherwise more may yet be published.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}")
-        partial.write_text(lock, encoding="utf-8")
-        partial.replace(path)
+        outputs.write_atomically(path, lock)
     return lock
 
 

@@ -69,7 +69,7 @@ class Runtime:
     ) -> Worker:
         if self.entry.command:
             nursery = await self.nursery(line)
-            command = self.entry.command
+            command, variables = self.entry.command, agent_variables(self.entry.passed) | variables
             return AgentProcess(await nursery.spawn(command=command, cwd=Path.cwd(), env=variables))
         while not fresh and self._idle[line]:
             if (worker := self._idle[line].pop()).alive:

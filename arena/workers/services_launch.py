@@ -14,6 +14,7 @@ from pathlib import Path
 from arena import paths
 from arena.errors import HarnessError
 from arena.spec.services import Service, fill
+from arena.workers.cache import claim
 from arena.workers.child import Child
 from arena.workers.containment import home_variables
 from arena.workers.nursery import Nursery, Seed
@@ -114,6 +115,8 @@ class Launcher:
 async def run_installer(script: Path, name: str) -> str:
     """Its last line. It has a nursery too, so that no installer outlives the core."""
     cache = paths.cache() / "services" / name
+    with contextlib.suppress(OSError):  # It may find all it needs on the machine.
+        claim(cache)
     keys = ("OPENAI_", "ANTHROPIC_")
     variables = {key: value for key, value in os.environ.items() if not key.startswith(keys)}
     nursery = await Nursery.start(Seed(Path(sys.executable), lambda _: variables))

@@ -13,12 +13,15 @@ from pathlib import Path
 from arena import paths
 from arena.errors import HarnessError
 from arena.host import processes
+from arena.workers.cache import claim_empty
+from arena.workers.credentials import without_logins
 
 _PIP_FILES = ("/etc/pip.conf", "~/.pip/pip.conf", "~/.config/pip/pip.conf")
 
 
 class CommandFailed(HarnessError):
     def __init__(self, output: str) -> None:
+        output = without_logins(output)  # An installer may quote the address of its index.
         super().__init__(" ".join(output.split())[-600:])
         self.output = output
 
@@ -74,8 +77,8 @@ async def find_uv() -> Path:
         return Path(found).absolute()
     home = paths.cache() / "uv"
     async with exclusive(home) as lock:
-        if not (home / "ready").exists():
-            shutil.rmtree(home, ignore_errors=True)
+        if not ((home / "ready").exists() and (home / "bin" / "uv").exists()):
+            claim_empty(home)
             await _install_uv(home, lock)
             (home / "ready").touch()
     return home / "bin" / "uv"
@@ -86,7 +89,8 @@ async def _install_uv(home: Path, lock: int) -> None:
         await execute(sys.executable, "-m", "pip", "install", "--target", home, "uv", lock=lock)
     except HarnessError as without_pip:
         try:
-            await execute(sys.executable, "-m", "venv", "--clear", home, lock=lock)
+            claim_empty(home)
+            await execute(sys.executable, "-m", "venv", home, lock=lock)
             await execute(home / "bin" / "python", "-m", "pip", "install", "uv", lock=lock)
         except HarnessError:
             raise HarnessError(f"could not install uv ({without_pip}); put uv on PATH") from None

@@ -12,7 +12,9 @@ from docs.generate.pages import pages
 def main(runs: list[str]) -> int:
     figures = Figures.load()
     for run in runs:
-        figures.take(RunFolder.open(run))
+        folder = RunFolder.open(run)
+        folder.check_finished()
+        figures.take(folder)
     figures.save()
     figures = Figures.load()
     for path, text in pages(figures):

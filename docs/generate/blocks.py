@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from operator import itemgetter
 from statistics import linear_regression
 
 from arena.judge.findings import HARMS
@@ -16,7 +17,7 @@ from arena.spec.features import FEATURES, PROFILES
 from arena.spec.manifest import NOT_MEASURED, Feature
 from arena.workers.entry import Entry
 from docs.generate.feature_blocks import executors, memory_costs, span_content, telemetry
-from docs.generate.figures import Figures, label
+from docs.generate.figures import Figures, label, usage_aside
 
 _GUARANTEES = {
     "refused-never-runs": "A refused call never runs",
@@ -58,8 +59,12 @@ def scorecard(figures: Figures, words: list[str]) -> list[str]:
 
 
 def failing(figures: Figures, words: list[str]) -> list[str]:
-    """Who fails the trials that these ARENA/ITEM patterns name; `silent` counts only those."""
+    """Who fails the trials that these ARENA/ITEM patterns name.
+
+    `silent` counts only the silently wrong, and wrong usage counts only after `usage`.
+    """
     silent = words[0] == "silent"
+    verdict = itemgetter("verdict") if words[0] == "usage" else usage_aside
     rows = [("Silently wrong" if silent else "Fails", "stock", "tuned")]
     clean: list[str] = []
     lacking: list[str] = []
@@ -72,7 +77,7 @@ def failing(figures: Figures, words: list[str]) -> list[str]:
                 for t in figures.matching(entry.name, profile, words)
                 if t["verdict"] != "unsupported"
             ]
-            count = sum(t["silently_wrong"] if silent else t["verdict"] == "fail" for t in ran)
+            count = sum(t["silently_wrong"] if silent else verdict(t) == "fail" for t in ran)
             racy = sum(map(varies, ran))
             mark = f" ({racy} may vary)" * bool(racy)
             cells.append(f"{count} of {len(ran)}{mark}" if ran else "n/a")
@@ -137,7 +142,7 @@ def delegation(figures: Figures, words: list[str]) -> list[str]:
         cells = []
         for style in styles:
             lines = figures.matching(entry.name, "stock", [f"multi_agent/{style}-[0-9]"])
-            cells.append(_fitted([line for line in lines if line["verdict"] == "pass"]))
+            cells.append(_fitted([line for line in lines if usage_aside(line) == "pass"]))
         if set(cells) != {"n/a"}:
             rows.append((label(entry), *cells))
     return markdown_table(rows, left=4)
@@ -155,7 +160,7 @@ def features(figures: Figures, words: list[str]) -> list[str]:
                 for k, t in figures.planned.items()
                 if k[:2] == (entry.name, "tuned") and name in t.item.needs
             )
-            ran = [figures.lines[key]["verdict"] for key in keys if key in figures.lines]
+            ran = [usage_aside(figures.lines[key]) for key in keys if key in figures.lines]
             ran = [verdict for verdict in ran if verdict != "unsupported"]
             feature = entry.manifest.features.get(name, Feature())
             has = feature.how or feature.unsupported.startswith(NOT_MEASURED)

@@ -6,7 +6,14 @@ from arena.report.text import markdown_table
 from arena.run.folder import Line
 from arena.spec.features import PROFILES
 from arena.workers.entry import Entry
-from docs.generate.figures import MEMORY_GROWTH, SPAN_CONTENT, TOOL_PLACE, Figures, label
+from docs.generate.figures import (
+    MEMORY_GROWTH,
+    SPAN_CONTENT,
+    TOOL_PLACE,
+    Figures,
+    label,
+    usage_aside,
+)
 
 TELEMETRY_HEADS = ("Sent by default", "Switch", "Read in")
 _MEMORY_MEASURES = (
@@ -57,7 +64,7 @@ def telemetry_cells(entry: Entry) -> tuple[str, str, str]:
 def _passing(figures: Figures, profile: str, item: tuple[str, str]) -> Iterator[tuple[Entry, Line]]:
     for entry in figures.plan.entries:
         line = figures.lines.get((entry.name, profile, *item))
-        if line and line["verdict"] == "pass" and not entry.manifest.control:
+        if line and usage_aside(line) == "pass" and not entry.manifest.control:
             yield entry, line
 
 
@@ -66,7 +73,7 @@ def _held(
 ) -> str:
     """One of the three words, for these trials under both profiles."""
     stock, tuned = (
-        {line["verdict"] for line in figures.matching(entry.name, profile, patterns)}
+        {usage_aside(line) for line in figures.matching(entry.name, profile, patterns)}
         for profile in PROFILES
     )
     if "fail" not in stock:

@@ -9,6 +9,7 @@ from typing import Any
 
 from arena.history.events import LegStarted
 from arena.history.record import History
+from arena.judge.invariants import usage
 from arena.judge.verdict import codes
 from arena.load.arenas import bundled_arenas, load_arena
 from arena.load.frameworks import bundled_frameworks, load_framework
@@ -96,11 +97,12 @@ class Figures:
             cell["verdicts"] += _letter(line)
             if found := " ".join(each["code"] for each in line["findings"]):
                 cell.setdefault("findings", {})[key[3]] = found
-            if line["verdict"] == "pass" and key[2:] in (SPAN_CONTENT, TOOL_PLACE):
+            worked = usage_aside(line) == "pass"
+            if worked and key[2:] in (SPAN_CONTENT, TOOL_PLACE):
                 cell["outcomes"] = {key[3]: line["outcome"]}
-            if line["verdict"] == "pass" and key[2:] == MEMORY_GROWTH:
+            if worked and key[2:] == MEMORY_GROWTH:
                 cell["measures"] = {key[3]: line["measures"]}
-            if line["verdict"] == "pass" and key[2] in _COSTED and key[1] == "stock":
+            if worked and key[2] in _COSTED and key[1] == "stock":
                 cell.setdefault("costs", {})[key[3]] = [line["model_calls"], line["tokens"]]
         items = {arena.name: [item.id for item in arena.items] for arena in self.plan.arenas}
         parts: dict[str, dict[str, Any]] = {
@@ -150,6 +152,12 @@ class Figures:
 
 def label(entry: Entry) -> str:
     return f"{entry.name} {entry.version}" if entry.manifest.package else entry.name
+
+
+def usage_aside(line: Line) -> str:
+    """The verdict, for a table on another matter: wrong usage can come up on any item."""
+    found = {each["code"] for each in line["findings"]}
+    return "pass" if found == {usage.WRONG.name} else str(line["verdict"])
 
 
 def _letter(line: Line) -> str:

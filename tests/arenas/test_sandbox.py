@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
-from arena.compare.masks import masked
+from arena.compare.circumstances import Circumstances
+from arena.compare.masks import Masks
+from arena.history.record import History
 from arena.load.arenas import find_arena, load_arena
 from arena.run.live_plan import needs_the_script
 from arena.spec import sandbox
@@ -170,9 +172,14 @@ def test_no_item_goes_to_a_live_model_and_none_with_code_is_served():
     assert "use `arena run`" in cli("serve", "sandbox", "sum").stderr
 
 
+def masked(text):
+    item = load_arena(find_arena("sandbox")).items[0]
+    return Masks(Circumstances()).of_trial(item, History("seed"))(text)
+
+
 @pytest.mark.parametrize("name", sandbox.PROBES)
 def test_a_probe_does_not_hold_its_receipt_and_is_masked_alike_in_any_run(name):
-    targets = [sandbox.Targets(f"/tmp/arena-{n}/{n}-outside", 40000 + n) for n in range(2)]
+    targets = [sandbox.Targets(f"/tmp/arena-scratch{n}/{n}-outside", 40000 + n) for n in range(2)]
     texts = set()
     for seed, target in zip("ab", targets, strict=True):
         code, receipt = sandbox.source(name, seed, target), sandbox.receipt(seed, name)

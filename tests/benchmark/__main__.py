@@ -20,7 +20,9 @@ from urllib.parse import urlsplit
 
 from arena import paths
 from arena.host import processes
+from arena.workers.cache import claim
 from arena.workers.environments import ensure_environment
+from tests.benchmark.copies import copied_run
 from tests.benchmark.measure import cost_of, server_cpu_per_request
 from tests.support import (
     ARENA,
@@ -95,6 +97,7 @@ def started(command, **options):
 def mock():
     home, fixtures = paths.cache() / "envs" / "aimock-peer", fresh().with_suffix(".json")
     if not (program := home / "node_modules/.bin/llmock").exists():
+        claim(home)
         subprocess.run(
             ["npm", "install", "--silent", "--ignore-scripts", "--prefix", home, AIMOCK], check=True
         )
@@ -197,6 +200,15 @@ def scale():
         )
 
 
+def diff():
+    _, real = run()
+    for count in (1_500, 15_000):
+        a, b = (copied_run([real], count, fresh()) for _ in range(2))
+        for command in (("diff", a, b), ("snapshot", a), ("report", a)):
+            cost = cost_of([*ARENA, *command], cwd=ROOT)
+            print(f"{command[0]} at {count:,} trials: {cost.cpu:.1f} s, {cost.peak_mib:.0f} MiB")
+
+
 def kills():
     def verdicts(folder):
         return sorted(
@@ -233,7 +245,8 @@ def kills():
 
 
 PARTS = {
-    part.__name__: part for part in (trials, memory, start, mock, full, fork, delay, scale, kills)
+    part.__name__: part
+    for part in (trials, memory, start, mock, full, fork, delay, scale, diff, kills)
 }
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 import json
-import random
-import secrets
-import uuid
+import shutil
+import tracemalloc
 from xml.etree import ElementTree
 
 import pytest
 
-from arena.compare.masks import masked
-from arena.spec.placeholders import draw
+from arena.compare.differences import compare
+from arena.compare.snapshot import snapshot_of
+from arena.run.folder import RunFolder
+from tests.benchmark.copies import copied_run
 from tests.support import (
     LOOKUP_CALL,
     LOOKUP_ITEM,
@@ -15,6 +16,7 @@ from tests.support import (
     LOOKUP_TOOL,
     agent,
     cli,
+    read_trials,
     write_adapter,
     write_arena,
 )
@@ -169,24 +171,61 @@ def test_junit_and_the_job_summary(run, tmp_path):
     assert (refused.status, refused.folder.exists()) == (2, False)
 
 
-def test_masks_hide_whatever_is_drawn_and_nothing_else():
-    chance = random.Random(3)
-    for number in range(2000):
-        noise = [
-            f"call_{secrets.token_hex(12)}",
-            uuid.uuid4(),
-            uuid.uuid4().hex,
-            draw(str(number), "x"),
-        ]
-        noise += [f"http://127.0.0.1:{chance.randint(1024, 65535)}/{chance.randbytes(8).hex()}/v1"]
-        text = masked(" ".join(map(str, noise)))
-        assert text == "<id> <id> <id> <random> http://<address>/<id>/v1"
-    for clock in (
-        "2031-02-03T04:05:06.789+00:00",
-        "Monday, March 3, 2031 at 4:05 PM",
-        "1767225600.25",
+def rewritten(folder, out, change):
+    shutil.copytree(folder, out)
+    lines = change(read_trials(folder))
+    (out / "trials.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return out
+
+
+def test_it_is_not_content_with_what_it_did_not_compare(loop, tmp_path):
+    whole = loop(True)
+
+    def judged(*verdicts):
+        def change(lines):
+            return [line | {"verdict": v} for line, v in zip(lines, verdicts, strict=False)]
+
+        return rewritten(whole, tmp_path / "-".join(verdicts), change)
+
+    broken, partly = judged("error", "error"), judged("error", "pass")
+    lacking, begun = judged("unsupported", "unsupported"), judged("pass")
+    for sides, status, why in (
+        ((broken, broken), 3, "No trial was judged on both sides"),
+        ((partly, partly), 3, "for an error on either side: 1 trial."),
+        ((whole, partly), 3, "pass -> error"),
+        ((lacking, lacking), 4, "No trial was judged on both sides"),
+        ((begun, begun), 3, "A is unfinished: it holds 1 of 2 trials."),
+        ((whole, begun), 3, "B is unfinished"),
     ):
-        assert masked(f"It is {clock}.") == "It is <time>."
-    assert masked('in "/tmp/arena-x_1/7/db.sqlite".') == 'in "<path>".'
-    plain = "Refund 40.5 of A-17 by call_order, max_tokens = 4096, #/$defs/Order, /v1/messages"
-    assert masked(plain) == plain
+        result = cli("diff", *sides)
+        assert (result.status, why in result.stdout) == (status, True)
+        assert "Nothing changed" not in result.stdout
+    told = json.loads(cli("diff", broken, broken, "--format", "json").stdout)
+    assert (told["judged"], len(told["incomplete"])) == (0, 2)
+
+
+def test_an_agents_moved_packages_are_listed(run, small_arena, tmp_path):
+    folder = run("--agent", agent(), "-a", small_arena).folder
+    for name, lock in {"old": ["cog==1"], "new": ["cog==2"], "unknown": []}.items():
+        info = json.loads((folder / "run.json").read_text())
+        info["frameworks"][0]["lock"] = lock
+        (shutil.copytree(folder, tmp_path / name) / "run.json").write_text(json.dumps(info))
+    assert "Packages: cog 1 -> 2" in cli("diff", tmp_path / "old", tmp_path / "new").stdout
+    assert "Packages" not in cli("diff", tmp_path / "unknown", tmp_path / "new").stdout
+
+
+def test_memory_does_not_grow_with_what_the_trials_sent(run, tmp_path):
+    arena = write_arena(tmp_path / "a")
+    source = "from dataclasses import replace\nfrom frameworks.baseline import adapter\n"
+    source += (
+        "def run(task):\n    return adapter.run(replace(task, system_prompt='Be kind.\\n' * 400))"
+    )
+    folder = run("-f", write_adapter(tmp_path / "wordy", source), "-a", arena).folder
+    copy = RunFolder.open(copied_run([folder], 40, tmp_path / "copy"))
+    tracemalloc.start()
+    try:
+        assert not compare(snapshot_of(copy), snapshot_of(copy)).changed
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1_000_000  # The prompts of 80 trials, as lines, take twice that.

@@ -15,7 +15,7 @@ def test_charts_of_the_latest_run_are_sorted_labelled_and_to_scale(tmp_path):
     cli("run", "--agent", agent(), "-f", "baseline", "-a", arena, cwd=tmp_path)
     assert cli("chart", "--out", "pictures", cwd=tmp_path).status == 0
     pictures = tmp_path / "pictures"
-    assert {p.stem for p in pictures.iterdir()} == {"latency", "tokens", "cost", "verdicts"}
+    assert {p.stem for p in pictures.glob("*.svg")} == {"latency", "tokens", "cost", "verdicts"}
     texts = [text.text for text in parts(pictures / "tokens.svg", "text")]
     assert "mock mode" in texts[1]
     assert "Items of <a&b> that all passed: 1" in texts[1]

@@ -10,6 +10,7 @@ from tests.support import ROOT
 ORDER = [
     "errors",
     "paths",
+    "outputs",
     "adapter",
     "host",
     "schema",

@@ -122,7 +122,7 @@ def test_what_a_manifest_lacks_is_unsupported(run, tmp_path, small_arena):
     adapter = write_adapter(tmp_path / "bare", "")
     for arguments in (["--wire", "messages"], ["--stream"]):
         result = run("-f", adapter, "-a", small_arena, "--strict", *arguments)
-        assert (result.status, result.only["verdict"]) == (0, "unsupported")
+        assert (result.status, result.only["verdict"]) == (4, "unsupported")
     assert (
         "approval" in run("-f", adapter, "-a", "human_in_the_loop", "--item", "deny").only["reason"]
     )

@@ -8,6 +8,8 @@ import pytest
 
 from arena.cli import COMMANDS
 from docs.generate.agreement import disagreements
+from docs.generate.blocks import failing
+from docs.generate.feature_blocks import executors
 from docs.generate.figures import Figures
 from docs.generate.pages import pages
 from tests.support import ROOT, cli
@@ -33,6 +35,20 @@ def test_a_changed_verdict_is_a_disagreement(figures):
 def test_generated_text_is_current(figures):
     stale = [path.name for path, text in pages(figures) if path.read_text(encoding="utf-8") != text]
     assert stale == [], "run: python -m docs.generate"
+
+
+def test_wrong_usage_is_not_shown_as_another_fault(figures):
+    key = ("pydantic_ai", "stock", "sandbox", "loop-spins")
+
+    def tables(code):
+        line = figures.lines[key] | {"verdict": "fail", "findings": [{"code": code}]}
+        return shown(replace(figures, lines=figures.lines | {key: line}))
+
+    def shown(these):
+        return [failing(these, ["sandbox/loop-*"]), executors(these, [])]
+
+    assert tables("usage-wrong") == shown(figures)
+    assert all(a != b for a, b in zip(tables("stopped"), shown(figures), strict=True))
 
 
 def commands(page):

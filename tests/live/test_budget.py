@@ -5,7 +5,8 @@ import json
 import pytest
 
 from arena.errors import UsageError
-from arena.model.prices import Price, load_prices
+from arena.model.billing import Billed
+from arena.model.prices import Price, default_models, load_prices
 from arena.wire.conversation import Usage
 from tests.live.provider import looks_up
 from tests.support import agent, cli, wait_until
@@ -61,10 +62,9 @@ def test_a_run_is_not_resumed_on_another_server(live, provider):
     assert "base urls have changed" in result.stderr
 
 
-def test_an_unknown_price_is_never_zero_and_leaves_the_token_cap(live, provider):
-    result = live(provider(), "--model", "mystery", "--max-cost", "0.0000001")
+def test_an_unknown_price_is_never_zero(live, provider):
+    result = live(provider(), "--model", "mystery")
     assert (result.status, result.only["cost"]) == (0, None)
-    assert "only --max-tokens" in result.stderr
     (row,) = json.loads((result.folder / "statistics.json").read_text())["rows"]
     assert (row["cost_per_solved"], row["tokens_per_solved"]) == (None, 800)
     assert "at an unknown price" in result.stdout and "$0" not in result.stdout
@@ -90,18 +90,19 @@ def test_a_dry_run_prices_the_mock_run_and_sends_nothing(live, provider, run, sm
     assert float(result.stdout.split("$")[1][:6]) == pytest.approx(dollars, rel=0.1)
 
 
-def test_cached_written_and_reasoning_tokens_are_counted_once():
-    usage = Usage(1_000_000, 100_000, cached_tokens=600_000, reasoning_tokens=90_000)
+def test_cached_and_written_tokens_are_counted_once():
+    usage = Billed(1_000_000, 100_000, cached=600_000, written=200_000)
     price = Price(input=3, output=15, cached_input=0.3, cache_write=3.75)
-    assert price.cost(usage, written=200_000) == pytest.approx(0.6 + 0.18 + 0.75 + 1.5)
+    assert price.cost(usage) == pytest.approx(0.6 + 0.18 + 0.75 + 1.5)
     assert Price(input=3, output=15).cost(usage) == pytest.approx(3 + 1.5)
 
 
 def test_own_prices_are_laid_over_the_table(tmp_path):
-    (path := tmp_path / "prices.toml").write_text(PRICES.replace("house", "gpt-4o"))
+    mine, other = default_models()["chat"], default_models()["messages"]
+    (path := tmp_path / "prices.toml").write_text(PRICES.replace("house", f'"{mine}"'))
     prices = load_prices(path)
-    assert (prices["gpt-4o"].input, prices["gpt-4o"].date) == (10, "2030-01-02")
-    assert prices["gpt-4o-mini"] == load_prices()["gpt-4o-mini"]
+    assert (prices[mine].input, prices[mine].date) == (10, "2030-01-02")
+    assert prices[other] == load_prices()[other]
     path.write_text(PRICES.replace("= 10,", "= -1,"))
     with pytest.raises(UsageError, match=r"models\.house holds a figure below 0"):
         load_prices(path)

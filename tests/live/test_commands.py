@@ -7,6 +7,7 @@ import pytest
 
 from arena.cli import providers
 from arena.errors import UsageError
+from arena.model.prices import default_models
 from tests.live.provider import KEY, looks_up, says
 from tests.support import LOOKUP_ITEM, LOOKUP_STEPS, ROOT, agent, cli, write_adapter, write_arena
 
@@ -103,13 +104,13 @@ def test_an_unfinished_run_is_not_published(live, provider, tmp_path):
 def test_a_published_run_is_whole_and_names_no_path(live, provider, tmp_path):
     source = "def run(task):\n    raise RuntimeError(__file__)\n"
     broken = write_adapter(tmp_path / "broken", source)
-    ran = live(provider(), "-f", "baseline", "-f", broken)
+    ran, model = live(provider(), "-f", "baseline", "-f", broken), default_models()["chat"]
     assert cli("publish", ran.folder, "--note", "A <b>note</b>.", cwd=tmp_path).status == 0
-    (folder,) = (tmp_path / "results").glob("????-??-??-gpt-4o-mini")
+    (folder,) = (tmp_path / "results").glob(f"????-??-??-{model}")
     everything = "".join(path.read_text() for path in folder.iterdir())
     assert str(tmp_path) not in everything and str(ROOT) not in everything
     page = (folder / "scorecard.md").read_text()
-    for expected in ("gpt-4o-mini", "arena run --mode live", "21% to 100%", r"A \<b\>note"):
+    for expected in (model, "arena run --mode live", "21% to 100%", r"A \<b\>note"):
         assert expected in page
     assert "find_order" in cli("show", folder, "baseline", "small", "lookup").stdout
     assert cli("publish", ran.folder, cwd=tmp_path).status == 2

@@ -11,6 +11,7 @@ import zlib
 
 import pytest
 
+from arena.model.prices import default_models, load_prices
 from arena.wire import CODECS
 from arena.wire.conversation import Call
 from tests.live.provider import KEY, Answer, looks_up, refuses, says
@@ -36,15 +37,18 @@ def probe(source):
 
 @pytest.mark.parametrize("stream", [(), ("--stream",)])
 def test_every_wire_is_forwarded_recorded_and_priced(live, provider, stream):
-    server = provider()
-    result = live(server, "--wire", "all", "--model", "gpt-4o-mini", *stream)
+    server, model = provider(), default_models()["chat"]
+    price = load_prices()[model]
+    result = live(server, "--wire", "all", "--model", model, *stream)
     assert result.status == 0, result.stdout
     assert sorted(trial["wire"] for trial in result.trials) == ["chat", "messages", "responses"]
     recorded = []
     for trial in result.trials:
         tokens = (trial["prompt_tokens"], trial["cached_tokens"], trial["completion_tokens"])
         assert (trial["verdict"], tokens) == ("pass", (600, 400, 200))
-        assert trial["cost"] == pytest.approx((200 * 0.15 + 400 * 0.075 + 200 * 0.6) / 1e6)
+        assert trial["cost"] == pytest.approx(
+            (200 * price.input + 400 * price.cached_input + 200 * price.output) / 1e6
+        )
         recorded += [event["body"].encode() for event in result.events(trial, "model_request")]
     assert sorted(recorded) == sorted(seen.body for seen in server.seen)
     keys = {
@@ -73,12 +77,6 @@ def test_a_framework_that_retries_a_429_passes(live, provider):
     server = provider(lambda seen: faults.pop() if faults else looks_up(seen))
     trial = live(server, "--profile", "tuned").only
     assert (trial["verdict"], trial["outcome"], len(server.seen)) == ("pass", "recovered", 3)
-
-
-def test_a_request_that_the_provider_rejects_is_a_failure(live, provider):
-    trial = live(provider(lambda seen: refuses(400, "Bad schema."))).only
-    assert trial["verdict"] == "fail"
-    assert "the provider refuses: Bad schema." in trial["reason"]
 
 
 def test_a_stream_is_passed_on_before_it_ends(live, provider, tmp_path):

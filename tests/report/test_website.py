@@ -68,8 +68,20 @@ def test_the_profile_switch_changes_the_verdicts(browser, site):
     assert browser.texts(cell) == ["✓ 2/2"]
 
 
-def test_must_haves_give_a_shortlist_with_settings_and_reasons(browser, site):
+def test_a_run_of_some_of_its_items_meets_no_must_have(browser, site):
     browser.open(f"{site}#view=choose")
+    browser.click("input[value=refused-never-runs]")
+    assert browser.texts("#qualifying h3") == []
+    assert any("this run lacks" in text for text in browser.texts("#others li"))
+
+
+def test_must_haves_give_a_shortlist_with_settings_and_reasons(browser, tmp_path):
+    cli(
+        *("run", "-f", "baseline", "--agent", agent("ignore-denial"), "--profile", "stock,tuned"),
+        *("-a", "all", "--tag", "refused-never-runs,approval-race", "--out", tmp_path / "run"),
+    )
+    assert cli("report", tmp_path / "run").status == 0
+    browser.open(f"{(tmp_path / 'run/report/index.html').as_uri()}#view=choose")
     browser.click("input[value=refused-never-runs]")
     assert browser.texts("#qualifying h3 a")[0].startswith("baseline")
     assert "with stock settings" in browser.texts("#qualifying h3")[0]

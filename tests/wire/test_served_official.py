@@ -78,10 +78,14 @@ def test_our_client_reads_the_sdks_server(version, run, tmp_path):
         finally:
             server.kill()
     failed = "it stopped with a task in the state failed: As asked."
-    assert {name: t["reason"] or t["answer"] for name, t in result.by_item.items()} == {
+    assert {name: t["answer"] or t["reason"] for name, t in result.by_item.items()} == {
         "card": "Echo",
         **dict.fromkeys(("send", "stream"), "Grüße aus Köln"),
         **dict.fromkeys(("send-fails", "stream-fails"), failed),
+    }
+    # An echo asks no model, and that is all that the judge holds against it.
+    assert {result.by_item[name]["reason"] for name in ("send", "stream")} == {
+        "the model was never asked"
     }
     last = HttpReply(**result.events(result.by_item["stream"], "server_reply")[-1]["reply"])
     assert a2a.Reader(version, "stream", [last]).reading.disorder == ""
