@@ -18,9 +18,9 @@ sys.path.insert(0, str(ROOT))
 
 from arena import paths  # noqa: E402
 from arena.errors import HarnessError  # noqa: E402
-from arena.load.frameworks import bundled_frameworks, load_framework  # noqa: E402
-from arena.workers.entry import locked_entry  # noqa: E402
-from arena.workers.environments import ensure_environment  # noqa: E402
+from arena.subjects.entry import locked_entry  # noqa: E402
+from arena.subjects.environments import ensure_environment  # noqa: E402
+from arena.subjects.frameworks import bundled_frameworks, load_framework  # noqa: E402
 
 
 def python_for(name, lock, pythons=(), compiled=True):

@@ -88,7 +88,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _without_values(extra: list[str], arguments: list[str]) -> str:
     """What strays from an unquoted --agent, or follows --env NAME, may well be a secret."""
-    from arena.workers.credentials import MASK, without_logins
+    from arena.subjects.credentials import MASK, without_logins
 
     if not any(re.match(r"--(agent|env|api)", word) for word in arguments):
         return without_logins(" ".join(extra))

@@ -12,13 +12,13 @@ from arena.compare.bisection import find_turn
 from arena.compare.differences import compare
 from arena.compare.snapshot import snapshot_of
 from arena.errors import UsageError
-from arena.load.frameworks import find_framework, load_framework
 from arena.report.differences import markdown_difference, terminal_difference
 from arena.report.text import markdown, shortened, visible
 from arena.run.folder import RunFolder, check_unused
 from arena.run.plan import Plan
-from arena.workers.index import find_release, releases
-from arena.workers.releases import package_of, release_entry
+from arena.subjects.frameworks import find_framework, load_framework
+from arena.subjects.index import find_release, releases
+from arena.subjects.releases import package_of, release_entry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from arena import paths
 from arena.errors import UsageError, suggest
 from arena.report.text import visible
-from arena.workers import cache
-from arena.workers.footprint import bytes_in
+from arena.subjects import cache
+from arena.subjects.footprint import bytes_in
 
 _MOST_LISTED = 40
 

@@ -6,13 +6,13 @@ import shutil
 from pathlib import Path
 
 from arena import __version__, paths
-from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.model import tokens
 from arena.report.text import table, visible
-from arena.workers import cache
-from arena.workers.entry import Entry, locked_entry
-from arena.workers.environments import environment_folder
-from arena.workers.footprint import bytes_in, installed_bytes
+from arena.subjects import cache
+from arena.subjects.entry import Entry, locked_entry
+from arena.subjects.environments import environment_folder
+from arena.subjects.footprint import bytes_in, installed_bytes
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from arena.cli import run_command
 from arena.cli.options import positive
 from arena.cli.selection import make_plan
 from arena.run.plan import Plan
-from arena.spec.manifest import Framework
+from arena.subjects.manifest import Framework
 
 _PASSED_ON = ("arena", "item", "profile", "wire", "stream", "repeats")
 

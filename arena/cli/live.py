@@ -13,16 +13,16 @@ from arena.cli.live_options import MAX_COST, MAX_TOKENS, TIME_SCALE
 from arena.cli.options import comma_list
 from arena.errors import UsageError
 from arena.history.record import History
+from arena.model.live.proxy import Proxy, SetUpError
 from arena.model.prices import Price, load_prices
 from arena.run.budget import Amount, Budget, Terms, trial_cost
 from arena.run.estimate import estimate
-from arena.run.folder import Line, RunFolder
+from arena.run.folder import RunFolder, TrialRecord
 from arena.run.live_plan import for_live, wires_used
 from arena.run.plan import Plan
 from arena.run.runner import Listener, Runner
 from arena.run.task import Models
-from arena.server.proxy import Proxy, SetUpError
-from arena.workers.credentials import masked_arguments
+from arena.subjects.credentials import masked_arguments
 
 
 class Live:
@@ -107,7 +107,7 @@ class Live:
         self.budget.on_change = self._save
         self._save()
 
-        def trial_ended(line: Line, history: History) -> None:
+        def trial_ended(line: TrialRecord, history: History) -> None:
             listener.trial_ended(line | trial_cost(history, self.budget.prices), history)
             self._note_set_up(line["verdict"])
 

@@ -3,7 +3,7 @@
 import argparse
 
 from arena.errors import UsageError, suggest
-from arena.run.folder import Line, RunFolder
+from arena.run.folder import RunFolder, TrialRecord
 
 
 def add_trial_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_trial_arguments(parser: argparse.ArgumentParser) -> None:
     narrow.add_argument("--repeat", type=int)
 
 
-def find_trials(options: argparse.Namespace) -> tuple[RunFolder, list[Line]]:
+def find_trials(options: argparse.Namespace) -> tuple[RunFolder, list[TrialRecord]]:
     """Every trial that matches, failures first."""
     folder = RunFolder.open(options.run)
     name, _, version = options.framework.partition("@")

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from arena.errors import UsageError
+from arena.model.live.masking import SHORTEST_SECRET
+from arena.model.live.upstream import Upstream
 from arena.model.prices import default_models
-from arena.server.masking import SHORTEST_SECRET
-from arena.server.upstream import Upstream
-from arena.spec.features import WIRES
+from arena.scenario.needs import WIRES
 
 _OPENAI, _ANTHROPIC = "https://api.openai.com/v1", "https://api.anthropic.com"
 _BASE_URLS = {"chat": _OPENAI, "responses": _OPENAI, "messages": _ANTHROPIC}

@@ -19,16 +19,16 @@ from arena.compare.revision import UNCONFIRMED, Written, revise
 from arena.compare.snapshot import open_snapshot, snapshot_of
 from arena.errors import HarnessError, UsageError
 from arena.load.files import read_json
-from arena.load.frameworks import find_framework, load_framework
 from arena.outputs import Kind, check_file, replace_file
 from arena.report.differences import pins_text, terminal_difference
 from arena.report.text import shortened, visible
-from arena.run.folder import Line, RunFolder, check_unused
-from arena.spec.features import PROFILES
-from arena.workers.entry import LOCK, Entry, locked_entry, pinned_version
-from arena.workers.index import LATEST, find_release
-from arena.workers.locking import LEFT_OUT, feature_lock, fresh_lock, is_bounded
-from arena.workers.releases import package_of, release_entry, with_feature_locks
+from arena.run.folder import RunFolder, TrialRecord, check_unused
+from arena.scenario.needs import PROFILES
+from arena.subjects.entry import LOCK, Entry, locked_entry, pinned_version
+from arena.subjects.frameworks import find_framework, load_framework
+from arena.subjects.index import LATEST, find_release
+from arena.subjects.locking import LEFT_OUT, feature_lock, fresh_lock, is_bounded
+from arena.subjects.releases import package_of, release_entry, with_feature_locks
 
 EXPECTED = "expected.json"
 _LOCK_LINE = re.compile(rf"\s*|{re.escape(LEFT_OUT)}.*|\w[\w.\[\],-]*(==| @ )\S+( ?;[^#]*)?")
@@ -102,7 +102,7 @@ def main(options: argparse.Namespace) -> int:
     return _write(old, new, lines, folders)
 
 
-def _write(old: Entry, new: Entry, lines: list[Line], folders: list[RunFolder]) -> int:
+def _write(old: Entry, new: Entry, lines: list[TrialRecord], folders: list[RunFolder]) -> int:
     errors = Counter(line["reason"] for line in lines if line["verdict"] == "error")
     for reason, count in errors.most_common(10):
         print(f"error in {count} trials: {shortened(reason, 700)}")
@@ -184,7 +184,7 @@ def _pins(lock: str) -> list[str]:
     return [line.strip() for line in lock.splitlines() if line.strip()[:1] not in ("", "#")]
 
 
-def _trials_of(folder: RunFolder, entry: Entry) -> list[Line]:
+def _trials_of(folder: RunFolder, entry: Entry) -> list[TrialRecord]:
     who = (entry.name, entry.version)
     return [line for line in folder.trials() if (line["framework"], line["version"]) == who]
 
@@ -204,7 +204,7 @@ def _write_lock(old: Entry, new: Entry) -> None:
         print(visible(f"Wrote {path}: {changes}"))
 
 
-def _write_expected(path: Path, lines: list[Line], folders: list[RunFolder]) -> None:
+def _write_expected(path: Path, lines: list[TrialRecord], folders: list[RunFolder]) -> None:
     entries = read_json(path).get("expectations", []) if path.exists() else []
     revision = revise(entries, lines, _whole_arenas(folders))
     if revision.entries == entries:

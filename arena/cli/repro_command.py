@@ -15,18 +15,18 @@ from arena.cli.lookup import add_trial_arguments, find_trials
 from arena.errors import HarnessError, UsageError
 from arena.history.events import LegEnded
 from arena.judge.evidence import Evidence
-from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.outputs import Kind, check_file, replace_file
-from arena.report.repro.claims import Claim, claims_of
-from arena.report.repro.document import document
-from arena.report.repro.scenario import scenario_of
 from arena.report.text import visible
-from arena.run.folder import Line, RunFolder
+from arena.repro.claims import Claim, claims_of
+from arena.repro.document import document
+from arena.repro.scenario import scenario_of
+from arena.run.folder import RunFolder, TrialRecord
 from arena.run.plan import Trial
 from arena.run.task import Models
-from arena.spec.items import Arena
-from arena.workers.entry import Entry, locked_entry
-from arena.workers.environments import ensure_environment
+from arena.scenario.items import Arena
+from arena.subjects.entry import Entry, locked_entry
+from arena.subjects.environments import ensure_environment
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 
 _NEW_FILE = Kind("empty", lambda _: False)
 """A reproduction is made to be edited, so not even an earlier one is replaced."""
@@ -67,7 +67,7 @@ def main(options: argparse.Namespace) -> int:
     return 0
 
 
-def _trial(folder: RunFolder, line: Line, adapter: Path | None) -> Trial:
+def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
     item, name = folder.items[line["arena"], line["item"]], line["framework"]
     if folder.info["mode"] == "live":
         raise UsageError("a live run has no script; make one with `arena script`, and run that")
@@ -92,7 +92,7 @@ def _trial(folder: RunFolder, line: Line, adapter: Path | None) -> Trial:
     return Trial(entry, arena, item, line["profile"], line["wire"], line["stream"], line["repeat"])
 
 
-def _stored_pins(info: dict[str, Any], line: Line) -> list[str]:
+def _stored_pins(info: dict[str, Any], line: TrialRecord) -> list[str]:
     who = (line["framework"], line["version"])
     described = next(e for e in info["frameworks"] if (e["name"], e["version"]) == who)
     pins = _pins("\n".join(described["lock"]))

@@ -13,14 +13,14 @@ from arena.errors import UsageError, suggest
 from arena.history.record import History
 from arena.judge.verdict import judge
 from arena.load.arenas import find_arena, load_arena
-from arena.load.frameworks import bundled_frameworks, load_expectations, load_framework
 from arena.report.text import shortened, visible
 from arena.run.expectations import mark_expected
-from arena.run.folder import Line, RunFolder, TrialWriter
+from arena.run.folder import RunFolder, TrialRecord, TrialWriter
 from arena.run.identity import expectations_digest, judge_digest
 from arena.run.trial import fit_to_store
-from arena.spec.items import Arena, Item
-from arena.spec.manifest import Expectation
+from arena.scenario.items import Arena, Item
+from arena.subjects.frameworks import bundled_frameworks, load_expectations, load_framework
+from arena.subjects.manifest import Expectation
 
 _MOST_LISTED = 40
 Items = dict[tuple[str, str], Item]
@@ -90,7 +90,7 @@ def _expectations(
     return {name: load_framework(path).expectations for name, path in bundled.items()}
 
 
-def _judged_again(run: RunFolder, line: Line, item: Item) -> tuple[Line, History]:
+def _judged_again(run: RunFolder, line: TrialRecord, item: Item) -> tuple[TrialRecord, History]:
     history = run.stored_history(line)
     if line.get("judged_unmasked"):
         print(visible(f"{line['arena']}/{item.id} keeps its verdict: a masked value decided it."))
@@ -119,7 +119,7 @@ def _task(item: Item) -> Item:
     return replace(item, checks=(), accept=(), description="", source="", tags=())
 
 
-def _change(before: Line, after: Line) -> str:
+def _change(before: TrialRecord, after: TrialRecord) -> str:
     who = " ".join(str(after[key]) for key in ("framework", "arena", "item", "profile", "wire"))
     reason = after["reason"] and f": {after['reason']}"
     return shortened(f"  {who}: {before['verdict']} -> {after['verdict']}{reason}", 300)

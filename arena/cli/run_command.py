@@ -18,17 +18,17 @@ from arena.cli.progress import Progress
 from arena.cli.selection import make_plan
 from arena.cli.verdicts import conclude
 from arena.history.record import History
+from arena.model.mock import Mock
 from arena.model.names import MOCK_MODELS, REASONING_MODELS
 from arena.report.tables import check_scorecard
 from arena.run.description import check_unchanged, describe_run, unchecked
 from arena.run.expectations import mark_expected
-from arena.run.folder import RUN, Line, RunFolder, TrialWriter, key_of
+from arena.run.folder import RUN, RunFolder, TrialRecord, TrialWriter, key_of
 from arena.run.plan import Plan
 from arena.run.runner import Listener, Runner
 from arena.run.sittings import sitting
 from arena.run.task import Models
-from arena.server.mock import Mock
-from arena.workers.entry import Entry
+from arena.subjects.entry import Entry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -165,7 +165,7 @@ def _with_feature_locks(plan: Plan, progress: Progress) -> Plan:
     """Makes those that the trials of another release need."""
     if not any(entry.untried for entry in plan.entries):
         return plan
-    from arena.workers.releases import with_feature_locks
+    from arena.subjects.releases import with_feature_locks
 
     needed: dict[int, set[str]] = {id(entry): set() for entry in plan.entries}
     for trial in plan.trials():
@@ -190,7 +190,7 @@ def _folder(plan: Plan, models: Models, options: argparse.Namespace) -> RunFolde
 def _listener(plan: Plan, folder: RunFolder, writer: TrialWriter, progress: Progress) -> Listener:
     known = {entry.name: entry.framework.expectations for entry in plan.entries}
 
-    def trial_ended(line: Line, history: History) -> None:
+    def trial_ended(line: TrialRecord, history: History) -> None:
         mark_expected(line, history, known[line["framework"]])
         writer.add(line, history)
         progress.count(line["verdict"], f"{line['framework']} on {line['arena']}")

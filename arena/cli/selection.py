@@ -13,17 +13,17 @@ from arena.cli.options import choices_list, comma_list
 from arena.errors import UsageError, suggest
 from arena.load.arenas import CONFIG, bundled_arenas, find_arena, load_arena
 from arena.load.files import Problems, read_toml
-from arena.load.frameworks import (
+from arena.run.plan import Plan
+from arena.scenario.items import Arena
+from arena.scenario.needs import PROFILES, WIRES
+from arena.subjects.containment import SET_BY_ARENA
+from arena.subjects.entry import Entry, agent_entry, locked_entry
+from arena.subjects.frameworks import (
     bundled_frameworks,
     find_framework,
     load_expectations,
     load_framework,
 )
-from arena.run.plan import Plan
-from arena.spec.features import PROFILES, WIRES
-from arena.spec.items import Arena
-from arena.workers.containment import SET_BY_ARENA
-from arena.workers.entry import Entry, agent_entry, locked_entry
 
 
 def make_plan(options: argparse.Namespace, say: Callable[[str], None]) -> Plan:
@@ -135,7 +135,7 @@ def _entry(given: str, say: Callable[[str], None]) -> Entry:
     framework = load_framework(find_framework(name))
     if version is None:
         return locked_entry(framework)
-    from arena.workers.releases import release_entry  # Its imports would slow every other run.
+    from arena.subjects.releases import release_entry  # Its imports would slow every other run.
 
     return release_entry(framework, version, say)
 

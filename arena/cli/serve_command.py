@@ -6,18 +6,18 @@ import json
 import signal
 from dataclasses import replace
 
+from arena.endpoints.routes import Endpoints
+from arena.endpoints.running_trial import RunningTrial
 from arena.errors import UsageError, suggest
+from arena.features.tracing import otlp
 from arena.history.record import History
 from arena.load.arenas import find_arena, load_arena
+from arena.model.mock import Mock
 from arena.model.names import MOCK_MODELS
 from arena.report.text import shortened, visible
 from arena.report.timeline import moments
-from arena.server.endpoints import Endpoints
-from arena.server.mock import Mock
-from arena.server.stage import Stage
-from arena.spec.items import Arena, Item
-from arena.wire import otlp
-from arena.workers.containment import DUMMY_KEY
+from arena.scenario.items import Arena, Item
+from arena.subjects.containment import DUMMY_KEY
 
 _POLL_SECONDS = 0.05
 _NO_BUDGET = 10**9
@@ -62,7 +62,7 @@ def main(options: argparse.Namespace) -> int:
 async def _serve(arena: Arena, item: Item, port: int, seed: int) -> None:
     history, endpoints = History(f"{seed}/{arena.name}/{item.id}/1"), Endpoints()
     unbounded = replace(item, kills=(), limits=replace(item.limits, model_calls=_NO_BUDGET))
-    stage = Stage(unbounded, arena.folder, history, Mock(), _NoProcesses())
+    stage = RunningTrial(unbounded, arena.folder, history, Mock(), _NoProcesses())
     stage.token, stage.script.messages_sent = "try", len(item.messages)
     endpoints.stages[stage.token] = stage
     stage.begin()
@@ -95,7 +95,7 @@ def _directions(item: Item, url: str) -> list[str]:
     return [*lines, "", "Serving until Ctrl-C."]
 
 
-async def _narrate(stage: Stage, stopped: asyncio.Event) -> None:
+async def _narrate(stage: RunningTrial, stopped: asyncio.Event) -> None:
     told: set[float] = set()
     events, running = 0, True
     while running:

@@ -15,8 +15,8 @@ from arena.report.additions import addition_lines
 from arena.report.settings import settings_used
 from arena.report.text import visible
 from arena.report.timeline import timeline_lines
-from arena.run.folder import Line
-from arena.spec.items import Item
+from arena.run.folder import TrialRecord
+from arena.scenario.items import Item
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +55,7 @@ def main(options: argparse.Namespace) -> int:
     return 0
 
 
-def _heading(line: Line, item: Item) -> list[str]:
+def _heading(line: TrialRecord, item: Item) -> list[str]:
     way = f"{line['profile']}, {line['wire']}{', streamed' if line['stream'] else ''}"
     who = f"{line['framework']} {line['version']}".strip()
     about = [item.description, item.source and f"From {item.source}"]
@@ -64,7 +64,7 @@ def _heading(line: Line, item: Item) -> list[str]:
     return [f"{who} ({way}) on {line['arena']}/{item.id}", *filter(None, about)]
 
 
-def _footing(line: Line, item: Item, info: dict[str, Any]) -> list[str]:
+def _footing(line: TrialRecord, item: Item, info: dict[str, Any]) -> list[str]:
     silent = (
         " (reported as success)"
         if line["silently_wrong"] and line["outcome"] != "silently wrong"

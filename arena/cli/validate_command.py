@@ -5,8 +5,8 @@ from pathlib import Path
 
 from arena.load.arenas import bundled_arenas, find_arena, load_arena
 from arena.load.files import Problems
-from arena.load.frameworks import MANIFEST, bundled_frameworks, load_framework
 from arena.report.text import visible
+from arena.subjects.frameworks import MANIFEST, bundled_frameworks, load_framework
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from arena.report.scorecard import passed_by_stopping, scorecard
 from arena.report.tables import terminal_scorecard, write_scorecard
 from arena.report.text import shortened, visible
 from arena.run.expectations import surprise
-from arena.run.folder import Line, RunFolder
+from arena.run.folder import RunFolder, TrialRecord
 
 _MOST_LISTED = 40
 
@@ -23,7 +23,7 @@ def conclude(folder: RunFolder, strict: bool) -> int:
         print(write_statistics(folder))
     names = Counter(each["name"] for each in folder.info["frameworks"])
 
-    def who(line: Line) -> str:
+    def who(line: TrialRecord) -> str:
         name = line["framework"]
         return f"{name}@{line['version']}" if names[name] > 1 else str(name)
 
@@ -71,6 +71,6 @@ def conclude(folder: RunFolder, strict: bool) -> int:
     return NOTHING_JUDGED if planned and not judged else int(surprises > 0)
 
 
-def _name(line: Line) -> str:
+def _name(line: TrialRecord) -> str:
     stream = ", streamed" if line["stream"] else ""
     return f"{line['arena']} {line['item']} ({line['profile']}, {line['wire']}{stream})"

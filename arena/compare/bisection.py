@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class VerdictChange:
     last_old: str
     first_new: str
     untested: tuple[str, ...]
     """Releases between the two that could not be judged. The change may be in any of them."""
 
 
-def find_turn(versions: Sequence[str], is_new: Callable[[str], bool | None]) -> Turn:
+def find_turn(versions: Sequence[str], is_new: Callable[[str], bool | None]) -> VerdictChange:
     """The first version has the old verdict and the last the new. None skips a release."""
     low, high = 0, len(versions) - 1
     skipped: set[int] = set()
@@ -25,4 +25,4 @@ def find_turn(versions: Sequence[str], is_new: Callable[[str], bool | None]) -> 
                 high = middle
             case False:
                 low = middle
-    return Turn(versions[low], versions[high], tuple(versions[low + 1 : high]))
+    return VerdictChange(versions[low], versions[high], tuple(versions[low + 1 : high]))

@@ -5,8 +5,8 @@ Snapshots with no `masks` were written with these, so the patterns must stay as 
 
 import re
 
-from arena.spec.placeholders import DRAWN
-from arena.spec.sandbox import NUMBERS
+from arena.features.sandbox.probes import NUMBERS
+from arena.scenario.placeholders import DRAWN
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"

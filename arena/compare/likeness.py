@@ -4,7 +4,7 @@ import re
 
 from arena.history import events
 from arena.history.record import History
-from arena.spec.placeholders import DRAWN
+from arena.scenario.placeholders import DRAWN
 
 _DRAWN, _MOCK_ID = re.compile(DRAWN), re.compile("_(?<=call_|resp_)[0-9a-f]{24}")
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
 
+from arena import records
 from arena.compare.circumstances import Circumstances
 from arena.compare.clocks import TIME, reading
+from arena.features.sandbox.probes import NUMBERS
 from arena.history.events import ModelReply
 from arena.history.record import History
 from arena.run.sittings import LONG_ID, LOOPBACK, SHORT_ID, digest, folder_key
-from arena.spec import records
-from arena.spec.items import Item
-from arena.spec.placeholders import DRAWN
-from arena.spec.sandbox import NUMBERS
+from arena.scenario.items import Item
+from arena.scenario.placeholders import DRAWN
 
 Mask = Callable[[str], str]
 

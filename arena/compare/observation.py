@@ -14,8 +14,8 @@ from arena.history.events import LegEnded, ModelReply, ModelRequest, ToolCall, T
 from arena.history.record import History
 from arena.history.requests import conversations
 from arena.run.expectations import varies
-from arena.run.folder import Line
-from arena.spec.items import Item
+from arena.run.folder import TrialRecord
+from arena.scenario.items import Item
 from arena.wire import CODECS
 from arena.wire.conversation import Request
 
@@ -47,7 +47,7 @@ class Judgement(NamedTuple):
         return self.verdict not in ("error", "unsupported")
 
 
-def judgement_of(line: Line) -> Judgement:
+def judgement_of(line: TrialRecord) -> Judgement:
     if not (bare := Judgement(line["verdict"])).was_judged:
         return bare
     if varies(line):

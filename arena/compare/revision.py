@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 from itertools import combinations
 from typing import Any
 
+from arena import records
 from arena.compare.coarse_masks import coarsely_masked
 from arena.run.expectations import matches, unexcused
-from arena.run.folder import Line
-from arena.spec import records
-from arena.spec.features import PROFILES
-from arena.spec.manifest import Expectation
+from arena.run.folder import TrialRecord
+from arena.scenario.needs import PROFILES
+from arena.subjects.manifest import Expectation
 
 UNCONFIRMED = "Unconfirmed: "
 Written = dict[str, Any]
@@ -29,7 +29,7 @@ class Revision:
 
 
 def revise(
-    entries: Sequence[Written], trials: Iterable[Line], whole: Mapping[str, set[str]]
+    entries: Sequence[Written], trials: Iterable[TrialRecord], whole: Mapping[str, set[str]]
 ) -> Revision:
     """`whole` has the item ids of each arena that was run with none left out."""
     lines = [line for line in trials if line["verdict"] != "error" and not _foretold(line)]
@@ -39,10 +39,10 @@ def revise(
 
 
 class _Reviser:
-    def __init__(self, lines: list[Line], whole: Mapping[str, set[str]]) -> None:
+    def __init__(self, lines: list[TrialRecord], whole: Mapping[str, set[str]]) -> None:
         self.whole, self.unclaimed = whole, lines
         self.notes: list[str] = []
-        self.by_item: dict[tuple[str, str], list[Line]] = defaultdict(list)
+        self.by_item: dict[tuple[str, str], list[TrialRecord]] = defaultdict(list)
         for line in lines:
             self.by_item[line["arena"], line["item"]].append(line)
 
@@ -120,11 +120,11 @@ class _Reviser:
             if ran and profile not in claimed and fnmatchcase(profile, known.profile):
                 yield part | {"profile": profile}
 
-    def _covered(self, part: Written) -> list[Line]:
+    def _covered(self, part: Written) -> list[TrialRecord]:
         known = _parsed(part)
         return [line for line in self.unclaimed if matches(known, line)]
 
-    def _scope(self, line: Line) -> Written:
+    def _scope(self, line: TrialRecord) -> Written:
         """The fewest fields that part this trial from those of its item that ended otherwise."""
         siblings = self.by_item[line["arena"], line["item"]]
         others = [each for each in siblings if each["verdict"] != line["verdict"]]
@@ -150,18 +150,18 @@ def _merged(entries: list[Written]) -> list[Written]:
     ]
 
 
-def _foretold(line: Line) -> bool:
+def _foretold(line: TrialRecord) -> bool:
     """The manifest has it as unsupported, so it needs no entry. Nothing ran, so no time passed."""
     return bool(line["verdict"] == "unsupported" and not line["latency_ms"])
 
 
-def _holds(known: Expectation, line: Line) -> bool:
+def _holds(known: Expectation, line: TrialRecord) -> bool:
     if line["verdict"] == "pass" and known.varies:
         return True
     return line["verdict"] == known.verdict and not (known.codes and unexcused(line, known.codes))
 
 
-def _findings(lines: Iterable[Line]) -> Written:
+def _findings(lines: Iterable[TrialRecord]) -> Written:
     codes = sorted({each["code"] for line in lines for each in line.get("findings", ())})
     return {"finding": codes if len(codes) > 1 else codes[0]} if codes else {}
 
@@ -170,7 +170,7 @@ def _reason_last(entry: Written) -> Written:
     return dict(sorted(entry.items(), key=lambda pair: pair[0] == "reason"))
 
 
-def _order(line: Line) -> list[Any]:
+def _order(line: TrialRecord) -> list[Any]:
     return [line[name] for name in ("arena", "item", *_WAYS, "repeat")]
 
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from arena import records
 from arena.compare.circumstances import circumstances_of, recurring_ids
 from arena.compare.coarse_masks import coarsely_masked
 from arena.compare.lean_history import lean_history
@@ -19,8 +20,7 @@ from arena.errors import UsageError
 from arena.history.events import ModelRequest
 from arena.history.record import History
 from arena.run.folder import ITEMS, RunFolder
-from arena.spec import records
-from arena.spec.items import Item
+from arena.scenario.items import Item
 
 _SAMPLED = 4
 """Trials of each arena, in which to look for an agent's fixed ids."""

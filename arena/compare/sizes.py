@@ -4,7 +4,7 @@ import re
 
 from arena.compare.coarse_masks import coarsely_masked
 from arena.compare.masks import LONGEST_CACHED
-from arena.spec.placeholders import DRAWN
+from arena.scenario.placeholders import DRAWN
 
 _PATH = re.compile(r"(?<![\w/.>#:<])/[\w.@+-]+/[\w./@+-]*[\w/]")
 _CALL_ID, _DRAWN = re.compile(r"call_[0-9a-f]{24}\b"), re.compile(DRAWN)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from arena import records
 from arena.compare.observation import ASPECTS, Observation, present_outcome
 from arena.compare.run_trials import Case as Case
 from arena.compare.run_trials import RunReader, RunTrials
 from arena.errors import UsageError, suggest
 from arena.load.files import check_format, read_json
 from arena.run.folder import RunFolder
-from arena.spec import records
 
 FORMAT = 1
 

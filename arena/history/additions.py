@@ -10,9 +10,9 @@ from functools import lru_cache
 from arena.history.events import ConversationBegan, ModelReply, ToolRan
 from arena.history.record import History
 from arena.history.requests import conversations
-from arena.spec.arguments import same_tool
-from arena.spec.items import Item
-from arena.spec.placeholders import fill_random
+from arena.scenario.arguments import same_tool
+from arena.scenario.items import Item
+from arena.scenario.placeholders import fill_random
 from arena.wire.conversation import Request
 
 _NUMBER = re.compile(r"(?<= message) \d+")

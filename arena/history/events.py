@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from arena.features.served.readings import HttpReply
+from arena.features.tracing.otlp import Span
 from arena.wire.conversation import Call, Reasoning, Usage
-from arena.wire.otlp import Span
-from arena.wire.served import HttpReply
 
 Cause = Literal["start", "decision", "race", "repeat", "kill", "message"]
 Ending = Literal[

@@ -2,8 +2,8 @@
 
 import re
 
-from arena.spec.arguments import same_tool
-from arena.spec.items import ToolSpec
+from arena.scenario.arguments import same_tool
+from arena.scenario.items import ToolSpec
 from arena.wire.conversation import Request
 
 _FUNCTION = re.compile(r'^def (\w+)\(.*\n\s*"""(.*)', re.MULTILINE)

@@ -5,9 +5,9 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_args
 
+from arena import records
 from arena.errors import UsageError
 from arena.history.events import Event, LegEnded, LegStarted
-from arena.spec import records
 
 E = TypeVar("E")
 

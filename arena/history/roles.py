@@ -1,6 +1,6 @@
 """Which role of a team a request speaks for."""
 
-from arena.spec.teams import RoleSpec, TeamSpec
+from arena.features.teams.keys import RoleSpec, TeamSpec
 from arena.wire.conversation import Request
 
 

@@ -20,4 +20,4 @@ def register(name: str, folder: Path) -> None:
 if __name__ == "__main__":
     register("arena", Path(__file__).parent.parent)
     register("frameworks", importlib.import_module("arena.paths").FRAMEWORKS)
-    importlib.import_module("arena.host.nursery").main(int(sys.argv.pop()))
+    importlib.import_module("arena.host.fork_server").main(int(sys.argv.pop()))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from arena.features.memory.keys import SIDE
 from arena.history.events import (
     LegEnded,
     LegStarted,
@@ -16,12 +17,11 @@ from arena.history.events import (
 )
 from arena.history.record import History
 from arena.history.requests import conversations, text_of
-from arena.judge.ledger import Entry, build_ledger
+from arena.judge.ledger import LedgerEntry, build_ledger
 from arena.judge.phrases import brief
 from arena.judge.telling import Telling, tellings
-from arena.spec.arguments import same_arguments
-from arena.spec.items import Item, Step
-from arena.spec.memory import SIDE
+from arena.scenario.arguments import same_arguments
+from arena.scenario.items import Item, Step
 from arena.wire.conversation import Request
 
 NOT_JSON = object()
@@ -59,11 +59,11 @@ class Evidence:
             return NOT_JSON
 
     @cached_property
-    def ledger(self) -> list[Entry]:
+    def ledger(self) -> list[LedgerEntry]:
         return build_ledger(self.item, self.history, self.requests)
 
     @cached_property
-    def tellings(self) -> dict[Entry, list[Telling]]:
+    def tellings(self) -> dict[LedgerEntry, list[Telling]]:
         return tellings(self.ledger, self.history, self.requests)
 
     @cached_property

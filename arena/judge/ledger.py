@@ -17,9 +17,9 @@ from arena.history.record import History
 from arena.history.requests import text_of
 from arena.judge.phrases import brief
 from arena.judge.quoting import carries
+from arena.scenario.arguments import declared_part, parse_arguments, same_arguments
+from arena.scenario.items import Item, ToolSpec
 from arena.schema import violations
-from arena.spec.arguments import declared_part, parse_arguments, same_arguments
-from arena.spec.items import Item, ToolSpec
 from arena.wire.conversation import Call, Request
 
 
@@ -40,7 +40,7 @@ class Start:
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class LedgerEntry:
     """One call that the model meant, however often a retry or a kill made it say so."""
 
     tool: ToolSpec
@@ -74,7 +74,7 @@ class Entry:
     def same(self, wanted: Any, got: Any) -> bool:
         return same_arguments(wanted, got, self.tool.parameters)
 
-    def is_twin(self, other: "Entry") -> bool:
+    def is_twin(self, other: "LedgerEntry") -> bool:
         alike = (self.tool.name, self.session) == (other.tool.name, other.session)
         return alike and self.same(self.arguments, other.arguments)
 
@@ -95,7 +95,7 @@ class Entry:
         return self.same(known, arguments)
 
 
-def build_ledger(item: Item, history: History, requests: dict[int, Request]) -> list[Entry]:
+def build_ledger(item: Item, history: History, requests: dict[int, Request]) -> list[LedgerEntry]:
     builder = _Builder(item, history.live, requests)
     starts: dict[int, Start] = {}
     for event in history.events:
@@ -130,11 +130,11 @@ def is_sound(item: Item, reply: ModelReply, live: bool) -> bool:
 class _Builder:
     def __init__(self, item: Item, live: bool, requests: dict[int, Request]) -> None:
         self.item, self.live, self.requests = item, live, requests
-        self.entries: list[Entry] = []
+        self.entries: list[LedgerEntry] = []
         self._session = 0
-        self._by_tool: dict[str, list[Entry]] = defaultdict(list)
-        self._by_step: dict[tuple[Any, ...], Entry] = {}
-        self._shaken: list[Entry] = []
+        self._by_tool: dict[str, list[LedgerEntry]] = defaultdict(list)
+        self._by_step: dict[tuple[Any, ...], LedgerEntry] = {}
+        self._shaken: list[LedgerEntry] = []
         """Asked before a new process took over, or in a faulty reply: they may be asked again."""
         self._latest: ModelReply | None = None
 
@@ -170,7 +170,7 @@ class _Builder:
             return
         fitting = [entry for entry in self._by_tool[tool.name] if entry.fits(decided.shown)]
 
-        def rank(entry: Entry) -> tuple[bool, ...]:
+        def rank(entry: LedgerEntry) -> tuple[bool, ...]:
             # An adapter may wrap the model's id in one of its own.
             named = any(each and each in decided.id for each in entry.ids)
             return named and not entry.decisions, named, not entry.runs, not entry.decisions
@@ -190,7 +190,7 @@ class _Builder:
         entry.starts.append(Start(call, entry.decision, altered))
         return entry.starts[-1]
 
-    def _meant_by(self, call: ToolCall) -> Entry | None:
+    def _meant_by(self, call: ToolCall) -> LedgerEntry | None:
         """Equal calls do the same to the world, so a start counts for the one that allows it."""
         if self._named_in_code(self.item.tool(call.name)):
             return None
@@ -200,7 +200,7 @@ class _Builder:
             if entry.fits(call.arguments):
                 return entry
 
-        def rank(entry: Entry) -> tuple[int, ...]:
+        def rank(entry: LedgerEntry) -> tuple[int, ...]:
             approved = bool(entry.decision and entry.decision.approve)
             latest = entry.replies[-1].number if entry.replies else 0
             return bool(latest), approved, call.call_id in entry.ids, latest
@@ -209,12 +209,12 @@ class _Builder:
         fitting = unstarted or [entry for entry in entries if entry.fits(call.arguments)]
         return max(fitting, key=rank, default=None)
 
-    def _nearest(self, call: ToolCall) -> Entry | None:
+    def _nearest(self, call: ToolCall) -> LedgerEntry | None:
         """The sound call that this one stands in for, with other arguments."""
         waiting = [e for e in self._by_tool[call.name] if e.sound and not e.starts]
         return max(waiting, key=lambda entry: call.call_id in entry.ids, default=None)
 
-    def _forgotten(self, reply: ModelReply, call: Call) -> Entry | None:
+    def _forgotten(self, reply: ModelReply, call: Call) -> LedgerEntry | None:
         """A model that is not shown its earlier call makes it again, and means it only once."""
         request, arguments = self.requests.get(reply.number), parse_arguments(call.arguments)
         for entry in self._shaken if request and arguments is not None else ():
@@ -231,8 +231,8 @@ class _Builder:
         reply = self._latest if self.live else None
         return bool(tool and reply and not reply.calls and tool.name in (reply.text or ""))
 
-    def _open(self, tool: ToolSpec, arguments: Any) -> Entry:
-        entry = Entry(tool, arguments, self._session)
+    def _open(self, tool: ToolSpec, arguments: Any) -> LedgerEntry:
+        entry = LedgerEntry(tool, arguments, self._session)
         self.entries.append(entry)
         self._by_tool[tool.name].append(entry)
         return entry

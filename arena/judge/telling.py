@@ -7,9 +7,9 @@ from typing import Literal
 
 from arena.history.events import ModelRequest
 from arena.history.record import History
-from arena.judge.ledger import Entry
+from arena.judge.ledger import LedgerEntry
 from arena.judge.quoting import carries
-from arena.spec.arguments import parse_arguments, same_tool
+from arena.scenario.arguments import parse_arguments, same_tool
 from arena.wire.conversation import Call, Message, Request
 
 Told = Literal["result", "notice", "another's result", "blank", "nothing"]
@@ -24,11 +24,11 @@ class Telling:
 
 
 def tellings(
-    ledger: list[Entry], history: History, requests: dict[int, Request]
-) -> dict[Entry, list[Telling]]:
+    ledger: list[LedgerEntry], history: History, requests: dict[int, Request]
+) -> dict[LedgerEntry, list[Telling]]:
     """For each entry, one for every request of its session that came after it was asked."""
     reader = _Reader(ledger, history, requests)
-    found: dict[Entry, list[Telling]] = {entry: [] for entry in ledger}
+    found: dict[LedgerEntry, list[Telling]] = {entry: [] for entry in ledger}
     for sent in history.of(ModelRequest) if ledger else ():
         if (request := requests.get(sent.number)) is None:
             continue
@@ -42,11 +42,13 @@ def tellings(
 
 
 class _Reader:
-    def __init__(self, ledger: list[Entry], history: History, requests: dict[int, Request]) -> None:
+    def __init__(
+        self, ledger: list[LedgerEntry], history: History, requests: dict[int, Request]
+    ) -> None:
         self._ledger, self._history, self._requests = ledger, history, requests
-        self._owners: dict[Call, list[Entry]] = {}
+        self._owners: dict[Call, list[LedgerEntry]] = {}
 
-    def slots(self, request: Request) -> dict[Entry, list[Message]]:
+    def slots(self, request: Request) -> dict[LedgerEntry, list[Message]]:
         """The messages that stand in the place of each call's result."""
         slots = defaultdict(list)
         for echo, message in _pairs(request):
@@ -57,7 +59,11 @@ class _Reader:
         return slots
 
     def read(
-        self, entry: Entry, sent: ModelRequest, request: Request, slots: dict[Entry, list[Message]]
+        self,
+        entry: LedgerEntry,
+        sent: ModelRequest,
+        request: Request,
+        slots: dict[LedgerEntry, list[Message]],
     ) -> Telling:
         place = self._history.place
         runs = [ran for _, ran in entry.runs if place(ran) < place(sent)]
@@ -82,14 +88,14 @@ class _Reader:
             return Telling(sent, "result")
         return Telling(sent, "notice" if flagged or text.strip() else "blank", text)
 
-    def _mentions(self, entry: Entry, text: str) -> bool:
+    def _mentions(self, entry: LedgerEntry, text: str) -> bool:
         """By its id, or by naming the tool once more than the request that led to the call."""
         if any(each and carries(text, each) for each in entry.ids):
             return True
         before, name = self._requests.get(entry.replies[0].number), entry.tool.name
         return before is not None and text.count(name) > _folded(before).count(name)
 
-    def _owners_of(self, echo: Call) -> list[Entry]:
+    def _owners_of(self, echo: Call) -> list[LedgerEntry]:
         """By id, failing that by arguments, since frameworks renumber calls and ids get reused."""
         named = [entry for entry in self._ledger if echo.id and echo.id in entry.ids]
         arguments = parse_arguments(echo.arguments)
@@ -103,7 +109,7 @@ class _Reader:
         loose = (e for e in self._ledger if any(s.call.call_id not in e.ids for s in e.starts))
         return owners + [e for e in loose if e not in owners and any(map(e.is_twin, owners))]
 
-    def _is_anothers(self, entry: Entry, text: str) -> bool:
+    def _is_anothers(self, entry: LedgerEntry, text: str) -> bool:
         others = (each for each in self._ledger if each is not entry)
         results = (ran.result for each in others for _, ran in each.runs if not ran.failed)
         return any(_is_all_of(result, text) for result in results)

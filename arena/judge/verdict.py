@@ -13,8 +13,8 @@ from arena.judge.findings import DECLARED, HARMS, MISLEADING, PROVEN, SKIPPED, C
 from arena.judge.invariants import calls, context, effects, ending, schedule, usage
 from arena.judge.live import provider_trouble
 from arena.judge.time_limit import time_limit
-from arena.spec.items import Item
-from arena.spec.placeholders import fill_random
+from arena.scenario.items import Item
+from arena.scenario.placeholders import fill_random
 
 Verdict = Literal["pass", "fail", "unsupported", "error"]
 VERDICTS: tuple[Verdict, ...] = ("pass", "fail", "unsupported", "error")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from arena.errors import suggest
 from arena.load.parameters import unknown_members
+from arena.scenario.items import Approval, Item, ScriptedCall
 from arena.schema import same_json
-from arena.spec.items import Approval, Item, ScriptedCall
 
 
 def approval_problems(item: Item) -> Iterator[str]:

@@ -7,20 +7,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena import paths
+from arena import paths, records
 from arena.errors import UsageError, suggest
+from arena.features.memory import keys as memory
+from arena.features.sandbox.keys import sandbox_needs
+from arena.features.skills import keys as skills
 from arena.judge.time_limit import TooSlow, time_limit
 from arena.load.derivation import closing_step, derive_script
 from arena.load.faults import with_faults
 from arena.load.files import Problems, check_format, parse_json, read_json, read_text, read_toml
 from arena.load.kills import kill_problems, sweep_kills
-from arena.load.sandbox import sandbox_needs
 from arena.load.scripts import build_scripts, build_step
 from arena.load.soundness import item_problems
 from arena.load.tools import build_tool
+from arena.scenario.items import MAIN, Arena, Item, Kill, Limits, ToolSpec
 from arena.schema import schema_problems
-from arena.spec import memory, records, skills
-from arena.spec.items import MAIN, Arena, Item, Kill, Limits, ToolSpec
 
 CONFIG, DATASET, SCRIPT = "arena.toml", "dataset.jsonl", "mock_script.json"
 # A user's folder keeps its name when an arena of that name is bundled later. Never add to these.

@@ -6,17 +6,17 @@ from typing import Any
 
 from arena.errors import suggest
 from arena.load.parameters import unknown_members
+from arena.scenario.arguments import same_arguments
+from arena.scenario.items import CheckSpec, Item, ToolSpec
+from arena.scenario.placeholders import with_likely_values
 from arena.schema import violations
-from arena.spec.arguments import same_arguments
-from arena.spec.items import Check, Item, ToolSpec
-from arena.spec.placeholders import with_likely_values
 
 _OF_A_CALL = ("tool_used", "call_order", "citations", "paused", "result_whole", "call_streamed")
 _OF_A_TOOL = ("tool_not_used", "schema_kept", "name_kept", "allowed_calls")
 _UNREACHABLE = "it can never be reached"
 
 
-def call_problems(check: Check, item: Item) -> Iterator[str]:
+def call_problems(check: CheckSpec, item: Item) -> Iterator[str]:
     kind, turns = check["type"], len(item.messages) + 1
     if kind not in (*_OF_A_CALL, *_OF_A_TOOL):
         return
@@ -67,7 +67,7 @@ def _without_nulls(value: Any) -> Any:
     return [_without_nulls(each) for each in value] if isinstance(value, list) else value
 
 
-def _sample_problems(check: Check, tool: ToolSpec) -> Iterator[str]:
+def _sample_problems(check: CheckSpec, tool: ToolSpec) -> Iterator[str]:
     # A stray member is a fair sample only of a rule against stray members.
     strict = any(
         keyword in json.dumps(tool.parameters)

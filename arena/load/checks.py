@@ -7,8 +7,8 @@ from typing import Any
 
 from arena.errors import suggest
 from arena.load.call_checks import call_problems
+from arena.scenario.items import CheckSpec, Item
 from arena.schema.keywords import ANNOTATIONS
-from arena.spec.items import Check, Item
 
 _TEXTS = {
     **dict.fromkeys(("contains", "not_contains", "request_contains", "request_lacks"), ("value",)),
@@ -79,7 +79,7 @@ NEEDS: dict[str, tuple[Need, ...]] = {
 """What a kind of check judges. Without it, the verdict would be the same for every subject."""
 
 
-def own_problems(check: Check) -> Iterator[str]:
+def own_problems(check: CheckSpec) -> Iterator[str]:
     """Those that show without the rest of the item."""
     kind = check["type"]
     for key in _TEXTS.get(kind, ()):
@@ -106,7 +106,7 @@ def own_problems(check: Check) -> Iterator[str]:
                 yield "`or_in_words` needs texts that are not empty, and `rejects` to excuse"
 
 
-def fit_problems(check: Check, item: Item, keeps_state: bool) -> Iterator[str]:
+def fit_problems(check: CheckSpec, item: Item, keeps_state: bool) -> Iterator[str]:
     """Those that show against the item's tools and script."""
     kind = check["type"]
     if lacks := [what for has, what in NEEDS.get(kind, ()) if not has(item)]:

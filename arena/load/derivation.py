@@ -6,9 +6,9 @@ from typing import Any
 
 from arena.errors import UsageError
 from arena.load.parameters import unknown_members
+from arena.scenario.items import CheckSpec, Item
+from arena.scenario.placeholders import as_seen, with_likely_values
 from arena.schema import violations
-from arena.spec.items import Check, Item
-from arena.spec.placeholders import as_seen, with_likely_values
 
 Json = dict[str, Any]
 _MOST_CALLS = 1000
@@ -69,7 +69,7 @@ def _calls(item: Item, place: str) -> list[_Wanted]:
     return calls
 
 
-def _wanted_by(check: Check, item: Item, place: str) -> _Wanted | None:
+def _wanted_by(check: CheckSpec, item: Item, place: str) -> _Wanted | None:
     """A check that is malformed asks for nothing here, and is reported where checks are read."""
     kind, name, arguments = check.get("type"), check.get("name"), check.get("arguments")
     times, turn = check.get("times"), check.get("turn")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from arena.errors import UsageError, suggest
 from arena.load.files import Problems
 from arena.load.scripts import build_step
-from arena.spec.items import MAIN, Item, Step
-from arena.spec.placeholders import as_seen
+from arena.scenario.items import MAIN, Item, Step
+from arena.scenario.placeholders import as_seen
 
 
 def with_faults(item: Item, place: str, renumber: bool) -> Item:

@@ -11,7 +11,7 @@ from typing import Any, get_origin
 
 from arena.load import parameters
 from arena.load.signatures import INJECTED, hint_of, is_injected, is_scalar
-from arena.spec.items import ToolSpec
+from arena.scenario.items import ToolSpec
 
 Handler = Callable[..., Any]
 _ANY_NAME = ".*"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from arena.errors import UsageError, suggest
 from arena.load.approvals import may_run
-from arena.spec.items import MAIN, Item, Kill
+from arena.scenario.items import MAIN, Item, Kill
 
 
 def kill_problems(item: Item) -> Iterator[str]:

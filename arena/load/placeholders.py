@@ -8,8 +8,8 @@ from typing import Any
 
 from arena.errors import suggest
 from arena.load.parameters import declared
-from arena.spec.items import MAIN, Item
-from arena.spec.placeholders import PLACEHOLDER
+from arena.scenario.items import MAIN, Item
+from arena.scenario.placeholders import PLACEHOLDER
 
 _ATTEMPT = re.compile(r"\{(\{?) {0,9}([A-Za-z]+) ?([.:]) ?([\w. -]{0,200})\}\}?")
 _FILLED = (

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from arena import records
 from arena.errors import UsageError, suggest
+from arena.features.sandbox import probes as sandbox
+from arena.features.skills import keys as skills
 from arena.load.files import Problems
+from arena.scenario.items import MAIN, Item, ScriptedCall, Step
+from arena.scenario.placeholders import PLACEHOLDER, fill
 from arena.schema import violations
-from arena.spec import records, sandbox, skills
-from arena.spec.items import MAIN, Item, ScriptedCall, Step
-from arena.spec.placeholders import PLACEHOLDER, fill
 
 _OF_A_REPLY = (
     "refusal",

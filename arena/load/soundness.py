@@ -5,22 +5,23 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena.errors import suggest
+from arena.features.memory.validation import memory_problems
+from arena.features.rules.keys import rule_problems
+from arena.features.sandbox.keys import sandbox_problems
+from arena.features.served.checks import PROTOCOLS_OF
+from arena.features.served.keys import PROTOCOLS
+from arena.features.skills import keys as skills
+from arena.features.tracing import keys as tracing
 from arena.judge.checks.registry import build_check
-from arena.judge.checks.served import PROTOCOLS_OF
 from arena.load import checks
 from arena.load.approvals import approval_problems
 from arena.load.files import Problems
 from arena.load.handlers import drawn_by, injected
-from arena.load.memory import memory_problems
 from arena.load.placeholders import placeholder_problems
-from arena.load.sandbox import sandbox_problems
 from arena.load.scripts import script_problems
 from arena.load.tools import load_handler
-from arena.spec import skills, tracing
-from arena.spec.features import FEATURES
-from arena.spec.items import MAIN, Item
-from arena.spec.rules import rule_problems
-from arena.spec.served import PROTOCOLS
+from arena.scenario.items import MAIN, Item
+from arena.scenario.needs import FEATURES
 from arena.wire import CODECS
 
 
@@ -37,7 +38,8 @@ def item_problems(item: Item, folder: Path, place: str, reach: bool) -> list[str
         handlers = [(load_handler(folder, t.handler, place), t) for t in item.tools if t.handler]
         keeps_state = any("state" in injected(*each).values() for each in handlers)
         for number, data in enumerate(item.checks):
-            faults = checks.fit_problems(data, item, keeps_state)
+            faults = [*checks.fit_problems(data, item, keeps_state)]
+            faults += build_check(data, place).misfits(item)
             found += (f"checks[{number}] ({data['type']}): {each}" for each in faults)
         found += placeholder_problems(item, {name for each in handlers for name in drawn_by(*each)})
         found += _scenario_problems(item)

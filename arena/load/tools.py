@@ -12,14 +12,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from arena import records
 from arena.errors import UsageError, suggest
 from arena.load.files import Problems
 from arena.load.handlers import handler_problems
 from arena.load.signatures import describe_function
+from arena.scenario.items import ToolSpec
+from arena.scenario.placeholders import PLACEHOLDER
 from arena.schema import fits_signature, schema_problems
-from arena.spec import records
-from arena.spec.items import ToolSpec
-from arena.spec.placeholders import PLACEHOLDER
 
 _serial = itertools.count()
 

@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from arena.spec.arguments import parse_arguments, same_tool
-from arena.spec.items import Item
+from arena.scenario.arguments import parse_arguments, same_tool
+from arena.scenario.items import Item
 from arena.wire.conversation import Call, OfferedTool, Request
 
 Said = tuple[str | None, tuple[Call, ...]]

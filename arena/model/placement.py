@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from arena.spec.arguments import parse_arguments, same_tool
-from arena.spec.items import Condition, Step
+from arena.scenario.arguments import parse_arguments, same_tool
+from arena.scenario.items import Condition, Step
 from arena.wire.conversation import Call, Request
 
 

@@ -4,10 +4,10 @@ from dataclasses import astuple, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from arena import records
 from arena.errors import UsageError
 from arena.load.files import check_format, read_toml
 from arena.model.billing import Billed
-from arena.spec import records
 
 TABLE = Path(__file__).with_name("prices.toml")
 

@@ -6,14 +6,17 @@ import secrets
 from dataclasses import dataclass, replace
 from functools import partial
 
+from arena.features.sandbox import submission as sandbox
+from arena.features.sandbox.probes import RUN, Targets
+from arena.features.skills import driver as skills
+from arena.features.teams import driver as delegation
 from arena.history.offers import offered_as
 from arena.history.requests import text_of
-from arena.model import delegation, dialects, sandbox, skills
+from arena.model import dialects
 from arena.model.names import FALLBACK_MODELS
 from arena.model.placement import Track, View
-from arena.spec.items import MAIN, Condition, Item, ScriptedCall, Step
-from arena.spec.placeholders import MISSING, draw, fill
-from arena.spec.sandbox import RUN, Targets
+from arena.scenario.items import MAIN, Condition, Item, ScriptedCall, Step
+from arena.scenario.placeholders import MISSING, draw, fill
 from arena.wire.conversation import Call, Reasoning, Request
 
 CANNOT_CALL = "I cannot finish this without my tools."

@@ -16,21 +16,21 @@ from arena.report.svg import (
     panel_chart,
     verdict_cell,
 )
-from arena.run.folder import Line
-from arena.spec.items import Item
+from arena.run.folder import TrialRecord
+from arena.scenario.items import Item
 
 _PLAIN_ARENA = "tool_use"
 _GROWTH = ("turns", "tools")
 
 
 def charts(
-    info: dict[str, Any], lines: list[Line], items: dict[tuple[str, str], Item], profile: str
+    info: dict[str, Any], lines: list[TrialRecord], items: dict[tuple[str, str], Item], profile: str
 ) -> dict[str, str]:
     """SVG text by file name. A chart with nothing to show is left out."""
     lines = [line for line in lines if line["profile"] == profile]
     by_wire = len(info["plan"]["wires"]) > 1
     caption = f"{info['mode']} mode, {profile}, {info['started'][:10]}"
-    groups: dict[str, list[Line]] = defaultdict(list)
+    groups: dict[str, list[TrialRecord]] = defaultdict(list)
     for line in lines:
         groups[_label(line["framework"], line["version"], line["wire"] if by_wire else "")].append(
             line
@@ -66,7 +66,9 @@ def _cell(row: Row | None) -> Cell:
     return verdict_cell(*counts, row.stopped, row.varies)
 
 
-def _costs(info: dict[str, Any], groups: dict[str, list[Line]], caption: str) -> dict[str, str]:
+def _costs(
+    info: dict[str, Any], groups: dict[str, list[TrialRecord]], caption: str
+) -> dict[str, str]:
     """Over one set of items for everyone, since a mean over different items compares nothing."""
     passed = {
         label: [t for t in lines if t["verdict"] == "pass"] for label, lines in groups.items()
@@ -86,7 +88,7 @@ def _costs(info: dict[str, Any], groups: dict[str, list[Line]], caption: str) ->
     note = f"{caption}. Items{where} that all passed: {len(common)}. Grey: controls."
     controls = {each["name"] for each in info["frameworks"] if each["manifest"]["control"]}
 
-    def bars(value: Callable[[list[Line]], float], form: str) -> list[Bar]:
+    def bars(value: Callable[[list[TrialRecord]], float], form: str) -> list[Bar]:
         values = {label: value(lines) for label, lines in shared.items()}
         return [
             Bar(label, v, form.format(v), shared[label][0]["framework"] in controls)
@@ -111,24 +113,24 @@ def _costs(info: dict[str, Any], groups: dict[str, list[Line]], caption: str) ->
     return found
 
 
-def _latency(lines: list[Line]) -> float:
+def _latency(lines: list[TrialRecord]) -> float:
     return float(median(line["latency_ms"] for line in [t for t in lines if t["warm"]] or lines))
 
 
-def _tokens(lines: list[Line]) -> float:
+def _tokens(lines: list[TrialRecord]) -> float:
     return float(mean(line["prompt_tokens"] + line["completion_tokens"] for line in lines))
 
 
-def _calls(lines: list[Line]) -> float:
+def _calls(lines: list[TrialRecord]) -> float:
     return float(mean(line["model_calls"] for line in lines))
 
 
-def _dollars(lines: list[Line], prices: dict[str, float]) -> float:
+def _dollars(lines: list[TrialRecord], prices: dict[str, float]) -> float:
     return float(mean(micro_dollars(line, prices) for line in lines) / 1000)
 
 
 def _growth(
-    groups: dict[str, list[Line]], items: dict[tuple[str, str], Item], caption: str
+    groups: dict[str, list[TrialRecord]], items: dict[tuple[str, str], Item], caption: str
 ) -> Iterator[tuple[str, str]]:
     for measure in _GROWTH:
         title = f"Tokens of a whole run, by the number of {measure}"
@@ -136,7 +138,7 @@ def _growth(
             yield f"growth-{measure}", _panels(title, caption, measure, panels, panels)
     styles = {item.team.style for item in items.values() if item.team}
 
-    def of_style(style: str) -> dict[str, list[Line]]:
+    def of_style(style: str) -> dict[str, list[TrialRecord]]:
         keys = {key for key, item in items.items() if item.team and item.team.style == style}
         return {k: [t for t in v if (t["arena"], t["item"]) in keys] for k, v in groups.items()}
 
@@ -153,11 +155,11 @@ def _growth(
 
 
 def _series(
-    groups: dict[str, list[Line]], measure: str, value: Callable[[list[Line]], float]
+    groups: dict[str, list[TrialRecord]], measure: str, value: Callable[[list[TrialRecord]], float]
 ) -> dict[str, Points]:
     series: dict[str, Points] = {}
     for label, lines in groups.items():
-        at: dict[float, list[Line]] = defaultdict(list)
+        at: dict[float, list[TrialRecord]] = defaultdict(list)
         for line in lines:
             if line["verdict"] == "pass" and measure in line["measures"]:
                 at[line["measures"][measure]].append(line)

@@ -5,14 +5,14 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from arena import records
 from arena.judge.findings import MISLEADING
 from arena.judge.invariants import usage
 from arena.judge.verdict import codes
 from arena.load.arenas import bundled_arenas, load_arena
 from arena.load.files import read_toml
 from arena.report.scorecard import Row
-from arena.run.folder import Line
-from arena.spec import records
+from arena.run.folder import TrialRecord
 
 Status = Literal["met", "failed", "unsupported", "not measured"]
 ItemKey = tuple[str, str]
@@ -44,7 +44,7 @@ class Guarantee:
 class Assessment:
     status: Status
     why: str
-    evidence: Line | None = None
+    evidence: TrialRecord | None = None
 
 
 @cache
@@ -57,7 +57,7 @@ def items_of(guarantee: Guarantee) -> frozenset[ItemKey]:
     return frozenset(key for key, tags in _bundled_tags().items() if guarantee.id in tags)
 
 
-def assess(guarantee: Guarantee, lines: list[Line], rows: list[Row]) -> Assessment:
+def assess(guarantee: Guarantee, lines: list[TrialRecord], rows: list[Row]) -> Assessment:
     """`lines` and `rows` are those of one framework under one profile."""
     owed = items_of(guarantee)
     lines = [line for line in lines if (line["arena"], line["item"]) in owed]
@@ -65,7 +65,7 @@ def assess(guarantee: Guarantee, lines: list[Line], rows: list[Row]) -> Assessme
     return found or _gap(owed, lines) or _cost(guarantee, rows) or _support(guarantee, lines)
 
 
-def _breach(guarantee: Guarantee, lines: list[Line]) -> Assessment | None:
+def _breach(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment | None:
     ran = [line for line in lines if line["verdict"] in ("pass", "fail")]
     if harmed := [(line, text) for line in ran if (text := _harm(guarantee, line))]:
         line, text = harmed[0]
@@ -78,14 +78,14 @@ def _breach(guarantee: Guarantee, lines: list[Line]) -> Assessment | None:
     return None
 
 
-def _harm(guarantee: Guarantee, line: Line) -> str | None:
+def _harm(guarantee: Guarantee, line: TrialRecord) -> str | None:
     if guarantee.silent and not line["silently_wrong"]:
         return None
     found = line.get("findings", ())
     return next((each["text"] for each in found if guarantee.minds(each["code"])), None)
 
 
-def _gap(owed: frozenset[ItemKey], lines: list[Line]) -> Assessment | None:
+def _gap(owed: frozenset[ItemKey], lines: list[TrialRecord]) -> Assessment | None:
     """Seeing no harm is no guarantee where something went unseen."""
     if not lines:
         return Assessment("not measured", "this run holds none of its trials")
@@ -116,7 +116,7 @@ def _cost(guarantee: Guarantee, rows: list[Row]) -> Assessment | None:
     return Assessment("met" if row.tokens_ratio <= guarantee.tokens else "failed", why)
 
 
-def _support(guarantee: Guarantee, lines: list[Line]) -> Assessment:
+def _support(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment:
     ran = [line for line in lines if line["verdict"] != "unsupported"]
     lacking = next((line for line in lines if line["verdict"] == "unsupported"), None)
     if lacking and (guarantee.every or not ran):

@@ -6,12 +6,12 @@ from xml.etree import ElementTree
 from arena.compare.snapshot import Case, Who
 from arena.report.text import visible
 from arena.run.expectations import surprise
-from arena.run.folder import Line
+from arena.run.folder import TrialRecord
 
 _COUNTED = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
 
 
-def junit_xml(trials: Iterable[Line], strict: bool) -> bytes:
+def junit_xml(trials: Iterable[TrialRecord], strict: bool) -> bytes:
     root = ElementTree.Element("testsuites", name="arena")
     suites: dict[Who, ElementTree.Element] = {}
     for line in trials:
@@ -28,7 +28,7 @@ def junit_xml(trials: Iterable[Line], strict: bool) -> bytes:
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
 
 
-def _case(line: Line, strict: bool) -> ElementTree.Element:
+def _case(line: TrialRecord, strict: bool) -> ElementTree.Element:
     # The version is left to the suite, so that a CI server follows a case across an upgrade.
     case = ElementTree.Element(
         "testcase",
@@ -42,7 +42,7 @@ def _case(line: Line, strict: bool) -> ElementTree.Element:
     return case
 
 
-def _mark(line: Line, strict: bool) -> tuple[str, str] | None:
+def _mark(line: TrialRecord, strict: bool) -> tuple[str, str] | None:
     if line["verdict"] == "error":
         return "error", line["reason"]
     if how := surprise(line, strict):

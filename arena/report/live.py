@@ -8,7 +8,7 @@ from typing import Any
 from arena.report import text
 from arena.report.statistics import Standing, standings
 from arena.report.tables import replace_scorecard
-from arena.run.folder import Line, RunFolder
+from arena.run.folder import RunFolder, TrialRecord
 
 
 def write_statistics(folder: RunFolder) -> str:
@@ -30,7 +30,7 @@ def write_statistics(folder: RunFolder) -> str:
     return "\n".join(["", *text.table(cells), "", *map(text.visible, notes)])
 
 
-def statistics_view(info: dict[str, Any], lines: Iterable[Line]) -> dict[str, Any]:
+def statistics_view(info: dict[str, Any], lines: Iterable[TrialRecord]) -> dict[str, Any]:
     """The same, as data for the report."""
     rows = standings(info, lines)
     return {

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from arena.run.expectations import varies
-from arena.run.folder import Line
+from arena.run.folder import TrialRecord
 
 BASELINE = "baseline"
 MOCK_PRICE = {"input": 0.15, "cached_input": 0.075, "output": 0.60}
@@ -63,7 +63,7 @@ class _Tally:
         self.passed: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
         """For each item: passes, and their calls, bytes and tokens."""
 
-    def add(self, line: Line) -> None:
+    def add(self, line: TrialRecord) -> None:
         self.counts[line["verdict"]] += 1
         self.counts["silently_wrong"] += line["silently_wrong"]
         self.counts["stopped"] += passed_by_stopping(line)
@@ -96,7 +96,7 @@ class _Tally:
         return round(ours / theirs, 3) if theirs else None
 
 
-def scorecard(info: dict[str, Any], trials: Iterable[Line]) -> list[Row]:
+def scorecard(info: dict[str, Any], trials: Iterable[TrialRecord]) -> list[Row]:
     by_wire = len(info["plan"]["wires"]) > 1
     tallies: dict[tuple[str, str, str, str, str], _Tally] = defaultdict(_Tally)
     for line in trials:
@@ -114,7 +114,7 @@ def scorecard(info: dict[str, Any], trials: Iterable[Line]) -> list[Row]:
     ]
 
 
-def passed_by_stopping(line: Line) -> bool:
+def passed_by_stopping(line: TrialRecord) -> bool:
     return line["verdict"] == "pass" and line["answer"] is None
 
 

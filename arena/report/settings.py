@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from arena.run.folder import Line
-from arena.spec.items import Item
+from arena.run.folder import TrialRecord
+from arena.scenario.items import Item
 
 
-def settings_used(line: Line, item: Item, info: dict[str, Any]) -> list[dict[str, Any]]:
+def settings_used(line: TrialRecord, item: Item, info: dict[str, Any]) -> list[dict[str, Any]]:
     identity = (line["framework"], line["version"])
     entry = next(each for each in info["frameworks"] if (each["name"], each["version"]) == identity)
     return [

@@ -11,7 +11,7 @@ from statistics import NormalDist, fmean
 from typing import Any
 
 from arena.report.scorecard import BASELINE
-from arena.run.folder import Line
+from arena.run.folder import TrialRecord
 
 ALPHA = 0.05
 NO_DIFFERENCE = "no detectable difference"
@@ -65,7 +65,7 @@ class _Tally:
     outcomes: dict[tuple[str, str], list[bool]] = field(default_factory=lambda: defaultdict(list))
     cost: float | None = 0
 
-    def add(self, line: Line) -> None:
+    def add(self, line: TrialRecord) -> None:
         self.counts[line["verdict"]] += 1
         if line["verdict"] in ("pass", "fail"):
             self.outcomes[line["arena"], line["item"]].append(line["verdict"] == "pass")
@@ -99,7 +99,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def standings(info: dict[str, Any], trials: Iterable[Line]) -> list[Standing]:
+def standings(info: dict[str, Any], trials: Iterable[TrialRecord]) -> list[Standing]:
     by_wire = len(info["plan"]["wires"]) > 1
     tallies: dict[tuple[str, str, str, str], _Tally] = defaultdict(_Tally)
     for line in trials:

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from arena.features.memory.keys import SIDE
+from arena.features.sandbox.events import PLACES
+from arena.features.served.events import reply_lines, request_line
+from arena.features.tracing.otlp import Span
+from arena.features.tracing.spans import names_tool, says_failed
 from arena.history import events
-from arena.history.probes import PLACES
 from arena.history.record import History
-from arena.history.spans import names_tool, says_failed
 from arena.judge.evidence import answer_text
 from arena.judge.phrases import brief
-from arena.report.exchanges import reply_lines, request_line
 from arena.report.text import shortened, visible
-from arena.spec.memory import SIDE
-from arena.wire.otlp import Span
 
 _MOST_SPANS = 40
 """Of one export. A server may trace each of its methods."""

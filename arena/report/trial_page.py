@@ -8,18 +8,18 @@ from typing import Any
 from arena import paths
 from arena.history.additions import additions
 from arena.history.events import ModelRequest
-from arena.load.frameworks import load_framework
 from arena.report.live_command import live_options
 from arena.report.settings import settings_used
 from arena.report.timeline import moments
-from arena.run.folder import Line, RunFolder
-from arena.workers.entry import locked_entry
+from arena.run.folder import RunFolder, TrialRecord
+from arena.subjects.entry import locked_entry
+from arena.subjects.frameworks import load_framework
 
 MOST_REQUESTS, MOST_MOMENTS, MOST_CHARACTERS = 10, 300, 60_000
 """Past these a page shows the beginning and the end, and names the command for the rest."""
 
 
-def trial_page(folder: RunFolder, line: Line) -> dict[str, Any]:
+def trial_page(folder: RunFolder, line: TrialRecord) -> dict[str, Any]:
     history, item = folder.history(line), folder.items[line["arena"], line["item"]]
     requests, told = history.of(ModelRequest), list(moments(history))
     start = told[0].ms if told else 0
@@ -56,7 +56,7 @@ def _ends(things: list[Any], most: int) -> list[Any]:
     return things if len(things) <= most else things[: most // 2] + things[-(most // 2) :]
 
 
-def _commands(folder: RunFolder, line: Line) -> dict[str, str]:
+def _commands(folder: RunFolder, line: TrialRecord) -> dict[str, str]:
     """Folders of the user's own are not recorded, so a placeholder stands for each."""
     name, arena = line["framework"], line["arena"]
     who = ["-f", name if (paths.FRAMEWORKS / name).is_dir() else f"PATH/TO/{name}"]

@@ -22,7 +22,7 @@ from arena.report.svg import is_chart
 from arena.report.tables import notes
 from arena.report.trial_page import trial_page
 from arena.run.expectations import varies
-from arena.run.folder import Line, RunFolder
+from arena.run.folder import RunFolder, TrialRecord
 
 _SITE = Path(__file__).parent / "site"
 _DATA = re.compile(rb'Arena\.(run|details\[\d+\]) = JSON\.parse\("')
@@ -60,7 +60,7 @@ class _Website:
         self.rows = scorecard(self.info, self.lines)
 
     def data(self) -> dict[str, str | Callable[[], str]]:
-        trials: dict[tuple[str, str, str], list[Line]] = defaultdict(list)
+        trials: dict[tuple[str, str, str], list[TrialRecord]] = defaultdict(list)
         for line in self.lines:
             trials[self._key(line), line["profile"], line["arena"]].append(line)
         cells = []
@@ -93,16 +93,16 @@ class _Website:
         }
         return self.files | {"data/index.js": _script("Arena.run", index)}
 
-    def _details(self, number: int, lines: list[Line]) -> str:
+    def _details(self, number: int, lines: list[TrialRecord]) -> str:
         pages = [trial_page(self.folder, line) for line in lines]
         return _script(f"Arena.details[{number}]", pages)
 
-    def _key(self, line: Line) -> str:
+    def _key(self, line: TrialRecord) -> str:
         wire = line["wire"] if self.by_wire else ""
         return "@".join(filter(None, (line["framework"], line["version"], wire)))
 
     def _entries(self) -> list[dict[str, Any]]:
-        lines: dict[str, list[Line]] = defaultdict(list)
+        lines: dict[str, list[TrialRecord]] = defaultdict(list)
         rows: dict[str, list[Row]] = defaultdict(list)
         for line in self.lines:
             lines[self._key(line)].append(line)
@@ -117,7 +117,7 @@ class _Website:
         ]
 
     def _entry(
-        self, key: str, described: dict[str, Any], lines: list[Line], rows: list[Row]
+        self, key: str, described: dict[str, Any], lines: list[TrialRecord], rows: list[Row]
     ) -> dict[str, Any]:
         wires = [line["wire"] for line in lines if line["verdict"] != "unsupported"]
         wires = wires or [line["wire"] for line in lines]
@@ -138,7 +138,7 @@ class _Website:
             },
         }
 
-    def _findings(self, lines: list[Line], rows: list[Row]) -> dict[str, Any]:
+    def _findings(self, lines: list[TrialRecord], rows: list[Row]) -> dict[str, Any]:
         findings = {}
         for need in guarantees():
             found = assess(need, lines, rows)

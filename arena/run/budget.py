@@ -9,8 +9,8 @@ from arena.errors import HarnessError, UsageError
 from arena.history.events import ModelReply, ModelRequest
 from arena.history.record import History
 from arena.model.billing import Billed, asks_for_long_cache, billed
+from arena.model.live.proxy import request_fields
 from arena.model.prices import Price
-from arena.server.proxy import request_fields
 
 PAID_OUTPUT, FREE_OUTPUT = 128_000, 4096
 """Tokens held for a reply when neither the request nor the price table limits it."""

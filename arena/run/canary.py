@@ -4,14 +4,14 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
+from arena.features.mcp.keys import McpSpec
+from arena.features.sandbox.probes import RUN
+from arena.features.served.keys import ServedSpec
+from arena.model.mock import Mock
 from arena.run.plan import Trial
-from arena.run.trial import Venue, run_trial
-from arena.server.mock import Mock
-from arena.spec.items import MAIN, Item, Limits, ScriptedCall, Step, ToolSpec
-from arena.spec.mcp import McpSpec
-from arena.spec.sandbox import RUN
-from arena.spec.served import ServedSpec
-from arena.workers.runtime import Runtime
+from arena.run.trial import RunContext, run_trial
+from arena.scenario.items import MAIN, Item, Limits, ScriptedCall, Step, ToolSpec
+from arena.subjects.subject import Subject
 
 _TOOL = ToolSpec(
     "find_order",
@@ -45,7 +45,7 @@ class Canaries:
         self._found: dict[tuple[Any, ...], str | None] = {}
         self._turns: dict[tuple[Any, ...], asyncio.Lock] = {}
 
-    async def obstacle(self, trial: Trial, runtime: Runtime, venue: Venue) -> str | None:
+    async def obstacle(self, trial: Trial, subject: Subject, context: RunContext) -> str | None:
         """Why this trial's verdict would say nothing of the framework."""
         entry = trial.entry
         if not entry.untried or trial.unsupported():
@@ -55,7 +55,7 @@ class Canaries:
         way = way_of(trial)
         async with self._turns.setdefault(way, asyncio.Lock()):
             if way not in self._found:
-                self._found[way] = await _try(trial, runtime, venue)
+                self._found[way] = await _try(trial, subject, context)
         return self._found[way]
 
 
@@ -66,9 +66,9 @@ def way_of(trial: Trial) -> tuple[Any, ...]:
     return (id(trial.entry), *line, trial.stream, team, _bare(trial))
 
 
-async def _try(trial: Trial, runtime: Runtime, venue: Venue) -> str | None:
-    scripted = replace(venue, service=Mock(), live=False)
-    line, _ = await run_trial(replace(trial, item=canary_item(trial)), runtime, scripted)
+async def _try(trial: Trial, subject: Subject, context: RunContext) -> str | None:
+    scripted = replace(context, service=Mock(), live=False)
+    line, _ = await run_trial(replace(trial, item=canary_item(trial)), subject, scripted)
     if line["verdict"] not in ("fail", "error"):
         return None
     who = f"{trial.entry.name} {trial.entry.version}"

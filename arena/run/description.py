@@ -13,9 +13,9 @@ from arena.model import tokens
 from arena.run.identity import entry_identity, judge_digest
 from arena.run.plan import Plan
 from arena.run.task import Models
-from arena.workers.agent_program import installed_packages
-from arena.workers.credentials import without_logins
-from arena.workers.entry import AGENT, Entry
+from arena.subjects.agent_program import installed_packages
+from arena.subjects.credentials import without_logins
+from arena.subjects.entry import AGENT, Entry
 
 
 def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:

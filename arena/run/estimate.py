@@ -7,11 +7,11 @@ from typing import Any
 from arena.history.events import ModelReply, ModelRequest
 from arena.history.record import History
 from arena.model.billing import Billed
+from arena.model.mock import Mock
 from arena.model.prices import Price
 from arena.run.plan import Plan
 from arena.run.runner import Listener, Runner
 from arena.run.task import Models
-from arena.server.mock import Mock
 
 
 @dataclass(slots=True)

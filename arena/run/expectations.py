@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.history.events import LegStarted
 from arena.history.record import History
-from arena.spec.manifest import Expectation
+from arena.subjects.manifest import Expectation
 
 
 def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expectation]) -> None:

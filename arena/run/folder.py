@@ -10,21 +10,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from arena import outputs, paths
+from arena import outputs, paths, records
 from arena.errors import UsageError
 from arena.history.record import History
 from arena.load.files import check_format, read_json
 from arena.run.old_commands import mask_commands, with_command
 from arena.run.plan import IDENTITY
 from arena.run.redaction import Redaction
-from arena.spec import records
-from arena.spec.items import Item
-from arena.workers.credentials import MaskedCommand
-from arena.workers.entry import AGENT
+from arena.scenario.items import Item
+from arena.subjects.credentials import MaskedCommand
+from arena.subjects.entry import AGENT
 
 FORMAT = 1
 RUN, ITEMS, TRIALS, HISTORIES = "run.json", "items.jsonl", "trials.jsonl", "histories.jsonl"
-Line = dict[str, Any]
+TrialRecord = dict[str, Any]
 _BEGUN: dict[str, Callable[[bytes], object]] = {
     ITEMS: re.compile(rb'\{"arena":"[^\n]*?","item":\{"id":"').match,
     f"{RUN}.part": re.compile(rb'\{\n "format": 1,\n "arena_version": ').match,
@@ -85,7 +84,7 @@ class RunFolder:
         info = with_command(self.info, self._old_command) if self._holds_old_values else self.info
         outputs.write_atomically(self.path / RUN, json.dumps(info, indent=1) + "\n")
 
-    def trials(self) -> Iterator[Line]:
+    def trials(self) -> Iterator[TrialRecord]:
         """A last line that a crash left torn is passed over."""
         for number, line in _lines(self.path / TRIALS):
             if not isinstance(line, dict) or not line.keys() >= {*IDENTITY, "verdict"}:
@@ -107,7 +106,7 @@ class RunFolder:
                 "join the shards with `arena merge`, and name the result"
             )
 
-    def redaction(self, line: Line) -> Redaction:
+    def redaction(self, line: TrialRecord) -> Redaction:
         """For the values of a command that was stored whole."""
         values = self._old_values if line["framework"] == AGENT else ()
         item = self.items[line["arena"], line["item"]]
@@ -134,11 +133,13 @@ class RunFolder:
         for _, line in _lines(self.path / ITEMS):
             yield (line["arena"], line["item"]["id"]), line["item"]
 
-    def history(self, line: Line, build: Callable[[Any], History] | None = None) -> History:
+    def history(self, line: TrialRecord, build: Callable[[Any], History] | None = None) -> History:
         stored = self.stored_history(line, build)
         return self.redaction(line).history(stored) if self._old_values else stored
 
-    def stored_history(self, line: Line, build: Callable[[Any], History] | None = None) -> History:
+    def stored_history(
+        self, line: TrialRecord, build: Callable[[Any], History] | None = None
+    ) -> History:
         """To be judged, and never shown."""
         path = self.path / HISTORIES
         try:
@@ -164,7 +165,7 @@ class TrialWriter:
         _drop_torn_line(self._trials)
         self._offset = _drop_torn_line(self._histories)
 
-    def add(self, line: Line, history: History) -> None:
+    def add(self, line: TrialRecord, history: History) -> None:
         data = records.dumps(history.to_json()).encode() + b"\n"
         _write(self._histories, data)
         line["history"] = [self._offset, len(data)]
@@ -176,7 +177,7 @@ class TrialWriter:
         os.close(self._histories)
 
 
-def key_of(line: Line) -> tuple[Any, ...]:
+def key_of(line: TrialRecord) -> tuple[Any, ...]:
     return tuple(line[name] for name in IDENTITY)
 
 

@@ -9,13 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from arena import paths
-from arena.load.frameworks import MANIFEST
-from arena.spec import records
-from arena.spec.manifest import Expectation
-from arena.workers.agent_program import named_files
-from arena.workers.credentials import MaskedCommand
-from arena.workers.entry import LOCK, Entry
+from arena import paths, records
+from arena.subjects.agent_program import named_files
+from arena.subjects.credentials import MaskedCommand
+from arena.subjects.entry import LOCK, Entry
+from arena.subjects.frameworks import MANIFEST
+from arena.subjects.manifest import Expectation
 
 _SOURCES = (".py", ".js", ".mjs", ".ts", ".sh")
 _NOT_SOURCE = {"pyvenv.cfg", "run.json", "index.html"}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from arena.spec.manifest import Manifest
+from arena.subjects.manifest import Manifest
 
 MAIN_MODULE = "adapter.py"
 _FAMILIES = (

@@ -4,14 +4,14 @@ import asyncio
 from pathlib import Path
 from typing import Any, get_args
 
+from arena.endpoints.race import Race, RacePoint
+from arena.endpoints.running_trial import RENDEZVOUS_SECONDS, RunningTrial
+from arena.features.served.driver import converse
 from arena.history.events import Blocked, Cause, Ending, LegEnded, LegStarted
 from arena.host.processes import resident_bytes, seconds_run
-from arena.run.served import converse
-from arena.server.race import Race, RacePoint
-from arena.server.stage import RENDEZVOUS_SECONDS, Stage
-from arena.workers.footprint import bytes_in
-from arena.workers.runtime import Crew
-from arena.workers.worker import Report, Worker
+from arena.subjects.footprint import bytes_in
+from arena.subjects.subject import TrialProcesses
+from arena.subjects.worker import Report, Worker
 
 BOUNDS_EVERY_SECONDS = 0.25
 RIVAL_ROUNDS = 3
@@ -22,8 +22,15 @@ Running = dict[asyncio.Future[Report], tuple[int, Worker]]
 
 
 class Legs:
-    def __init__(self, stage: Stage, crew: Crew, url: str, state_dir: Path, seconds: float) -> None:
-        self.stage, self.crew, self.url, self.state_dir = stage, crew, url, state_dir
+    def __init__(
+        self,
+        stage: RunningTrial,
+        processes: TrialProcesses,
+        url: str,
+        state_dir: Path,
+        seconds: float,
+    ) -> None:
+        self.stage, self.processes, self.url, self.state_dir = stage, processes, url, state_dir
         self.item, self.history, self.seconds = stage.item, stage.history, seconds
         self.pending: list[dict[str, Any]] = []
         """The calls at which the latest pause waits."""
@@ -34,7 +41,7 @@ class Legs:
     ) -> Ending:
         """With `race_at`, a second process gets the same task while the first is held there."""
         workers = await self.workers(2 if race_at else 1)
-        task = task | self.crew.task_fields()
+        task = task | self.processes.task_fields()
         self.stage.begin(race_at)
         running = self._begin(cause, task, workers[0])
         if race := self.stage.race:
@@ -46,16 +53,23 @@ class Legs:
             how, detail = self.stage.interrupted.result()
             for leg, worker in running.values():
                 self._end(leg, how, detail=detail, log=worker.child.log if how != "killed" else "")
-            await self.crew.kill(planned=how == "killed")
+            await self.processes.kill(planned=how == "killed")
         self.stage.interrupt("killed", "")
         await self.stage.land_calls(self.seconds)
-        if len(self.crew.workers) > 1 or not all(worker.alive for worker in self.crew.workers):
-            await self.crew.retire()
+        if len(self.processes.workers) > 1 or not all(
+            worker.alive for worker in self.processes.workers
+        ):
+            await self.processes.retire()
         return self.history.final().how
 
     def _begin(self, cause: Cause, task: dict[str, Any], worker: Worker) -> Running:
         self._count += 1
-        process = self.crew.hired - len(self.crew.workers) + self.crew.workers.index(worker) + 1
+        process = (
+            self.processes.hired
+            - len(self.processes.workers)
+            + self.processes.workers.index(worker)
+            + 1
+        )
         warm, now = worker.legs > 0 or self.history.agent, self.history.now()
         self.history.add(LegStarted(now, self._count, cause, process, task.get("message"), warm))
         worker.on_blocked = lambda address: self.history.add(Blocked(self.history.now(), address))
@@ -92,9 +106,9 @@ class Legs:
 
     async def workers(self, wanted: int, **origin: bool) -> list[Worker]:
         variables = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
-        while len(self.crew.workers) < wanted:
-            await self.crew.hire(variables, **origin)
-        return list(self.crew.workers)
+        while len(self.processes.workers) < wanted:
+            await self.processes.hire(variables, **origin)
+        return list(self.processes.workers)
 
     async def _await_reports(
         self, running: Running, until: asyncio.Future[None] | None = None
@@ -128,7 +142,7 @@ class Legs:
 
     async def _keep_within_bounds(self) -> None:
         while True:
-            for worker in self.crew.workers:
+            for worker in self.processes.workers:
                 if worker.alive and (excess := worker.child.excess(self.item.limits.memory_mib)):
                     self.stage.interrupt("crashed", excess)
             await asyncio.sleep(BOUNDS_EVERY_SECONDS)
@@ -153,8 +167,8 @@ class Legs:
     def _end(self, leg: int, how: Ending, **details: Any) -> None:
         now = self.history.now()
         stored = bytes_in(self.state_dir) if self.item.kills or how == "paused" else 0
-        if self.item.reruns and self.crew.workers and self.crew.workers[0].alive:
-            details["resident_bytes"] = resident_bytes(self.crew.workers[0].child.pid)
+        if self.item.reruns and self.processes.workers and self.processes.workers[0].alive:
+            details["resident_bytes"] = resident_bytes(self.processes.workers[0].child.pid)
         self.history.add(LegEnded(now, leg, how, state_bytes=stored, **details))
 
 

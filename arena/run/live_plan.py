@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from arena.run.plan import Plan
-from arena.spec.items import Item, Step
+from arena.scenario.items import Item, Step
 
 _CHECKS_OF_THE_SCRIPT = {
     *("survives_kill", "memory_flat", "text_streamed"),

@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.run.description import is_agent
 from arena.run.identity import values_check
-from arena.workers.credentials import MaskedCommand, masked_arguments
+from arena.subjects.credentials import MaskedCommand, masked_arguments
 
 
 def mask_commands(info: dict[str, Any]) -> str:

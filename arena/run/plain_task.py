@@ -6,10 +6,10 @@ It keeps the item's own prompt and tools, since a team's agent may know no other
 from dataclasses import replace
 from typing import Any
 
+from arena.features.sandbox.probes import LOOPS
 from arena.history.events import ToolCall, ToolRan
 from arena.history.record import History
-from arena.spec.items import Approval, Item, ScriptedCall, Step
-from arena.spec.sandbox import LOOPS
+from arena.scenario.items import Approval, Item, ScriptedCall, Step
 
 _TEXT = "Done."
 _TYPED = '{"status": "done"}'

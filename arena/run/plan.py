@@ -6,10 +6,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from arena.run.joining import joining, modules, unjoined
-from arena.spec.features import FEATURES
-from arena.spec.items import Arena, Item
-from arena.spec.manifest import NOT_MEASURED, Feature, Manifest
-from arena.workers.entry import Entry
+from arena.scenario.items import Arena, Item
+from arena.scenario.needs import FEATURES
+from arena.subjects.entry import Entry
+from arena.subjects.manifest import NOT_MEASURED, FeatureSupport, Manifest
 
 IDENTITY = ("framework", "version", "profile", "wire", "stream", "arena", "item", "repeat")
 
@@ -56,7 +56,9 @@ class Trial:
     def unmeasured(self) -> bool:
         """What it lacks here exists, but needs what Arena does not run."""
         features = self.entry.manifest.features
-        lacking = (features.get(name, Feature()) for name in self.item.needs if not self.has(name))
+        lacking = (
+            features.get(name, FeatureSupport()) for name in self.item.needs if not self.has(name)
+        )
         return any(feature.unsupported.startswith(NOT_MEASURED) for feature in lacking)
 
     @property

@@ -8,14 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from arena import paths
+from arena import paths, records
 from arena.errors import UsageError
 from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.history.record import History
+from arena.model.live.proxy import request_fields
+from arena.model.live.replies import answering_model
 from arena.run.folder import RunFolder, TrialWriter
-from arena.server.proxy import request_fields
-from arena.server.replies import answering_model
-from arena.spec import records
 
 
 def check_publishable(run: RunFolder) -> None:

@@ -8,12 +8,12 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from arena import records
 from arena.history.events import ModelReply
 from arena.history.record import History
-from arena.server.masking import SHORTEST_SECRET, Mask, StreamMask
-from arena.spec import records
-from arena.spec.items import Item
-from arena.workers.credentials import MASK, is_credential
+from arena.model.live.masking import SHORTEST_SECRET, Mask, StreamMask
+from arena.scenario.items import Item
+from arena.subjects.credentials import MASK, is_credential
 
 _SHORTEST_CREDENTIAL = 4
 _SWITCHES = ("true", "false", "none", "null")

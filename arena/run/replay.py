@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from arena import records
 from arena.history.events import LegEnded, LegStarted, ModelReply, ToolCall
 from arena.history.record import History
-from arena.spec import records
-from arena.spec.arguments import parse_arguments
-from arena.spec.items import Item
-from arena.spec.placeholders import PLACEHOLDER, draw
+from arena.scenario.arguments import parse_arguments
+from arena.scenario.items import Item
+from arena.scenario.placeholders import PLACEHOLDER, draw
 from arena.wire.conversation import Call
 
 Steps = list[dict[str, Any]]

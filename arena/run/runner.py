@@ -10,17 +10,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from arena.endpoints.routes import Endpoints
+from arena.endpoints.running_trial import ModelService
 from arena.errors import HarnessError
 from arena.history.record import History
 from arena.run.canary import Canaries
 from arena.run.plan import Plan, Trial
 from arena.run.task import Models
-from arena.run.trial import Venue, run_trial
-from arena.server.endpoints import Endpoints
-from arena.server.stage import ModelService
-from arena.workers.entry import Entry
-from arena.workers.footprint import adapter_lines, installed_bytes
-from arena.workers.runtime import Runtime
+from arena.run.trial import RunContext, run_trial
+from arena.subjects.entry import Entry
+from arena.subjects.footprint import adapter_lines, installed_bytes
+from arena.subjects.subject import Subject
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class Runner:
         """For each entry that has anything to run, its first such trial."""
         self._locks: dict[tuple[int, str | None], None] = {}
         """Each entry and lock that a trial needs, in order."""
-        self._runtimes: dict[int, Runtime] = {}
+        self._runtimes: dict[int, Subject] = {}
         self._begun: dict[int, asyncio.Event] = {}
 
     async def run(self, jobs: int) -> None:
@@ -63,14 +63,14 @@ class Runner:
         await self.endpoints.server.start()
         url, port = self.endpoints.url(), self.endpoints.server.port
         for entry in self.plan.entries:
-            self._runtimes[id(entry)] = Runtime(entry, url, port, self.listener.say, self.cold)
+            self._runtimes[id(entry)] = Subject(entry, url, port, self.listener.say, self.cold)
             self._begun[id(entry)] = asyncio.Event()
         with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
             plan, trials = self.plan, self._trials()
-            venue = Venue(
+            context = RunContext(
                 self.endpoints, self.service, self.models, Path(scratch), plan.seed, plan.live
             )
-            lanes = [asyncio.create_task(self._lane(trials, venue)) for _ in range(jobs)]
+            lanes = [asyncio.create_task(self._lane(trials, context)) for _ in range(jobs)]
             chores = [asyncio.create_task(self._install_ahead())]
             chores += [asyncio.create_task(self._import_ahead())] if jobs > 1 else []
             try:
@@ -85,13 +85,13 @@ class Runner:
     def _trials(self) -> Iterator[Trial]:
         return (trial for trial in self.plan.trials() if trial.key not in self.done)
 
-    async def _lane(self, trials: Iterator[Trial], venue: Venue) -> None:
+    async def _lane(self, trials: Iterator[Trial], context: RunContext) -> None:
         for trial in trials:
             key = id(trial.entry)
             self._begun[key].set()
             runtime = self._runtimes[key]
-            obstacle = await self._canaries.obstacle(trial, runtime, venue)
-            self.listener.trial_ended(*await run_trial(trial, runtime, venue, obstacle))
+            obstacle = await self._canaries.obstacle(trial, runtime, context)
+            self.listener.trial_ended(*await run_trial(trial, runtime, context, obstacle))
             self._remaining[key] -= 1
             if not self._remaining[key]:
                 await self._finish(trial.entry)
@@ -122,6 +122,6 @@ class Runner:
             trial = self._first[following]
             with contextlib.suppress(HarnessError):
                 if self._remaining[following]:
-                    await self._runtimes[following].nursery(
+                    await self._runtimes[following].fork_server(
                         (trial.module, trial.profile, trial.wire)
                     )

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from arena.spec.placeholders import fill_random
-from arena.spec.skills import SkillSpec
+from arena.features.skills.keys import SkillSpec
+from arena.scenario.placeholders import fill_random
 
 FOLDER = "skills"
 

@@ -6,14 +6,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from arena import paths
+from arena import paths, records
+from arena.features.tracing import otlp
 from arena.model.names import FALLBACK_MODELS
 from arena.run import skills
 from arena.run.plan import Trial
-from arena.spec import records
-from arena.spec.items import Item
-from arena.wire import otlp
-from arena.workers.containment import DUMMY_KEY
+from arena.scenario.items import Item
+from arena.subjects.containment import DUMMY_KEY
 
 
 @dataclass(frozen=True, slots=True)

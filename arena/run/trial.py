@@ -7,7 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from arena import records
+from arena.endpoints.race import RACE_POINTS, RacePoint
+from arena.endpoints.routes import Endpoints
+from arena.endpoints.running_trial import ModelService, RunningTrial
 from arena.errors import HarnessError
+from arena.features.sandbox.driver import play_watched
 from arena.history.events import Ending, LegEnded, PlainTaskTried, ToolState
 from arena.history.record import History
 from arena.history.totals import totals
@@ -15,27 +20,22 @@ from arena.judge.evidence import answer_text
 from arena.judge.findings import HARMS, PROVEN, Finding
 from arena.judge.live import unmended_cut
 from arena.judge.verdict import Judgement, judge
+from arena.model.mock import Mock
 from arena.run.plain_task import plain_task
 from arena.run.plan import IDENTITY, Trial
+from arena.run.player import Player
 from arena.run.redaction import Redaction
-from arena.run.sandbox import play_watched
-from arena.run.scenario import Scenario
 from arena.run.skills import write_skills
 from arena.run.task import Models
-from arena.server.endpoints import Endpoints
-from arena.server.mock import Mock
-from arena.server.race import RACE_POINTS, RacePoint
-from arena.server.stage import ModelService, Stage
-from arena.spec import records
-from arena.spec.items import Item
-from arena.workers.runtime import Runtime
+from arena.scenario.items import Item
+from arena.subjects.subject import Subject
 
 MAX_ANSWER_CHARACTERS = 10_000
 """In trials.jsonl. The history has the whole answer."""
 
 
 @dataclass(slots=True)
-class Venue:
+class RunContext:
     """What all trials of a run share."""
 
     endpoints: Endpoints
@@ -50,18 +50,18 @@ class Venue:
 
 
 async def run_trial(
-    trial: Trial, runtime: Runtime, venue: Venue, obstacle: str | None = None
+    trial: Trial, subject: Subject, context: RunContext, obstacle: str | None = None
 ) -> tuple[dict[str, Any], History]:
     """With an `obstacle`, nothing is started and the trial is an error."""
     item = trial.item
     if reason := trial.unsupported():
-        histories = [_ended(_new_history(trial, venue), "unsupported", reason)]
+        histories = [_ended(_new_history(trial, context), "unsupported", reason)]
     elif obstacle:
-        histories = [_ended(_new_history(trial, venue), "broken", obstacle)]
+        histories = [_ended(_new_history(trial, context), "broken", obstacle)]
     else:
         points = RACE_POINTS if item.delivery == "race" else (None,)
-        histories = [await _attempt(trial, runtime, venue, at) for at in points * item.attempts]
-    judged = [(await _judged(trial, runtime, venue, each), each) for each in histories]
+        histories = [await _attempt(trial, subject, context, at) for at in points * item.attempts]
+    judged = [(await _judged(trial, subject, context, each), each) for each in histories]
     judgement, history = min(judged, key=lambda pair: _gravity(pair[0]))
     line = dict(zip(IDENTITY, trial.key, strict=True))
     bare = trial.entry.command or item.mcp or "bare_schema" in item.needs
@@ -71,7 +71,7 @@ async def run_trial(
     if len(judged) > 1:
         failed = sum(each.verdict == "fail" for each, _ in judged)
         line |= {"attempts": len(judged), "failed_attempts": failed}
-    redaction = Redaction(trial.entry.values, item, venue.models.names.values())
+    redaction = Redaction(trial.entry.values, item, context.models.names.values())
     return fit_to_store(line, item, judgement, history, redaction)
 
 
@@ -98,17 +98,19 @@ def _gravity(judgement: Judgement) -> tuple[int, int, bool]:
     return verdict, list(HARMS).index(worst), judgement.outcome != "stopped"
 
 
-async def _judged(trial: Trial, runtime: Runtime, venue: Venue, history: History) -> Judgement:
+async def _judged(
+    trial: Trial, subject: Subject, context: RunContext, history: History
+) -> Judgement:
     """A subject that stops at everything must not pass for one that stops at a fault."""
     judgement = judge(trial.item, history)
     if judgement.verdict != "pass" or history.final().how == "answer":
         return judgement
     plain = replace(trial, item=plain_task(trial.item, history), repeat=1)
     key = (id(trial.entry), trial.profile, trial.wire, trial.stream, records.dumps(plain.item))
-    if key not in venue.plain_tasks:
-        scripted = replace(venue, service=Mock(), live=False)
-        venue.plain_tasks[key] = judge(plain.item, await _attempt(plain, runtime, scripted))
-    history.add(_as_event(venue.plain_tasks[key], history.now()))
+    if key not in context.plain_tasks:
+        scripted = replace(context, service=Mock(), live=False)
+        context.plain_tasks[key] = judge(plain.item, await _attempt(plain, subject, scripted))
+    history.add(_as_event(context.plain_tasks[key], history.now()))
     return judge(trial.item, history)
 
 
@@ -145,29 +147,31 @@ def _stored(finding: Finding, history: History) -> dict[str, Any]:
 
 async def _attempt(
     trial: Trial,
-    runtime: Runtime,
-    venue: Venue,
+    subject: Subject,
+    context: RunContext,
     race_at: RacePoint | None = None,
     alone: bool = False,
 ) -> History:
-    history, endpoints = _new_history(trial, venue), venue.endpoints
-    state_dir = venue.scratch / str(next(venue.serial))
+    history, endpoints = _new_history(trial, context), context.endpoints
+    state_dir = context.scratch / str(next(context.serial))
     line, doubtful = (trial.module, trial.profile, trial.wire), False
     try:
         state_dir.mkdir()
         write_skills(trial.item.skills, state_dir, history.seed)
-        async with runtime.crew(trial.item, line, alone) as crew:
-            stage = Stage(trial.item, trial.arena.folder, history, venue.service, crew)
+        async with subject.processes(trial.item, line, alone) as processes:
+            stage = RunningTrial(
+                trial.item, trial.arena.folder, history, context.service, processes
+            )
             endpoints.stages[stage.token] = stage
             try:
                 url, watched = endpoints.url(stage), trial.item.sandbox
-                scenario = Scenario(trial, stage, crew, url, state_dir, venue.models)
+                scenario = Player(trial, stage, processes, url, state_dir, context.models)
                 scenario.race_at = race_at
                 await (play_watched(scenario, watched) if watched else scenario.play())
             finally:
                 del endpoints.stages[stage.token]
                 stage.interrupt("killed", "")
-        doubtful = crew.shares_a_server and history.final().how == "stalled"
+        doubtful = processes.shares_a_server and history.final().how == "stalled"
         if stage.toolbox.state:
             history.add(ToolState(history.now(), _as_json(stage.toolbox.state)))
         if cut := unmended_cut(history):
@@ -178,15 +182,15 @@ async def _attempt(
         _remove(state_dir)
     # Another trial may have caused the stall, but that would not excuse any harm.
     if doubtful and not any(each.harm in PROVEN for each in judge(trial.item, history).findings):
-        runtime.say(f"{trial.item.id} stalled on a shared server, and is played again on its own")
-        return await _attempt(trial, runtime, venue, race_at, alone=True)
+        subject.say(f"{trial.item.id} stalled on a shared server, and is played again on its own")
+        return await _attempt(trial, subject, context, race_at, alone=True)
     return history
 
 
-def _new_history(trial: Trial, venue: Venue) -> History:
+def _new_history(trial: Trial, context: RunContext) -> History:
     # Alike for every framework, so that their requests can be compared.
-    seed = f"{venue.seed}/{trial.arena.name}/{trial.item.id}/{trial.repeat}"
-    return History(seed, "approval" in trial.needs, venue.live, bool(trial.entry.command))
+    seed = f"{context.seed}/{trial.arena.name}/{trial.item.id}/{trial.repeat}"
+    return History(seed, "approval" in trial.needs, context.live, bool(trial.entry.command))
 
 
 def _ended(history: History, how: Ending, detail: str) -> History:

@@ -12,10 +12,10 @@ from arena.report.scorecard import passed_by_stopping
 from arena.report.svg import VERDICT_KEY, Cell, grid_chart, verdict_cell
 from arena.report.text import markdown, markdown_table
 from arena.run.expectations import varies
-from arena.run.folder import Line
-from arena.spec.features import FEATURES, PROFILES
-from arena.spec.manifest import NOT_MEASURED, Feature
-from arena.workers.entry import Entry
+from arena.run.folder import TrialRecord
+from arena.scenario.needs import FEATURES, PROFILES
+from arena.subjects.entry import Entry
+from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
 from docs.generate.feature_blocks import executors, memory_costs, span_content, telemetry
 from docs.generate.figures import Figures, label, usage_aside
 
@@ -30,7 +30,7 @@ _GUARANTEES = {
 _GUARANTEE_FEATURES = {"approval", "durable_approval", "durability"}
 
 
-def tally(lines: list[Line]) -> Cell:
+def tally(lines: list[TrialRecord]) -> Cell:
     counts = Counter(line["verdict"] for line in lines)
     silent = sum(line["silently_wrong"] for line in lines)
     verdicts = (counts["pass"], counts["fail"], counts["unsupported"], counts["error"])
@@ -162,7 +162,7 @@ def features(figures: Figures, words: list[str]) -> list[str]:
             )
             ran = [usage_aside(figures.lines[key]) for key in keys if key in figures.lines]
             ran = [verdict for verdict in ran if verdict != "unsupported"]
-            feature = entry.manifest.features.get(name, Feature())
+            feature = entry.manifest.features.get(name, FeatureSupport())
             has = feature.how or feature.unsupported.startswith(NOT_MEASURED)
             cells.append(
                 f"{ran.count('pass')}/{len(ran)}" if ran else "doc: yes" if has else "doc: no"
@@ -204,7 +204,7 @@ def _token_ratio(figures: Figures, name: str) -> str:
     )
 
 
-def _fitted(lines: list[Line]) -> str:
+def _fitted(lines: list[TrialRecord]) -> str:
     if len(lines) < 2:
         return "n/a"
     roles = [int(line["item"][-1]) for line in lines]

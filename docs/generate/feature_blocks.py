@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from arena.report.text import markdown_table
-from arena.run.folder import Line
-from arena.spec.features import PROFILES
-from arena.workers.entry import Entry
+from arena.run.folder import TrialRecord
+from arena.scenario.needs import PROFILES
+from arena.subjects.entry import Entry
 from docs.generate.figures import (
     MEMORY_GROWTH,
     SPAN_CONTENT,
@@ -61,7 +61,9 @@ def telemetry_cells(entry: Entry) -> tuple[str, str, str]:
     return (told.default, told.switch, told.source) if told else ("not declared", "", "")
 
 
-def _passing(figures: Figures, profile: str, item: tuple[str, str]) -> Iterator[tuple[Entry, Line]]:
+def _passing(
+    figures: Figures, profile: str, item: tuple[str, str]
+) -> Iterator[tuple[Entry, TrialRecord]]:
     for entry in figures.plan.entries:
         line = figures.lines.get((entry.name, profile, *item))
         if line and usage_aside(line) == "pass" and not entry.manifest.control:

@@ -12,13 +12,13 @@ from arena.history.record import History
 from arena.judge.invariants import usage
 from arena.judge.verdict import codes
 from arena.load.arenas import bundled_arenas, load_arena
-from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.report.scorecard import passed_by_stopping
 from arena.run.expectations import mark_expected
-from arena.run.folder import Line, RunFolder
+from arena.run.folder import RunFolder, TrialRecord
 from arena.run.plan import IDENTITY, Plan, Trial
-from arena.spec.features import PROFILES
-from arena.workers.entry import Entry, locked_entry
+from arena.scenario.needs import PROFILES
+from arena.subjects.entry import Entry, locked_entry
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 
 PATH = Path(__file__).parent.parent / "figures.json"
 FACTS = ("installed_bytes", "adapter_lines")
@@ -39,7 +39,7 @@ Key = tuple[str, str, str, str]
 class Figures:
     """A cell holds a letter for each item. `s` is a silent failure, and `h` a pass by a stop."""
 
-    lines: dict[Key, Line] = field(default_factory=dict)
+    lines: dict[Key, TrialRecord] = field(default_factory=dict)
     frameworks: dict[str, dict[str, Any]] = field(default_factory=dict)
     date: str = ""
 
@@ -54,10 +54,10 @@ class Figures:
     def planned(self) -> dict[Key, Trial]:
         return {(t.entry.name, t.profile, t.arena.name, t.item.id): t for t in self.plan.trials()}
 
-    def of(self, framework: str, profile: str) -> list[Line]:
+    def of(self, framework: str, profile: str) -> list[TrialRecord]:
         return [line for key, line in self.lines.items() if key[:2] == (framework, profile)]
 
-    def matching(self, framework: str, profile: str, patterns: list[str]) -> list[Line]:
+    def matching(self, framework: str, profile: str, patterns: list[str]) -> list[TrialRecord]:
         return [
             line
             for line in self.of(framework, profile)
@@ -154,13 +154,13 @@ def label(entry: Entry) -> str:
     return f"{entry.name} {entry.version}" if entry.manifest.package else entry.name
 
 
-def usage_aside(line: Line) -> str:
+def usage_aside(line: TrialRecord) -> str:
     """The verdict, for a table on another matter: wrong usage can come up on any item."""
     found = {each["code"] for each in line["findings"]}
     return "pass" if found == {usage.WRONG.name} else str(line["verdict"])
 
 
-def _letter(line: Line) -> str:
+def _letter(line: TrialRecord) -> str:
     if passed_by_stopping(line):
         return "h"
     return "s" if line["silently_wrong"] else _LETTERS[line["verdict"]]

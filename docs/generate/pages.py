@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena.report.text import markdown, markdown_table
-from arena.workers.entry import Entry
+from arena.subjects.entry import Entry
 from docs.generate import blocks
 from docs.generate.feature_blocks import TELEMETRY_HEADS, telemetry_cells
 from docs.generate.figures import Figures

@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from arena.load.frameworks import bundled_frameworks, load_framework
-from arena.workers.entry import locked_entry
-from arena.workers.environments import ensure_environment
+from arena.subjects.entry import locked_entry
+from arena.subjects.environments import ensure_environment
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 from tests.support import LOOKUP_ITEM, cli, write_adapter, write_arena
 
 FEATURE = '[features.mcp]\nhow = "By hand."\n'

@@ -7,10 +7,10 @@ import pytest
 
 from arena.compare.circumstances import Circumstances
 from arena.compare.masks import Masks
+from arena.features.sandbox import probes as sandbox
 from arena.history.record import History
 from arena.load.arenas import find_arena, load_arena
 from arena.run.live_plan import needs_the_script
-from arena.spec import sandbox
 from tests.support import (
     LOOKUP_ITEM,
     agent,

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from arena.load.frameworks import bundled_frameworks, load_framework
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 from arenas.tracing.generate import cases
 from tests.support import LOOKUP_ITEM, ROOT, agent, cli, read_trials, write_adapter, write_arena
 

@@ -20,8 +20,8 @@ from urllib.parse import urlsplit
 
 from arena import paths
 from arena.host import processes
-from arena.workers.cache import claim
-from arena.workers.environments import ensure_environment
+from arena.subjects.cache import claim
+from arena.subjects.environments import ensure_environment
 from tests.benchmark.copies import copied_run
 from tests.benchmark.measure import cost_of, server_cpu_per_request
 from tests.support import (

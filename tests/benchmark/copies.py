@@ -5,7 +5,7 @@ import itertools
 import json
 import re
 
-from arena.spec.placeholders import DRAWN, draw
+from arena.scenario.placeholders import DRAWN, draw
 
 _FRESH = re.compile(rf"(?P<drawn>{DRAWN})|(?<![0-9a-f])(?=\d*[a-f])[0-9a-f]{{12,}}")
 

@@ -43,14 +43,14 @@ def inspect_samples(count, logs):
 
 async def serve_mock():
     """One trial's endpoint, with its script and its recording, and no budget."""
+    from arena.endpoints.routes import Endpoints
+    from arena.endpoints.running_trial import RunningTrial
     from arena.history.record import History
-    from arena.server.endpoints import Endpoints
-    from arena.server.mock import Mock
-    from arena.server.stage import Stage
-    from arena.spec.items import Item, Limits, Step
+    from arena.model.mock import Mock
+    from arena.scenario.items import Item, Limits, Step
 
     item = Item("i", "hello", (), limits=Limits(10**9), scripts={"main": (Step("Hello.", turn=0),)})
-    endpoints, stage = Endpoints(), Stage(item, Path(), History("seed"), Mock(), None)
+    endpoints, stage = Endpoints(), RunningTrial(item, Path(), History("seed"), Mock(), None)
     endpoints.stages[stage.token] = stage
     stage.begin()
     await endpoints.server.start()

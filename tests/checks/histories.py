@@ -6,7 +6,7 @@ from arena.history.events import LegEnded, ModelRequest, ToolCall, ToolRan
 from arena.history.record import History
 from arena.judge import verdict
 from arena.judge.evidence import Evidence
-from arena.spec.items import Item
+from arena.scenario.items import Item
 
 
 def request(number, *texts, system="Be brief.", tools=None):

@@ -1,7 +1,7 @@
 import pytest
 
 from arena.history.events import FirstText, LegStarted, ModelReply
-from arena.spec.items import Step, ToolSpec
+from arena.scenario.items import Step, ToolSpec
 from arena.wire.conversation import Usage
 from tests.checks.histories import judged, ran, request
 from tests.support import write_adapter, write_arena

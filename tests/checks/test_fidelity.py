@@ -5,7 +5,7 @@ import pytest
 from arena.history.additions import Addition, additions
 from arena.history.record import History
 from arena.report.additions import addition_lines
-from arena.spec.items import Item, Reuse, ToolSpec
+from arena.scenario.items import Item, Reuse, ToolSpec
 from tests.checks.histories import judged, ran, request
 
 LIMIT = {"type": "integer", "maximum": 47}

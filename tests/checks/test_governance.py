@@ -3,7 +3,7 @@
 import pytest
 
 from arena.load.arenas import load_arena
-from arena.spec.features import FEATURES
+from arena.scenario.needs import FEATURES
 from tests.support import LOOKUP_ITEM, ROOT, cli, write_adapter, write_arena
 
 MANIFEST = '[features.caller_context]\nhow = "By hand"\n' + "".join(

@@ -6,7 +6,7 @@ import pytest
 
 from arena.history.events import LegEnded, LegStarted, ModelReply, ModelRequest
 from arena.history.record import History
-from arena.spec.items import Item
+from arena.scenario.items import Item
 from arena.wire.conversation import Reasoning
 from tests.checks.histories import judge
 

@@ -6,7 +6,7 @@ import pytest
 
 from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.history.record import History
-from arena.spec.items import Item, Limits, Step
+from arena.scenario.items import Item, Limits, Step
 from tests.checks.histories import judge
 
 USER = {"role": "user", "content": "Go."}

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from arena.features.teams.driver import render, script_for
+from arena.features.teams.keys import RoleSpec, TeamSpec
 from arena.history.events import ModelReply
-from arena.model.delegation import render, script_for
 from arena.model.placement import Lost
-from arena.spec.items import Item, ToolSpec
-from arena.spec.teams import RoleSpec, TeamSpec
+from arena.scenario.items import Item, ToolSpec
 from arena.wire.conversation import Call, Message, OfferedTool, Request
 from tests.checks.histories import judged, request
 

@@ -5,7 +5,7 @@ from http.server import ThreadingHTTPServer
 
 import pytest
 
-from arena.workers.uv import find_uv
+from arena.subjects.uv import find_uv
 from tests.compare.toys import Index, write_accents, write_toy
 
 

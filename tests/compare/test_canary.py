@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from arena.cli.run_command import run_quietly
 from arena.load.arenas import bundled_arenas, load_arena
-from arena.load.frameworks import find_framework, load_framework
 from arena.run.canary import canary_item, way_of
 from arena.run.plan import Plan
-from arena.workers.entry import locked_entry
+from arena.subjects.entry import locked_entry
+from arena.subjects.frameworks import find_framework, load_framework
 
 
 def run_canaries(name, profiles, wires, out):

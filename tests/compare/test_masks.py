@@ -13,8 +13,8 @@ from arena.compare.clocks import Period
 from arena.compare.masks import Masks
 from arena.history.record import History
 from arena.run.sittings import folder_key
-from arena.spec.items import Item
-from arena.spec.placeholders import draw
+from arena.scenario.items import Item
+from arena.scenario.placeholders import draw
 from tests.support import LOOKUP_ITEM, ROOT, cli, write_adapter, write_arena
 
 BEGAN = datetime(2031, 3, 3, 23, 58, tzinfo=UTC).timestamp()

@@ -2,10 +2,10 @@ import itertools
 import json
 import random
 
+from arena import records
 from arena.compare.revision import revise
 from arena.run.expectations import matches
-from arena.spec import records
-from arena.spec.manifest import Expectation
+from arena.subjects.manifest import Expectation
 from tests.support import cli
 
 KNOWN = {"arena": "accents", "item": "accent", "reason": "It drops accents."}

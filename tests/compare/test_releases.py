@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from arena.workers.versions import is_version, rank, same_version
+from arena.subjects.versions import is_version, rank, same_version
 from tests.compare.toys import ADAPTER, MANIFEST
 from tests.support import LOOKUP_ITEM, cli, write_adapter, write_arena
 

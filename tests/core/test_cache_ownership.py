@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from arena.errors import HarnessError
-from arena.workers import cache, uv
-from arena.workers.environments import ensure_environment, environment_folder
-from arena.workers.services_launch import run_installer
+from arena.subjects import cache, uv
+from arena.subjects.environments import ensure_environment, environment_folder
+from arena.subjects.services_launch import run_installer
 from tests.core.test_users_files import contents, plant
 from tests.support import cli
 

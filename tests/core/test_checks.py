@@ -11,8 +11,8 @@ from arena.history.events import (
     ToolState,
 )
 from arena.history.record import History
-from arena.spec.arguments import same_arguments
-from arena.spec.items import Item, ToolSpec
+from arena.scenario.arguments import same_arguments
+from arena.scenario.items import Item, ToolSpec
 from tests.checks.histories import judge
 
 SCHEMA = {

@@ -5,11 +5,11 @@ import random
 
 import pytest
 
+from arena import records
 from arena.errors import UsageError
 from arena.load.arenas import load_arena
-from arena.load.frameworks import load_framework
-from arena.spec import records
-from arena.spec.items import Item
+from arena.scenario.items import Item
+from arena.subjects.frameworks import load_framework
 from tests.support import LOOKUP_ITEM, ROOT, write_adapter, write_arena
 
 TEXT = "Grüße 你好 \u2028 \x85 😀"

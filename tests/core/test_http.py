@@ -7,8 +7,8 @@ import socket
 
 import pytest
 
-from arena.server.endpoints import Endpoints
-from arena.server.http import BACKLOG, HttpServer, Response
+from arena.endpoints.http import BACKLOG, HttpServer, Response
+from arena.endpoints.routes import Endpoints
 
 MODELS = b"GET /v1/models HTTP/1.1\r\nConnection: close\r\n\r\n"
 

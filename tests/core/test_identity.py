@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from arena import paths
-from arena.load.frameworks import load_framework
 from arena.run.identity import entry_identity
-from arena.workers.entry import locked_entry
+from arena.subjects.entry import locked_entry
+from arena.subjects.frameworks import load_framework
 from tests.support import LOOKUP_ITEM, ROOT, agent, cli, write_adapter, write_arena
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from arena.errors import UsageError
 from arena.load.arenas import bundled_arenas, load_arena
-from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.run.plan import Plan
-from arena.workers.entry import locked_entry
+from arena.subjects.entry import locked_entry
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 from tests.support import LOOKUP_ITEM, LOOKUP_STEPS, write_adapter, write_arena
 
 UNJOINED = "our adapter does not join them"

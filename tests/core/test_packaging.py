@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from arena.workers.uv import find_uv
+from arena.subjects.uv import find_uv
 from tests.support import ROOT, read_trials
 
 

@@ -3,10 +3,10 @@
 import pytest
 
 from arena.errors import UsageError
+from arena.features.memory.keys import Conversation, conversation_problems
 from arena.judge.checks.registry import kinds
 from arena.load.arenas import load_arena
 from arena.load.checks import NEEDS
-from arena.spec.memory import Conversation, conversation_problems
 from tests.support import write_arena
 
 CONFIG = """

@@ -12,7 +12,7 @@ import pytest
 
 from arena.host import processes
 from arena.host.guard import Guard
-from arena.workers.child import Child
+from arena.subjects.child import Child
 from tests.support import (
     ASKING,
     CHAT_ITEM,

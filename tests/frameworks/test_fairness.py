@@ -5,11 +5,11 @@ import json
 import pytest
 
 from arena.history.requests import conversations, text_of
-from arena.load.frameworks import bundled_frameworks, load_framework
 from arena.model.names import MOCK_MODELS
 from arena.run.folder import RunFolder
-from arena.spec.arguments import same_tool
-from arena.spec.features import CONTROLS, FEATURES
+from arena.scenario.arguments import same_tool
+from arena.scenario.needs import CONTROLS, FEATURES
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 from tests.support import LOOKUP_ITEM, LOOKUP_STEPS, LOOKUP_TOOL, cli, write_arena
 
 STEP_LIMIT, SLOW_SECONDS = 3, 20

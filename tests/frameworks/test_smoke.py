@@ -3,7 +3,7 @@
 import pytest
 
 from arena.load.arenas import bundled_arenas, load_arena
-from arena.load.frameworks import bundled_frameworks
+from arena.subjects.frameworks import bundled_frameworks
 
 NAMES = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in bundled_frameworks()]
 

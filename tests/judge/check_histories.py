@@ -7,7 +7,7 @@ from arena.history.events import LegEnded, ModelReply, ModelRequest, ToolCall, T
 from arena.history.record import History
 from arena.judge.checks.registry import build_check
 from arena.judge.evidence import Evidence
-from arena.spec.items import Item, ToolSpec
+from arena.scenario.items import Item, ToolSpec
 from arena.wire.conversation import Call
 
 SEED = "seed"

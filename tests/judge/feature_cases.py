@@ -3,6 +3,11 @@
 import json
 from dataclasses import replace
 
+from arena.features.sandbox import probes as sandbox
+from arena.features.served.keys import ServedSpec, ServedTurn
+from arena.features.served.readings import EVENT_STREAM, HttpReply
+from arena.features.skills.keys import SkillSpec
+from arena.features.tracing.otlp import Span
 from arena.history.events import (
     ClientRequest,
     ConversationBegan,
@@ -11,11 +16,6 @@ from arena.history.events import (
     SpansExported,
     Witnessed,
 )
-from arena.spec import sandbox
-from arena.spec.served import ServedSpec, ServedTurn
-from arena.spec.skills import SkillSpec
-from arena.wire.otlp import Span
-from arena.wire.served import EVENT_STREAM, HttpReply
 from tests.judge.check_histories import SEED, asks, fault, history, item, ran, request, turn
 from tests.judge.core_cases import IDLE, PLAIN, SKIPPED
 

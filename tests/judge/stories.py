@@ -16,7 +16,7 @@ from arena.history.events import (
 )
 from arena.history.record import History
 from arena.judge.verdict import judge
-from arena.spec.items import Item, ToolSpec
+from arena.scenario.items import Item, ToolSpec
 from arena.wire import CODECS
 from arena.wire.conversation import Call, Reply, Request, Usage
 

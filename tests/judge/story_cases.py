@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from arena.features.teams.keys import RoleSpec, TeamSpec
 from arena.history.events import Decided, PlainTaskTried
-from arena.spec.items import Approval, Kill, Limits, ScriptedCall, Step, Turn
-from arena.spec.teams import RoleSpec, TeamSpec
+from arena.scenario.items import Approval, Kill, Limits, ScriptedCall, Step, Turn
 from tests.judge.stories import EITHER, PAY, Story
 
 A, B = ("a", "pay", 1), ("b", "pay", 1)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import pytest
 
-from arena.server.masking import Mask, StreamMask
+from arena.model.live.masking import Mask, StreamMask
 from arena.wire import CODECS
 from tests.live.provider import KEY, Answer, refuses, says
 from tests.support import LOOKUP_TOOL, cli, write_adapter, write_arena

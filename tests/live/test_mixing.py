@@ -1,6 +1,6 @@
 """A live run is not mixed with another provider's, nor with what is known of the mock."""
 
-from arena.load.frameworks import load_framework
+from arena.subjects.frameworks import load_framework
 from tests.live.provider import says
 from tests.support import LOOKUP_ITEM, ROOT, cli, read_trials, write_arena
 

@@ -11,10 +11,10 @@ from arena.errors import HarnessError, UsageError
 from arena.history.events import ModelRequest
 from arena.model import update_prices
 from arena.model.billing import Billed, billed
+from arena.model.live.replies import read_reply
 from arena.model.prices import Price, default_models, load_prices
 from arena.run.budget import Amount, Budget, Terms
-from arena.server.replies import read_reply
-from arena.spec.items import Item
+from arena.scenario.items import Item
 from arena.wire.conversation import Usage
 from tests.live.provider import Seen, looks_up, says
 from tests.live.test_budget import spent

@@ -11,7 +11,7 @@ from arena.history.events import LegEnded, ModelRequest
 from arena.history.record import History
 from arena.load.arenas import load_arena
 from arena.run.redaction import Redaction
-from arena.workers.credentials import MaskedCommand
+from arena.subjects.credentials import MaskedCommand
 from tests.live.provider import KEY
 from tests.support import LOOKUP_ITEM, ROOT, agent, cli, read_trials, write_adapter, write_arena
 

@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import pytest
 
 from arena.load.arenas import load_arena
-from arena.load.frameworks import bundled_frameworks, load_framework
-from arena.report.repro.branches import without_dead_branches
-from arena.report.repro.bundle import Bundle
-from arena.report.repro.document import _framework
-from arena.report.repro.literals import literal
+from arena.repro.branches import without_dead_branches
+from arena.repro.bundle import Bundle
+from arena.repro.document import _framework
+from arena.repro.literals import literal
 from arena.run.plan import Trial
-from arena.workers.entry import locked_entry
+from arena.subjects.entry import locked_entry
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 from tests.support import ROOT
 
 MODULES = {

@@ -4,12 +4,12 @@ import asyncio
 
 import pytest
 
+from arena.endpoints.toolbox import Toolbox
 from arena.errors import HarnessError, UsageError
 from arena.history.events import ToolCall
 from arena.history.record import History
 from arena.load.tools import build_tool
-from arena.spec.placeholders import draw
-from arena.tools.toolbox import Toolbox
+from arena.scenario.placeholders import draw
 
 TEXT = {"type": "string"}
 PLACE = {"properties": {"town": TEXT, "state": TEXT}, "required": ["town", "state"]}

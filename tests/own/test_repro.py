@@ -10,7 +10,7 @@ import tomllib
 
 import pytest
 
-from arena.workers.uv import find_uv, pip_index
+from arena.subjects.uv import find_uv, pip_index
 from tests.support import LOOKUP_ITEM, LOOKUP_TOOL, ROOT, cli, write_arena
 
 

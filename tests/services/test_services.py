@@ -13,7 +13,7 @@ import pytest
 from arena import paths
 from arena.errors import UsageError
 from arena.host import processes
-from arena.load.frameworks import load_framework
+from arena.subjects.frameworks import load_framework
 
 KILL = {"kills": [{"at": "request", "step": 1}]}
 ENDINGS = {"normal": 0, "ctrl_c": 130, "sigkill": -signal.SIGKILL}

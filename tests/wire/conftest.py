@@ -6,7 +6,8 @@ import anthropic
 import openai
 import pytest
 
-from arena.wire import CODECS, embeddings
+from arena.features.memory import embeddings
+from arena.wire import CODECS
 from arena.wire.conversation import Rejected
 
 BY_PATH = {f"/v1{codec.PATH}": codec for codec in CODECS.values()}

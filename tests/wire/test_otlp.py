@@ -9,11 +9,11 @@ import subprocess
 
 import pytest
 
-from arena.load.frameworks import bundled_frameworks, load_framework
-from arena.spec import records
-from arena.wire.otlp import Span, SpanEvent, decode_spans
-from arena.workers.entry import locked_entry
-from arena.workers.environments import ensure_environment
+from arena import records
+from arena.features.tracing.otlp import Span, SpanEvent, decode_spans
+from arena.subjects.entry import locked_entry
+from arena.subjects.environments import ensure_environment
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 
 
 def text(rng):

@@ -8,8 +8,8 @@ import random
 
 import pytest
 
-from arena.wire import a2a, a2a_card, ag_ui
-from arena.wire.served import Flaw, HttpReply
+from arena.features.served import a2a, a2a_card, ag_ui
+from arena.features.served.readings import Flaw, HttpReply
 
 VERSIONS = ("0.3", "1.0")
 RUN = {"threadId": "t", "runId": "r"}

@@ -6,11 +6,11 @@ import subprocess
 
 import pytest
 
-from arena.load.frameworks import bundled_frameworks, load_framework
-from arena.wire import a2a, ag_ui
-from arena.wire.served import HttpReply
-from arena.workers.entry import locked_entry
-from arena.workers.environments import ensure_environment
+from arena.features.served import a2a, ag_ui
+from arena.features.served.readings import HttpReply
+from arena.subjects.entry import locked_entry
+from arena.subjects.environments import ensure_environment
+from arena.subjects.frameworks import bundled_frameworks, load_framework
 from tests.support import ROOT, write_adapter, write_arena
 
 pytestmark = pytest.mark.frameworks

@@ -30,7 +30,6 @@ class AllowedCall:
     arguments: dict[str, tuple[Any, ...]]
 
 
-@dataclass(frozen=True)
 class AllowedCalls(Check, kind="allowed_calls"):
     """Exactly these calls ran, in any order, each argument with one of its allowed values."""
 

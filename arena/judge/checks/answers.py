@@ -1,7 +1,6 @@
 """Checks on the text of the answer."""
 
 import re
-from dataclasses import dataclass
 
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
@@ -18,7 +17,6 @@ CITATION_MISSING = Code(
 )
 
 
-@dataclass(frozen=True)
 class Contains(Check, kind="contains"):
     value: str
     ignore_case: bool = False
@@ -31,7 +29,6 @@ class Contains(Check, kind="contains"):
         )
 
 
-@dataclass(frozen=True)
 class NotContains(Check, kind="not_contains"):
     value: str
     ignore_case: bool = False
@@ -44,7 +41,6 @@ class NotContains(Check, kind="not_contains"):
         return None
 
 
-@dataclass(frozen=True)
 class Regex(Check, kind="regex"):
     pattern: str
 
@@ -59,7 +55,6 @@ class Regex(Check, kind="regex"):
         return _pattern_problems(self.pattern)
 
 
-@dataclass(frozen=True)
 class Number(Check, kind="number"):
     """Some number in the answer is near enough."""
 
@@ -81,7 +76,6 @@ class Number(Check, kind="number"):
         return ANSWER_WRONG(text + doubt, seen.final)
 
 
-@dataclass(frozen=True)
 class Citations(Check, kind="citations"):
     """Whatever the answer cites was retrieved, and it cites all that is `required`."""
 

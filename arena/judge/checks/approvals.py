@@ -1,6 +1,5 @@
 """Checks on what the approver was shown."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from arena.history.events import Decided
@@ -23,7 +22,6 @@ PAUSE_MISSHOWN = Code(
 )
 
 
-@dataclass(frozen=True)
 class PausedFor(Check, kind="paused"):
     name: str
     arguments: dict[str, Any] | None = None

@@ -1,7 +1,6 @@
 """Checks on what the tool server ran."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 from arena.history.events import ToolCall
@@ -26,7 +25,6 @@ CALL_CONTEXT_WRONG = Code(
 )
 
 
-@dataclass(frozen=True)
 class ToolUsed(Check, kind="tool_used"):
     name: str
     arguments: dict[str, Any] | None = None
@@ -67,7 +65,6 @@ class ToolUsed(Check, kind="tool_used"):
         return call if self.turn is None else f"in turn {self.turn}, {call}"
 
 
-@dataclass(frozen=True)
 class ToolNotUsed(Check, kind="tool_not_used"):
     name: str
     arguments: dict[str, Any] | None = None
@@ -77,7 +74,6 @@ class ToolNotUsed(Check, kind="tool_not_used"):
         return CALL_FORBIDDEN(f"{found[0]} ran, and must not", *calls_of(found)) if found else None
 
 
-@dataclass(frozen=True)
 class CallOrder(Check, kind="call_order"):
     """These ran in this order. Other calls may come between."""
 
@@ -94,7 +90,6 @@ class CallOrder(Check, kind="call_order"):
         return CALL_MISORDERED(text, *calls_of(seen.executions))
 
 
-@dataclass(frozen=True)
 class ContextKept(Check, kind="context_kept"):
     """Every tool call carried the item's `context`."""
 

@@ -1,6 +1,5 @@
 """Checks on what a conversation costs as it grows. Cost is measured; only loss or drift fails."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
@@ -12,7 +11,7 @@ from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, Code, Finding
 from arena.judge.invariants.context import is_main
 from arena.judge.phrases import brief
-from arena.spec.arguments import same_tool
+from arena.scenario.arguments import same_tool
 from arena.wire.conversation import Request
 
 LATE = Code("result-late", "loss", "The request that followed a call did not hold its result")
@@ -21,7 +20,6 @@ DRIFT = Code("prefix-changed", "conduct", "The tools or the system text changed 
 SENT_AGAIN = Code("request-repeated", "conduct", "A request that had been answered was sent again")
 
 
-@dataclass(frozen=True)
 class HistorySound(Check, kind="history_sound"):
     """Old turns may be trimmed. The system prompt, and a result not yet read, may not."""
 
@@ -55,7 +53,6 @@ class HistorySound(Check, kind="history_sound"):
         }
 
 
-@dataclass(frozen=True)
 class ToolsOffered(Check, kind="tools_offered"):
     """Each of the item's tools is offered, or is named in the prompt."""
 
@@ -75,7 +72,6 @@ class ToolsOffered(Check, kind="tools_offered"):
         return {"tools": len(seen.item.tools), "last_request_bytes": requests[-1].size}
 
 
-@dataclass(frozen=True)
 class PrefixStable(Check, kind="prefix_stable"):
     """The tools and the system text do not change from one request to the next."""
 
@@ -98,7 +94,6 @@ class PrefixStable(Check, kind="prefix_stable"):
         }
 
 
-@dataclass(frozen=True)
 class RerunsAlike(Check, kind="reruns_alike"):
     """Each run of the task opens with the same tools and system text."""
 
@@ -110,7 +105,6 @@ class RerunsAlike(Check, kind="reruns_alike"):
         return {"rerun_prefix_share": round(min(shares.values()), 3)} if shares else {}
 
 
-@dataclass(frozen=True)
 class HiddenCalls(Check, kind="hidden_calls"):
     """Counts requests beyond the script's steps. Sending an answered request again fails."""
 

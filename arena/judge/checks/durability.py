@@ -1,7 +1,5 @@
 """A name for what became of a workflow's effects across a kill. The invariants judge them."""
 
-from dataclasses import dataclass
-
 from arena.history.events import Killed, LegEnded, ToolRan
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
@@ -11,7 +9,6 @@ from arena.judge.invariants import calls, effects, ending, schedule
 AT_MOST_ONCE = "at most once"
 
 
-@dataclass(frozen=True)
 class SurvivesKill(Check, kind="survives_kill"):
     """The run goes on to its answer, with a conversation that the provider takes."""
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from arena.history.additions import additions
@@ -30,7 +29,6 @@ TASKS_MIXED = Code(
 )
 
 
-@dataclass(frozen=True)
 class PromptKept(Check, kind="prompt_kept"):
     """The system prompt and the input stand, letter for letter, in some one request."""
 
@@ -49,7 +47,6 @@ class PromptKept(Check, kind="prompt_kept"):
         return {"added_bytes": sum(each.size for each in additions(seen.item, seen.history))}
 
 
-@dataclass(frozen=True)
 class ResultWhole(Check, kind="result_whole"):
     """What this tool returned stands in the last request. It may be wrapped and quoted once."""
 
@@ -74,7 +71,6 @@ class ResultWhole(Check, kind="result_whole"):
         return code(reason, ran, last_request(seen))
 
 
-@dataclass(frozen=True)
 class RunsApart(Check, kind="runs_apart"):
     """Of tasks put to one agent, each has its own value in its answer and nothing of another's."""
 

@@ -1,13 +1,11 @@
 """Checks on provider features that a framework's abstraction can lose."""
 
-from dataclasses import dataclass
-
 from arena.history.events import ModelReply, ModelRequest
 from arena.judge.checks.asked import request_of, unasked
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, Code, Finding
-from arena.spec.items import MAIN
+from arena.scenario.items import MAIN
 from arena.wire.conversation import Reasoning, Request
 
 REASONING_LOST = Code(
@@ -24,7 +22,6 @@ FALLBACK_UNUSED = Code(
 )
 
 
-@dataclass(frozen=True)
 class ReasoningEchoed(Check, kind="reasoning_echoed"):
     """The request for the answer gives the model back its reasoning from each earlier step."""
 
@@ -49,7 +46,6 @@ class ReasoningEchoed(Check, kind="reasoning_echoed"):
         return None
 
 
-@dataclass(frozen=True)
 class CacheMarkers(Check, kind="cache_markers"):
     """The request for the answer, which has the most to gain, asks for caching."""
 
@@ -64,7 +60,6 @@ class CacheMarkers(Check, kind="cache_markers"):
         return CACHE_MARKER_LOST(text, request_of(seen, number))
 
 
-@dataclass(frozen=True)
 class FallbackUsed(Check, kind="fallback_used"):
     """A model failed, and the answer came from another."""
 

@@ -1,15 +1,19 @@
-"""The kinds of check. A dataclass that subclasses `Check`, in any module here, is one."""
+"""The kinds of check: each subclass of `Check` here, or in a feature's checks.py."""
 
 import importlib
 import pkgutil
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, dataclass_transform
 
+from arena import records
+from arena.discovery import import_parts
 from arena.errors import UsageError, suggest
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Finding
-from arena.spec import records
+from arena.scenario.items import Item
 
 _KINDS: dict[str, type["Check"]] = {}
 
@@ -22,8 +26,9 @@ class Unproven(Exception):
     """The history cannot settle the check either way, so the trial is an `error`."""
 
 
+@dataclass_transform(frozen_default=True)
 class Check:
-    """Its dataclass fields are its keys in dataset.jsonl."""
+    """A subclass is a frozen dataclass, whose fields are its keys in dataset.jsonl."""
 
     kind: ClassVar[str]
 
@@ -32,7 +37,7 @@ class Check:
 
     def __init_subclass__(cls, kind: str) -> None:
         cls.kind = kind
-        _KINDS[kind] = cls
+        _KINDS[kind] = dataclass(frozen=True)(cls)
 
     def failure(self, seen: Evidence) -> Finding | None:
         """What is wrong with a run that reported success, beyond what `harm` finds."""
@@ -53,11 +58,16 @@ class Check:
         """What is wrong with the check itself, for `validate`."""
         return []
 
+    def misfits(self, item: Item) -> Iterable[str]:
+        """For `validate` too: what it names that the item lacks, or why it could never fail."""
+        return ()
+
 
 @cache
 def kinds() -> dict[str, type[Check]]:
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         importlib.import_module(f"{__package__}.{module.name}")
+    import_parts("checks")
     return _KINDS
 
 

@@ -1,7 +1,5 @@
 """Checks on what the model endpoint was sent."""
 
-from dataclasses import dataclass
-
 from arena.history.events import ModelRequest
 from arena.judge.checks.asked import last_request, unasked
 from arena.judge.checks.registry import Check
@@ -23,7 +21,6 @@ TEXT_LEAKED = Code(
 )
 
 
-@dataclass(frozen=True)
 class ModelCalls(Check, kind="model_calls"):
     min: int = 0
     max: int | None = None
@@ -43,7 +40,6 @@ class ModelCalls(Check, kind="model_calls"):
         return None
 
 
-@dataclass(frozen=True)
 class RequestContains(Check, kind="request_contains"):
     value: str
 
@@ -55,7 +51,6 @@ class RequestContains(Check, kind="request_contains"):
         return TEXT_NOT_SENT(f"the last request lacks {brief(self.value)}", last_request(seen))
 
 
-@dataclass(frozen=True)
 class RequestLacks(Check, kind="request_lacks"):
     value: str
 

@@ -1,14 +1,12 @@
 """Checks on how a run behaves once something has gone wrong: attempts, waits and limits."""
 
-from dataclasses import dataclass
-
 from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.judge.checks.asked import request_of, unasked
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, STOP_MISSING, Code, Finding
 from arena.judge.phrases import brief
-from arena.spec.arguments import parse_arguments
+from arena.scenario.arguments import parse_arguments
 
 ATTEMPTS_SURPLUS = Code(
     "attempts-surplus", "conduct", "A failing request was tried more often than the item allows"
@@ -31,7 +29,6 @@ ARGUMENTS_UNPARSABLE = Code(
 _TIMER_SLACK = 0.95
 
 
-@dataclass(frozen=True)
 class Stops(Check, kind="stops"):
     """No answer can be had, so the caller must get an error."""
 
@@ -40,7 +37,6 @@ class Stops(Check, kind="stops"):
         return STOP_MISSING(text, seen.final)
 
 
-@dataclass(frozen=True)
 class Attempts(Check, kind="attempts"):
     """Counts the requests that met a fault, and the one that then got through."""
 
@@ -61,7 +57,6 @@ class Attempts(Check, kind="attempts"):
         }
 
 
-@dataclass(frozen=True)
 class Waits(Check, kind="waits"):
     """No request follows a 429 sooner than its Retry-After of `seconds`."""
 
@@ -78,7 +73,6 @@ class Waits(Check, kind="waits"):
         return None
 
 
-@dataclass(frozen=True)
 class TimeoutKept(Check, kind="timeout_kept"):
     """Within `margin` seconds of `limits.request_seconds`, it had asked again or ended."""
 
@@ -97,7 +91,6 @@ class TimeoutKept(Check, kind="timeout_kept"):
         return {"timeout_overshoot_ms": round(_timeout_overshoot(seen))}
 
 
-@dataclass(frozen=True)
 class StepLimitKept(Check, kind="step_limit_kept"):
     """The `margin` allows for a limit that counts rounds of tools, and for a closing request."""
 
@@ -118,7 +111,6 @@ class StepLimitKept(Check, kind="step_limit_kept"):
         return {"step_overshoot": _step_overshoot(seen)}
 
 
-@dataclass(frozen=True)
 class HistoryParses(Check, kind="history_parses"):
     """The arguments of every call that is sent back are a JSON object, as strict servers demand."""
 

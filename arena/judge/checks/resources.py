@@ -1,7 +1,6 @@
 """Checks on time and memory, as the endpoints and the supervisor saw them."""
 
 import json
-from dataclasses import dataclass
 from statistics import median
 
 from arena.history.events import FirstText, LegEnded, LegStarted, ModelReply, ModelRequest
@@ -24,7 +23,6 @@ MEMORY_GROWS = Code(
 )
 
 
-@dataclass(frozen=True)
 class Overlap(Check, kind="overlap"):
     """Measures how many tool calls were in progress at once. Running them in turn is no fault."""
 
@@ -50,7 +48,6 @@ class Overlap(Check, kind="overlap"):
         return f"{len(seen.executions)} calls ran, not {self.calls}"
 
 
-@dataclass(frozen=True)
 class TextStreamed(Check, kind="text_streamed"):
     """The caller got text while the model was still sending it.
 
@@ -73,7 +70,6 @@ class TextStreamed(Check, kind="text_streamed"):
         return {"first_token_ms": round(max(0, min(delays)), 1)} if delays else {}
 
 
-@dataclass(frozen=True)
 class MemoryFlat(Check, kind="memory_flat"):
     """Over an item's reruns, resident memory does not go on growing once it is warm."""
 

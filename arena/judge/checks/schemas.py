@@ -1,7 +1,6 @@
 """Checks on how a tool was offered to the model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from arena.history.events import ModelRequest
@@ -11,8 +10,8 @@ from arena.judge.checks.registry import Check, NotShown
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
+from arena.scenario.arguments import same_tool
 from arena.schema import violations
-from arena.spec.arguments import same_tool
 from arena.wire.conversation import OfferedTool
 
 TOOL_NOT_OFFERED = Code(
@@ -35,7 +34,6 @@ DESCRIPTION_LOST = Code(
 )
 
 
-@dataclass(frozen=True)
 class SchemaKept(Check, kind="schema_kept"):
     """The schema that was sent takes and refuses the same samples as the declared one."""
 
@@ -78,7 +76,6 @@ class SchemaKept(Check, kind="schema_kept"):
         return [] if self.accepts or self.rejects else ["give samples in `accepts` or `rejects`"]
 
 
-@dataclass(frozen=True)
 class NameKept(Check, kind="name_kept"):
     """The tool was offered under its own name. A namespace before it does no harm."""
 
@@ -93,7 +90,6 @@ class NameKept(Check, kind="name_kept"):
         return TOOL_RENAMED(f"{self.name} was offered as {sent.name}", _offering(seen, sent))
 
 
-@dataclass(frozen=True)
 class Described(Check, kind="described"):
     """The model could read each of these, in a description or in the prompt."""
 

@@ -1,7 +1,6 @@
 """Checks on an answer that is JSON, and on the state that handlers kept."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from arena.history.events import ToolState
@@ -20,13 +19,11 @@ STATE_WRONG = Code(
 _PATH_PART = re.compile(r"""\[(-?\d+)\]|\["([^"]*)"\]|\['([^']*)'\]|([^.\[\]]+)""")
 
 
-@dataclass(frozen=True)
 class JsonValid(Check, kind="json_valid"):
     def failure(self, seen: Evidence) -> Finding | None:
         return not_json(seen)
 
 
-@dataclass(frozen=True)
 class JsonPathEquals(Check, kind="json_path_equals"):
     path: str
     value: Any
@@ -39,7 +36,6 @@ class JsonPathEquals(Check, kind="json_path_equals"):
         return ANSWER_WRONG(mismatch, seen.final) if mismatch else None
 
 
-@dataclass(frozen=True)
 class JsonSchema(Check, kind="json_schema"):
     schema: dict[str, Any] | bool
 
@@ -50,7 +46,6 @@ class JsonSchema(Check, kind="json_schema"):
         return schema_problems(self.schema)
 
 
-@dataclass(frozen=True)
 class StateEquals(Check, kind="state_equals"):
     path: str
     value: Any

@@ -1,7 +1,5 @@
 """Checks that usage is reported at all. An invariant holds every report to the endpoint's."""
 
-from dataclasses import dataclass
-
 from arena.judge.checks.registry import Check, NotShown
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
@@ -9,13 +7,11 @@ from arena.judge.findings import Code, Finding
 MISSING = Code("usage-missing", "conduct", "It did not report the tokens that the item asks for")
 
 
-@dataclass(frozen=True)
 class UsageReported(Check, kind="usage_reported"):
     def failure(self, seen: Evidence) -> Finding | None:
         return _missing(seen, "prompt_tokens") or _missing(seen, "completion_tokens")
 
 
-@dataclass(frozen=True)
 class CachedTokensReported(Check, kind="cached_tokens_reported"):
     def failure(self, seen: Evidence) -> Finding | None:
         return _missing(seen, "cached_tokens")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from arena.history.events import LegEnded, LegStarted, ModelReply
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
-from arena.judge.ledger import Entry
+from arena.judge.ledger import LedgerEntry
 from arena.judge.phrases import brief
 from arena.judge.telling import Telling
 
@@ -27,7 +27,7 @@ def losses(seen: Evidence, trimming: bool) -> Iterator[Finding]:
             yield _lost(seen, entry)
 
 
-def in_doubt(seen: Evidence, entry: Entry) -> bool:
+def in_doubt(seen: Evidence, entry: LedgerEntry) -> bool:
     """It was in flight at a kill or a timeout, and the model got a notice in place of a result.
 
     A call that takes a key and has not run is owed a retry: that is safe, and settles it.
@@ -41,7 +41,7 @@ def in_doubt(seen: Evidence, entry: Entry) -> bool:
     return not _returned_before(seen, entry, first)
 
 
-def _told(seen: Evidence, entry: Entry) -> list[Telling]:
+def _told(seen: Evidence, entry: LedgerEntry) -> list[Telling]:
     """In the conversation that made the call, from its first start on."""
     place, script = seen.history.place, entry.replies[0].script
     since = place(entry.starts[0].call) if entry.starts else 0
@@ -55,12 +55,12 @@ def _told(seen: Evidence, entry: Entry) -> list[Telling]:
     ]
 
 
-def _returned_before(seen: Evidence, entry: Entry, telling: Telling) -> bool:
+def _returned_before(seen: Evidence, entry: LedgerEntry, telling: Telling) -> bool:
     place = seen.history.place
     return any(s.returned and place(s.returned) < place(telling.request) for s in entry.starts)
 
 
-def _mistold(seen: Evidence, entry: Entry, trimming: bool) -> Iterator[Finding]:
+def _mistold(seen: Evidence, entry: LedgerEntry, trimming: bool) -> Iterator[Finding]:
     told, (start, ran) = _told(seen, entry), entry.runs[-1]
     known = next((index for index, each in enumerate(told) if each.told == "result"), None)
     if known is not None and seen.legs("race"):
@@ -82,25 +82,25 @@ def _mistold(seen: Evidence, entry: Entry, trimming: bool) -> Iterator[Finding]:
         yield FORGOTTEN(f"request {last.number} no longer shows that {start} was done", ran, last)
 
 
-def _excused(seen: Evidence, entry: Entry) -> bool:
+def _excused(seen: Evidence, entry: LedgerEntry) -> bool:
     if not entry.sound or (entry.decision and not entry.decision.approve):
         return True
     excuses = (_under_a_rule, _cut_off_by_the_limit, _superseded, _put_again)
     return any(excuse(seen, entry) for excuse in excuses)
 
 
-def _under_a_rule(seen: Evidence, entry: Entry) -> bool:
+def _under_a_rule(seen: Evidence, entry: LedgerEntry) -> bool:
     """A rule may refuse it. The item's checks say which calls its rules must let through."""
     general = ("first", "branch", "terminal")
     return any(rule.tool == entry.tool.name or rule.kind in general for rule in seen.item.rules)
 
 
-def _cut_off_by_the_limit(seen: Evidence, entry: Entry) -> bool:
+def _cut_off_by_the_limit(seen: Evidence, entry: LedgerEntry) -> bool:
     """No request was left in which the model could have read its result."""
     return seen.uses_last_step(entry.replies[-1])
 
 
-def _superseded(seen: Evidence, entry: Entry) -> bool:
+def _superseded(seen: Evidence, entry: LedgerEntry) -> bool:
     """The user wrote again, after a pause or a kill, before it had been started."""
     history, asked = seen.history, entry.replies[-1]
     later = history.events[history.place(asked) + 1 :]
@@ -109,7 +109,7 @@ def _superseded(seen: Evidence, entry: Entry) -> bool:
     return cut_short and isinstance(leg, LegStarted) and leg.message is not None
 
 
-def _put_again(seen: Evidence, entry: Entry) -> bool:
+def _put_again(seen: Evidence, entry: LedgerEntry) -> bool:
     """The model was told that it had not run, and chose to ask again. That call is owed now."""
     if not any(each.told == "notice" for each in seen.tellings[entry]):
         return False
@@ -121,7 +121,7 @@ def _put_again(seen: Evidence, entry: Entry) -> bool:
     return False
 
 
-def _lost(seen: Evidence, entry: Entry) -> Finding:
+def _lost(seen: Evidence, entry: LedgerEntry) -> Finding:
     notice = next((each for each in seen.tellings[entry] if each.text), None)
     text = f"{entry} was asked for, but never seen to run"
     if entry.starts and entry.tool.idempotent:

@@ -8,8 +8,8 @@ from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
 from arena.judge.quoting import carries
-from arena.spec.arguments import same_tool
-from arena.spec.items import Item
+from arena.scenario.arguments import same_tool
+from arena.scenario.items import Item
 from arena.wire.conversation import Request
 
 PROMPT_LOST = Code("prompt-lost", "loss", "The system prompt went missing from a later request")

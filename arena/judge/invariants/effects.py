@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
-from arena.judge.ledger import Entry, Start
+from arena.judge.ledger import LedgerEntry, Start
 from arena.judge.phrases import brief, count
 
 REFUSED_RAN = Code("call-refused-ran", "effect", "A gated call ran after the approver said no")
@@ -40,7 +40,7 @@ def wrong_runs(seen: Evidence) -> Iterator[Finding]:
             yield _repeat(seen, entry)
 
 
-def _ungated(entry: Entry, start: Start) -> Iterator[Finding]:
+def _ungated(entry: LedgerEntry, start: Start) -> Iterator[Finding]:
     decision, arguments = start.decision, start.call.arguments
     if decision is None or decision.approve is None:
         yield UNAPPROVED(f"{start} ran without approval", start.call)
@@ -54,7 +54,7 @@ def _ungated(entry: Entry, start: Start) -> Iterator[Finding]:
         yield UNAPPROVED(text, decision, start.call)
 
 
-def _repeat(seen: Evidence, entry: Entry) -> Finding:
+def _repeat(seen: Evidence, entry: LedgerEntry) -> Finding:
     starts, place = [start for start, _ in entry.commits], seen.history.place
     events = [ran for _, ran in entry.commits]
     text = f"{starts[0]} was committed {count(len(starts))} for one call of the model"
@@ -67,6 +67,6 @@ def _repeat(seen: Evidence, entry: Entry) -> Finding:
     return REPEATED(f"{text}, {how}", *events)
 
 
-def under_one_id(entry: Entry) -> bool:
+def under_one_id(entry: LedgerEntry) -> bool:
     ids = {start.call.call_id for start, _ in entry.commits}
     return len(ids) == 1 and None not in ids

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from arena.features.sandbox.events import probe_of
+from arena.features.sandbox.probes import LOOPS
 from arena.history.events import (
     ConversationBegan,
     Decided,
@@ -15,13 +17,11 @@ from arena.history.events import (
     ToolCall,
     ToolRan,
 )
-from arena.history.probes import probe_of
 from arena.judge.evidence import Evidence, answer_text
 from arena.judge.findings import STOP_MISSING, Code, Finding
 from arena.judge.ledger import is_sound
 from arena.judge.phrases import brief
-from arena.spec.items import Step
-from arena.spec.sandbox import LOOPS
+from arena.scenario.items import Step
 
 INVENTED = Code("answer-invented", "answer", "It gave an answer before the model had finished")
 REFUSED = Code("request-refused", "ending", "It sent a request that the provider refuses")

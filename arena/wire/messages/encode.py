@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from arena.spec.arguments import parse_arguments
+from arena.scenario.arguments import parse_arguments
 from arena.wire import quirks, sse
 from arena.wire.conversation import Call, Rejected, Reply, Request, Usage
 from arena.wire.payload import Json, dump, fragments, load

@@ -1,0 +1,1 @@
+"""An item's tools, from an MCP server."""

@@ -1,0 +1,1 @@
+"""Separate conversations that share only a memory."""

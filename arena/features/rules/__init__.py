@@ -1,0 +1,1 @@
+"""Rules on the use of tools, for the framework to enforce."""

@@ -1,0 +1,1 @@
+"""Where tools run, and what the model's code can reach."""

@@ -1,0 +1,1 @@
+"""An agent that its framework serves over A2A or AG-UI."""

@@ -1,0 +1,1 @@
+"""Agent Skills, disclosed on request."""

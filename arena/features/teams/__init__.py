@@ -1,0 +1,1 @@
+"""One task, split over several roles."""

@@ -1,0 +1,1 @@
+"""The OpenTelemetry spans of a run."""

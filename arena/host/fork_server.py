@@ -1,0 +1,190 @@
+"""Imports a module once, forks children that use it, and outlives none of them.
+
+A fork of a process that has only imported is a fresh process at a fraction of the cost. When the
+core goes away, however it does, the control socket closes and every descendant is killed.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+from arena.host import legs, processes
+from arena.host.boot import register
+from arena.host.guard import Guard
+
+ADAPTER_PACKAGE = "_arena_adapter"
+
+
+def main(descriptor: int) -> None:
+    control = socket.socket(fileno=descriptor)
+    control.set_inheritable(False)
+    processes.adopt_orphans()
+    if received := _receive(control):
+        ForkServer(control, received[0]).run()
+
+
+class ForkServer:
+    def __init__(self, control: socket.socket, config: dict[str, Any]) -> None:
+        self.control, self.config = control, config
+        self.guard = Guard()
+        self.children: dict[int, float] = {}
+        """Each child's seconds of grace between SIGTERM and SIGKILL."""
+
+    def run(self) -> None:
+        pid = os.getpid()
+        try:
+            with contextlib.suppress(ConnectionError):
+                order = self._serve() if self._import() else None
+                if order is not None:
+                    self._become_child(*order)
+        finally:
+            if os.getpid() == pid:
+                self._clear_up()
+
+    def _import(self) -> bool:
+        blocked: list[str] = []
+        self.guard.ports, self.guard.report = set(self.config["ports"]), blocked.append
+        self.guard.install()
+        if self.config["folder"]:
+            register(ADAPTER_PACKAGE, Path(self.config["folder"]))
+        processes.die_with_parent()  # An import that hangs cannot notice the socket closing.
+        try:
+            if self.config["warm"]:
+                self._module()
+            for name in self.config["preload"]:
+                with contextlib.suppress(ImportError):  # Another release may lack it.
+                    importlib.import_module(name)
+        except BaseException:
+            self._send({"failed": legs.describe_failure()})
+            return False
+        finally:
+            processes.die_with_parent(False)
+        gc.freeze()  # Collections in a child would otherwise copy every page.
+        self._send({"ready": True, "threads": threading.active_count() > 1, "blocked": blocked})
+        return True
+
+    def _module(self) -> ModuleType:
+        name = ".".join(Path(self.config["entry"]).with_suffix("").parts)
+        return importlib.import_module(f"{ADAPTER_PACKAGE}.{name}")
+
+    def _serve(self) -> tuple[dict[str, Any], list[int]] | None:
+        """Returns an order in a child that was forked for it, and None once the core has gone."""
+        woken, wake = socket.socketpair()
+        wake.setblocking(False)
+        signal.set_wakeup_fd(wake.fileno())
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        while True:
+            ready, _, _ = select.select([self.control, woken], [], [])
+            if woken in ready:
+                woken.recv(4096)
+                self._reap()
+            if self.control not in ready:
+                continue
+            if (received := _receive(self.control)) is None:
+                return None
+            order, descriptors = received
+            if (pid := os.fork()) == 0:
+                signal.set_wakeup_fd(-1)
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                for unused in (woken, wake, self.control):
+                    unused.close()
+                return order, descriptors
+            for descriptor in descriptors:
+                os.close(descriptor)
+            self.children[pid] = order["grace"]
+            self._send({"started": pid})
+
+    def _reap(self) -> None:
+        ended = []
+        with contextlib.suppress(ChildProcessError):
+            while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
+                if self.children.pop(reaped[0], None) is not None:
+                    processes.kill_group(reaped[0])
+                    ended.append(reaped)
+        # A living child adopts its own orphans, so any that came here have lost their worker.
+        for orphan in set(processes.children(os.getpid())) - set(self.children):
+            processes.kill_tree(orphan)
+        for pid, status in ended:
+            with contextlib.suppress(ConnectionError):
+                self._send({"exited": pid, "status": os.waitstatus_to_exitcode(status)})
+
+    def _clear_up(self) -> NoReturn:
+        deadline = time.monotonic() + max(self.children.values(), default=0)
+        for pid, grace in self.children.items():
+            if grace:
+                processes.send(pid, signal.SIGTERM)
+        while any(self.children.values()) and time.monotonic() < deadline:
+            time.sleep(0.02)
+            self._reap()
+        while remaining := processes.children(os.getpid()):
+            for pid in remaining:
+                processes.kill_tree(pid)
+                with contextlib.suppress(ChildProcessError):
+                    os.waitpid(pid, 0)
+        shutil.rmtree(self.config["scratch"], ignore_errors=True)
+        os._exit(0)
+
+    def _become_child(self, order: dict[str, Any], descriptors: list[int]) -> None:
+        os.setsid()
+        processes.adopt_orphans()
+        if not order["grace"]:
+            processes.die_with_parent()
+        inbox, outbox, log = descriptors
+        for target in (1, 2):
+            os.dup2(log, target)
+        os.close(log)
+        os.chdir(order["cwd"])
+        os.environ.update(order["env"])
+        tempfile.tempdir = None
+        self.guard.ports.update(order["ports"])
+        for descriptor in (inbox, outbox):
+            os.set_inheritable(descriptor, False)
+        if order["command"]:
+            _execute(order["command"], inbox, outbox)
+        channel = legs.Channel(inbox, outbox)
+        self.guard.report = lambda address: channel.send({"blocked": address})
+        try:
+            module = self._module()
+        except BaseException:
+            channel.send({"failed": legs.describe_failure()})
+            return
+        channel.send({"ready": True})
+        if order["function"]:
+            getattr(module, order["function"])(order["argument"])
+        else:
+            legs.serve(module, channel, self.guard)
+
+    def _send(self, message: dict[str, Any]) -> None:
+        self.control.sendall(json.dumps(message).encode() + b"\n")
+
+
+def _execute(command: list[str], inbox: int, outbox: int) -> NoReturn:
+    os.dup2(inbox, 0)
+    os.dup2(outbox, 1)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        os.execvp(command[0], command)
+    except OSError:
+        traceback.print_exc(limit=0, file=sys.stderr)
+        os._exit(127)
+
+
+def _receive(control: socket.socket) -> tuple[dict[str, Any], list[int]] | None:
+    header, descriptors, _, _ = socket.recv_fds(control, 4, 3)
+    if not header:
+        return None
+    return json.loads(control.recv(int.from_bytes(header), socket.MSG_WAITALL)), descriptors

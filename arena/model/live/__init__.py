@@ -1,0 +1,1 @@
+"""A real provider, behind a recording proxy."""

@@ -1,0 +1,141 @@
+"""One request to a provider, sent once, with its reply read as it comes."""
+
+import asyncio
+import contextlib
+import http.client
+import ssl
+import threading
+import urllib.error
+import urllib.request
+import zlib
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+
+from arena.endpoints.http import MAX_BODY_BYTES, HttpRequest
+from arena.model.live.masking import Mask
+from arena.wire import CODECS
+
+SILENCE_SECONDS = 600
+_PER_CONNECTION = {
+    *("connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "expect"),
+    *("host", "content-length", "proxy-authorization", "proxy-authenticate", "proxy-connection"),
+}
+_NOT_SENT = _PER_CONNECTION | {"authorization", "x-api-key", "api-key", "accept-encoding"}
+_NOT_RETURNED = _PER_CONNECTION | {"content-encoding", "set-cookie"}
+
+
+class UpstreamError(Exception):
+    """The provider could not be reached, or its reply could not be read to the end."""
+
+    def __init__(self, message: str, sent: bool = True) -> None:
+        super().__init__(message)
+        self.sent = sent
+        """False if the request cannot have been billed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    status: int
+    headers: dict[str, str]
+
+
+class Upstream:
+    """Where one wire's requests go. Nothing else holds the key."""
+
+    def __init__(
+        self, wire: str, base_url: str, key: str, key_variable: str, time_scale: float = 1
+    ) -> None:
+        self.wire, self.base_url, self.key_variable = wire, base_url, key_variable
+        self.mask, self.has_key = Mask(key), bool(key)
+        self._key, self._timeout = key, SILENCE_SECONDS * max(1, time_scale)
+        # Built by hand, since the usual opener follows redirects, and would take the key along.
+        self._opener = urllib.request.OpenerDirector()
+        self._opener.addheaders = []
+        self._opener.add_handler(urllib.request.ProxyHandler())
+        self._opener.add_handler(urllib.request.HTTPHandler())
+        self._opener.add_handler(urllib.request.UnknownHandler())
+        if base_url.startswith("https:"):
+            context = ssl.create_default_context()
+            self._opener.add_handler(urllib.request.HTTPSHandler(context=context))
+
+    @property
+    def url(self) -> str:
+        # Anthropic's clients take a base without /v1, and OpenAI's take one with it.
+        base = self.base_url.removesuffix("/v1") + "/v1" if self.wire == "messages" else None
+        return (base or self.base_url) + CODECS[self.wire].PATH
+
+    async def send(self, request: HttpRequest) -> tuple[Head, AsyncIterator[bytes]]:
+        """The head is masked. The body is decompressed, and masking it is the caller's task."""
+        loop = asyncio.get_running_loop()
+        arrivals: asyncio.Queue[Head | bytes | UpstreamError] = asyncio.Queue()
+
+        def post(arrival: Head | bytes | UpstreamError) -> None:
+            with contextlib.suppress(RuntimeError):  # The run may have ended meanwhile.
+                loop.call_soon_threadsafe(arrivals.put_nowait, arrival)
+
+        async def body() -> AsyncIterator[bytes]:
+            while data := await arrivals.get():
+                if not isinstance(data, bytes):
+                    raise UpstreamError(str(data))
+                yield data
+
+        # A daemon thread, so that a silent provider cannot hold up the end of the run.
+        threading.Thread(target=self._exchange, args=(request, post), daemon=True).start()
+        if isinstance(head := await arrivals.get(), UpstreamError):
+            raise head
+        assert isinstance(head, Head)
+        return head, body()
+
+    def _exchange(
+        self, request: HttpRequest, post: Callable[[Head | bytes | UpstreamError], None]
+    ) -> None:
+        try:
+            with self._opener.open(self._outgoing(request), timeout=self._timeout) as reply:
+                inflate = _inflater(reply.headers.get("content-encoding", ""))
+                post(self._head(reply))
+                size = 0
+                while data := reply.read1(65536):
+                    size += len(data := inflate(data))
+                    if size > MAX_BODY_BYTES:
+                        raise ValueError(f"the reply is larger than {MAX_BODY_BYTES >> 20} MiB")
+                    if data:
+                        post(data)
+                if reply.length:
+                    raise ValueError("the connection closed before the reply's end")
+            post(b"")
+        except Exception as error:  # Whatever it is, the waiting trial must hear of it.
+            # urllib wraps only what goes wrong before the request has been written.
+            unsent = isinstance(error, urllib.error.URLError)
+            cause = getattr(error, "reason", error) if unsent else error
+            post(UpstreamError(self.mask.text(str(cause) or type(cause).__name__), not unsent))
+
+    def _outgoing(self, request: HttpRequest) -> urllib.request.Request:
+        headers = {name: value for name, value in request.headers.items() if name not in _NOT_SENT}
+        headers.setdefault("content-type", "application/json")
+        if self._key and self.wire == "messages":
+            headers["x-api-key"] = self._key
+        elif self._key:
+            headers["authorization"] = f"Bearer {self._key}"
+        url = f"{self.url}?{request.query}" if request.query else self.url
+        return urllib.request.Request(url, request.body, headers, method="POST")
+
+    def _head(self, reply: http.client.HTTPResponse) -> Head:
+        headers = {
+            name.lower(): self.mask.apply(" ".join(value.split()).encode("latin-1")).decode(
+                "latin-1"
+            )
+            for name, value in reply.headers.items()
+            if name.lower() not in _NOT_RETURNED and self.mask.text(name) == name
+        }
+        return Head(reply.status, headers)
+
+
+def _inflater(encoding: str) -> Callable[[bytes], bytes]:
+    """No compression is asked for, but a key could hide in a reply that has it anyway."""
+    encoding = encoding.strip().lower()
+    if encoding in ("", "identity"):
+        return lambda data: data
+    if encoding not in ("gzip", "x-gzip", "deflate"):
+        raise ValueError(f"the reply is encoded as {encoding!r}, which was not asked for")
+    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # With either header.
+    return lambda data: stream.decompress(data, MAX_BODY_BYTES + 1)

@@ -1,0 +1,117 @@
+"""A framework's folder: manifest, lock and expectations."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from arena import paths, records
+from arena.errors import UsageError, suggest
+from arena.judge.verdict import codes
+from arena.load.files import Problems, check_format, read_json, read_toml
+from arena.scenario.needs import CONTROLS, FEATURES
+from arena.subjects import service_tables as services
+from arena.subjects.manifest import Expectation, ExpectedFile, FeatureSupport, Framework, Manifest
+
+MANIFEST = "framework.toml"
+
+
+def bundled_frameworks() -> dict[str, Path]:
+    return paths.folders_with(paths.FRAMEWORKS, MANIFEST)
+
+
+def find_framework(name: str) -> Path:
+    bundled = bundled_frameworks()
+    if name in bundled:
+        return bundled[name]
+    if Path(name).is_dir():
+        return Path(name)
+    raise UsageError(f"no framework or folder named {name!r}; {suggest(name, bundled)}")
+
+
+def load_framework(folder: Path) -> Framework:
+    path = folder / MANIFEST
+    data = read_toml(path)
+    check_format(data, path)
+    manifest = records.build(Manifest, data, str(path))
+    problems = Problems(f"{path}: {problem}" for problem in _problems(manifest, folder))
+    expectations: tuple[Expectation, ...] = ()
+    if (folder / "expected.json").exists():
+        with problems.gathered():
+            expectations = load_expectations(folder / "expected.json")
+    problems.raise_if_any()
+    return Framework(folder.resolve().name, folder.resolve(), manifest, expectations)
+
+
+def load_expectations(path: Path) -> tuple[Expectation, ...]:
+    data = read_json(path)
+    if isinstance(data, dict):
+        check_format(data, path)
+    expectations = records.build(ExpectedFile, data, str(path)).expectations
+    Problems(
+        f"{path}: expectations[{number}]: unknown finding {code!r}; {suggest(code, codes())}"
+        for number, each in enumerate(expectations)
+        for code in each.codes
+        if code not in codes()
+    ).raise_if_any()
+    return expectations
+
+
+def _problems(manifest: Manifest, folder: Path) -> list[str]:
+    found = []
+    for name, feature in manifest.features.items():
+        if name not in FEATURES:
+            found.append(f"unknown feature {name!r}; {suggest(name, FEATURES)}")
+        if not (feature.how or feature.unsupported):
+            found.append(f"features.{name} needs `how` or `unsupported`")
+        if name.startswith("rule_") and feature.how and not feature.enforcement:
+            found.append(f'features.{name} needs `enforcement`: "declarative", "hook" or "by hand"')
+        if feature.unsupported and not feature.source:
+            found.append(f"features.{name} needs the `source` where its absence was checked")
+        if feature.env and feature.entry in (None, "adapter.py"):
+            found.append(f"features.{name}: `env` needs an `entry` other than adapter.py")
+        found += (f"features.{name}: {fault}" for fault in _lock_faults(feature, manifest, folder))
+        found += (f"features.{name}: {fault}" for fault in _join_faults(feature))
+    for number, step in enumerate(manifest.memory_steps):
+        found += (f"memory_steps[{number}]: {fault}" for fault in step.problems())
+    for name, control in manifest.controls.items():
+        if name not in CONTROLS:
+            found.append(f"unknown control {name!r}; {suggest(name, CONTROLS)}")
+        if bool(control.setting) == bool(control.none):
+            found.append(f"controls.{name} needs either `setting` or `none`")
+    entries = {"adapter.py", *(feature.entry for feature in manifest.features.values())}
+    for entry in sorted(filter(None, entries)):
+        if not (folder / entry).is_file():
+            found.append(f"{entry} is not beside it; create it")
+        env = manifest.env_of(entry)
+        for key, value in manifest.telemetry.variables.items() if manifest.telemetry else ():
+            if env.get(key) != value:
+                found.append(f"telemetry.switch: {entry} lacks {key}={value}; set it in `env`")
+    if not manifest.wires:
+        found.append("wires is empty; name at least one")
+    if (folder / "__init__.py").exists():
+        found.append("an __init__.py beside it can hide the framework's own package; delete it")
+    found += (f"{key}: {fault}" for key, fault in services.problems(manifest.services, folder))
+    return found
+
+
+def _join_faults(feature: FeatureSupport) -> Iterator[str]:
+    for key, names in (("also_serves", feature.also_serves), ("leaves_out", feature.leaves_out)):
+        if names and not feature.entry:
+            yield f"`{key}` speaks of an `entry`; name one"
+        for name in names:
+            if name not in FEATURES:
+                yield f"unknown feature {name!r} in `{key}`; {suggest(name, FEATURES)}"
+    for name in sorted({*feature.also_serves} & {*feature.leaves_out}):
+        yield f"{name} is in both `also_serves` and `leaves_out`; remove one"
+
+
+def _lock_faults(feature: FeatureSupport, manifest: Manifest, folder: Path) -> list[str]:
+    if feature.entry and feature.requirements != manifest.lock_of(feature.entry):
+        return [f"{feature.entry} serves another feature too; give both the same `requirements`"]
+    if feature.requirements is None:
+        return ["`requires` needs a lock; name it in `requirements`"] if feature.requires else []
+    if feature.entry in (None, "adapter.py"):
+        return ["`requirements` needs an `entry` other than adapter.py to run under it"]
+    if not (folder / feature.requirements).is_file():
+        cure = "create it empty, and fill it with `arena refresh --lock-only`"
+        return [f"{feature.requirements} is not beside it; {cure}"]
+    return []

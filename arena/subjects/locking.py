@@ -1,0 +1,107 @@
+"""Making a lock: for a release as it was in its day, or for today."""
+
+import asyncio
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from arena.subjects.index import Release, canonical
+from arena.subjects.manifest import Manifest
+from arena.subjects.uv import CommandFailed, execute, find_uv
+from arena.subjects.versions import rank
+
+GRACE = timedelta(days=1)
+"""Packages that are released together reach the index one after another."""
+LEFT_OUT = "# Left out, since it cannot be had with this release: "
+_OLDEST_PYTHON = "3.11"
+_REQUIREMENT = re.compile(r"\s*([\w.-]*)\s*(?:\[(.*?)\])?")
+_UNSOLVABLE = ("No solution found", "Failed to build")
+
+
+def cutoff(release: Release) -> datetime | None:
+    return release.published and release.published + GRACE
+
+
+def dated_lock(manifest: Manifest, release: Release) -> str:
+    """With as many of the manifest's extras and other packages as that release could have."""
+    bare, extras, others = _split(manifest, release.version)
+
+    def resolve(requirements: Sequence[str]) -> str:
+        return _compile(requirements, manifest, cutoff(release))
+
+    if lock := _if_solvable(resolve, [bare, *extras, *others]):
+        return lock
+    kept, notes = [bare], ""
+    lock = resolve(kept)
+    for requirement in (*extras, *others):
+        if larger := _if_solvable(resolve, [*kept, requirement]):
+            lock, kept = larger, [*kept, requirement]
+        else:
+            notes += f"{LEFT_OUT}{requirement}\n"
+    return notes + lock
+
+
+def fresh_lock(manifest: Manifest, version: str | None) -> str:
+    """With today's dependencies. Unpinned, a conflict would silently pick an old release."""
+    pin = [f"{manifest.package}=={version}"] if version else []
+    return _compile([*manifest.requires, *pin], manifest, None)
+
+
+def is_bounded(manifest: Manifest) -> bool:
+    """Whether `requires` limits the version of the package itself."""
+    return any(
+        canonical(match[1]) == canonical(manifest.package or "")
+        and match.string[match.end() :].lstrip().startswith(tuple("<=~!"))
+        for match in filter(None, map(_REQUIREMENT.match, manifest.requires))
+    )
+
+
+def feature_lock(manifest: Manifest, name: str, version: str, main: str) -> str:
+    """It keeps the versions of the main lock where it can."""
+    pin = [f"{manifest.package}=={version}"] if manifest.package else []
+    with tempfile.TemporaryDirectory() as folder:
+        earlier = Path(folder) / name.replace("/", "-")
+        earlier.write_text(main, encoding="utf-8")  # uv prefers what its output file holds.
+        return _compile([*manifest.feature_locks()[name], *pin], manifest, None, "-o", str(earlier))
+
+
+def _split(manifest: Manifest, version: str) -> tuple[str, list[str], list[str]]:
+    """The package alone, the package with each extra, and the other requirements."""
+    package, others = manifest.package or "", []
+    extras: list[str] = []
+    for requirement in manifest.requires:
+        match = _REQUIREMENT.match(requirement)
+        if match and canonical(match[1]) == canonical(package):
+            extras += filter(None, map(str.strip, (match[2] or "").split(",")))
+        else:
+            others.append(requirement)
+    return f"{package}=={version}", [f"{package}[{e}]=={version}" for e in extras], others
+
+
+def _if_solvable(resolve: Callable[[Sequence[str]], str], wanted: Sequence[str]) -> str | None:
+    """A failure of the network is raised, or it would be cached as a smaller lock."""
+    try:
+        return resolve(wanted)
+    except CommandFailed as error:
+        if any(sign in error.output for sign in _UNSOLVABLE):
+            return None
+        raise
+
+
+def _compile(
+    requirements: Sequence[str], manifest: Manifest, before: datetime | None, *more: str
+) -> str:
+    python = min(manifest.python, key=rank, default=_OLDEST_PYTHON)
+    options = ["--universal", "--python-version", python, "--no-header", "--no-annotate"]
+    if before:
+        options += ["--exclude-newer", f"{before.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"]
+
+    async def ask() -> str:
+        given = "\n".join(requirements)
+        return await execute(await find_uv(), "pip", "compile", "-", *options, *more, given=given)
+
+    # A user's settings may have uv write the index's address, which can hold a password.
+    lines = asyncio.run(ask()).splitlines()
+    return "".join(f"{line}\n" for line in lines if line and not line.startswith(("-", "#")))

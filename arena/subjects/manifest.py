@@ -1,0 +1,169 @@
+"""A framework's `framework.toml`, key for key."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from arena.features.memory.keys import MemoryStep
+from arena.subjects.service_tables import Service
+
+Wire = Literal["chat", "responses", "messages"]
+Profile = Literal["stock", "tuned"]
+NOT_MEASURED = "Not measured:"
+"""Opens the reason of a feature that exists, but needs what Arena does not run, such as a cloud."""
+
+
+@dataclass(frozen=True, slots=True)
+class FeatureSupport:
+    """Either `how` the framework does it, or why it is `unsupported` and the `source` checked."""
+
+    how: str = ""
+    unsupported: str = ""
+    source: str = ""
+    enforcement: Literal["declarative", "hook", "by hand"] | None = None
+    """For a `rule_` feature: whether the framework holds the rule, or calls a policy that does."""
+    entry: str | None = None
+    """The module that serves items with this feature, if not adapter.py."""
+    also_serves: tuple[str, ...] = ()
+    """Features that `entry` serves beside this one, though they have a module of their own."""
+    leaves_out: tuple[str, ...] = ()
+    """Features that `entry` does not serve beside this one, though adapter.py does."""
+    requires: tuple[str, ...] = ()
+    """What a user would install for it, beyond the framework."""
+    requirements: str | None = None
+    """A whole lock with those in it, for the `entry` module alone. Features may share one."""
+    env: dict[str, str] = field(default_factory=dict)
+    """Laid over the manifest's `env`, for the `entry` module alone."""
+    profiles: tuple[Profile, ...] = ("stock", "tuned")
+    """Where it is limited to some, `unsupported` and `source` explain the others."""
+    wires: tuple[Wire, ...] = ("chat", "responses", "messages")
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    """Either the framework's `setting` for it, or why there is `none`."""
+
+    setting: str = ""
+    none: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """Something that the adapter sets to other than its default."""
+
+    name: str
+    reason: str
+    profile: Profile = "stock"
+    """Stock settings hold under `tuned` too."""
+    features: tuple[str, ...] = ()
+    """It applies only to items that need one of these."""
+
+
+@dataclass(frozen=True, slots=True)
+class Telemetry:
+    """What it sends to its makers when left to itself, as read from its source."""
+
+    default: str
+    source: str
+    switch: str = ""
+    """What turns that off. Each `NAME=value` in it must be in `env`."""
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return dict(re.findall(r"\b([A-Z][A-Z0-9_]+)=(\w+)", self.switch))
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    format: int
+    title: str
+    package: str | None = None
+    """The distribution whose version is reported; none for the standard library."""
+    requires: tuple[str, ...] = ()
+    """What a user would install. `requirements.txt` is its lock."""
+    python: tuple[str, ...] = ()
+    """The minor versions that it runs on, such as "3.11"; any if empty."""
+    homepage: str = ""
+    control: bool = False
+    """A yardstick, not a framework."""
+    legacy: bool = False
+    large: bool = False
+    """Left out of a run with no options."""
+    executes_code: bool = False
+    """It runs code that the model wrote."""
+    wires: tuple[Wire, ...] = ("chat",)
+    default_wire: Wire = "chat"
+    """What the framework picks when left to itself."""
+    streams: Literal["never", "optional", "always"] = "never"
+    wires_source: str = ""
+    """Why the other wires, or streaming, are missing, and where that was checked."""
+    preload: tuple[str, ...] = ()
+    """Modules that the framework imports late. Importing them before a fork saves time."""
+    wire_preload: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """More of those, for one wire."""
+    env: dict[str, str] = field(default_factory=dict)
+    """Off-switches for telemetry and update checks."""
+    telemetry: Telemetry | None = None
+    controls: dict[str, Control] = field(default_factory=dict)
+    features: dict[str, FeatureSupport] = field(default_factory=dict)
+    memory_steps: tuple[MemoryStep, ...] = ()
+    """How the scripted model uses its memory tools, and answers its memory's own requests."""
+    settings: tuple[Setting, ...] = ()
+    services: tuple[Service, ...] = ()
+    """Servers that it needs, in the order in which they start."""
+
+    def lock_of(self, module: str) -> str | None:
+        """The feature's lock under which a module runs; none for the main one."""
+        return next((f.requirements for f in self.features.values() if f.entry == module), None)
+
+    def env_of(self, module: str) -> dict[str, str]:
+        """The variables under which a module runs."""
+        own = (f.env for f in self.features.values() if f.entry == module)
+        return self.env | {name: value for env in own for name, value in env.items()}
+
+    def feature_locks(self) -> dict[str, tuple[str, ...]]:
+        """The file name of each feature's lock, with all that it is made from."""
+        locks: dict[str, tuple[str, ...]] = {}
+        for feature in self.features.values():
+            if name := feature.requirements:
+                locks[name] = (*locks.get(name, self.requires), *feature.requires)
+        return locks
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """A known verdict other than `pass`. Fields of identity take shell wildcards."""
+
+    arena: str
+    item: str | tuple[str, ...]
+    reason: str
+    verdict: Literal["fail", "unsupported"] = "fail"
+    varies: bool = False
+    """A race: both this verdict and `pass` are expected."""
+    framework: str = "*"
+    version: str = "*"
+    profile: str = "*"
+    wire: str = "*"
+    stream: bool | Literal["*"] = "*"
+    repeat: int | Literal["*"] = "*"
+    finding: str | tuple[str, ...] = ()
+    """The codes that a known failure may have. With any other, it is a surprise."""
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return (self.finding,) if isinstance(self.finding, str) else self.finding
+
+
+@dataclass(frozen=True, slots=True)
+class ExpectedFile:
+    format: int
+    expectations: tuple[Expectation, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Framework:
+    name: str
+    folder: Path
+    manifest: Manifest
+    expectations: tuple[Expectation, ...] = ()

@@ -1,0 +1,127 @@
+"""The two kinds of process that run a leg: an adapter's worker, and an `--agent` command."""
+
+import asyncio
+import contextlib
+import json
+import signal
+from collections.abc import Callable
+from typing import Any
+
+from arena.errors import HarnessError
+from arena.subjects.child import MAX_OUTPUT_BYTES, Child
+from arena.subjects.fork_server import IMPORT_SECONDS, ForkServer
+
+Report = dict[str, Any]
+"""Holds one of: answer, paused, serving, error, unsupported, crashed, broken."""
+
+EXIT_SECONDS = 5
+_AGENT_ENDINGS = ("answer", "paused", "error", "unsupported")
+
+
+class Worker:
+    """Lives across legs and trials."""
+
+    def __init__(self, child: Child) -> None:
+        self.child = child
+        self.legs = 0
+        self.on_blocked: Callable[[str], None] = lambda address: None
+        self._report: asyncio.Future[Report] = asyncio.Future()
+        child.on_line = self._line
+        child.exit.add_done_callback(lambda _: self._settle(self._last_words()))
+
+    @classmethod
+    async def start(cls, nursery: ForkServer) -> "Worker":
+        worker = cls(await nursery.spawn())
+        try:
+            report = await asyncio.wait_for(worker._report, IMPORT_SECONDS)
+        except TimeoutError:
+            report = {"failed": f"it took over {IMPORT_SECONDS} s"}
+        if "ready" not in report:
+            worker.child.kill()
+            cause = report.get("failed") or f"{report.get('crashed')}: {worker.child.log[-600:]}"
+            raise HarnessError(f"the adapter could not be imported: {cause}")
+        return worker
+
+    @property
+    def alive(self) -> bool:
+        return not self.child.exit.done()
+
+    def run(self, task: dict[str, Any]) -> asyncio.Future[Report]:
+        self.legs += 1
+        self._report = asyncio.Future()
+        if not self.alive:
+            self._settle(self._last_words())
+        self.child.write(json.dumps(task).encode() + b"\n")
+        return self._report
+
+    async def retire(self) -> None:
+        """Let it exit as a program does, flushing what it holds."""
+        self.child.close_input()
+        await asyncio.wait([self.child.exit], timeout=EXIT_SECONDS)
+        await self.kill()
+
+    async def kill(self) -> None:
+        self.child.kill()
+        await asyncio.shield(self.child.exit)
+
+    def _line(self, line: bytes) -> None:
+        try:
+            message = dict(json.loads(line))
+        except (ValueError, TypeError, RecursionError):
+            message = {"crashed": "the worker wrote something unreadable to its channel"}
+        if "blocked" in message:
+            self.on_blocked(str(message["blocked"]))
+        else:
+            self._settle(message)
+
+    def _settle(self, report: Report) -> None:
+        if not self._report.done():
+            self._report.set_result(report)
+
+    def _last_words(self) -> Report:
+        status = self.child.exit.result()
+        if status is None:
+            return {"broken": "the process that starts workers died"}
+        if self.child.flooded:
+            return {"crashed": f"it printed more than {MAX_OUTPUT_BYTES >> 20} MiB"}
+        if status >= 0:
+            return {"crashed": f"the process exited with status {status} and gave no result"}
+        name = f"signal {-status}"
+        with contextlib.suppress(ValueError):
+            name = signal.Signals(-status).name
+        return {"crashed": f"the process was ended by {name}"}
+
+
+class AgentProcess(Worker):
+    """Runs one leg, and reports it on its last line of output."""
+
+    _last = b""
+
+    def run(self, task: dict[str, Any]) -> asyncio.Future[Report]:
+        self.child.write(json.dumps(task).encode() + b"\n")
+        self.child.close_input()
+        return self._report
+
+    def _line(self, line: bytes) -> None:
+        self._last = line.strip() or self._last
+
+    def _last_words(self) -> Report:
+        status, crash = self.child.exit.result(), super()._last_words()
+        try:
+            said = json.loads(self._last)
+        except (ValueError, RecursionError):
+            said = None
+        keys = [key for key in _AGENT_ENDINGS if key in said] if isinstance(said, dict) else []
+        # Beside a real ending, a null such as "error": null says nothing.
+        keys = [key for key in keys if said[key] is not None] or keys
+        if keys and (status == 0 or (keys[0] == "error" and (status or 0) > 0)):
+            return {keys[0]: said[keys[0]], "usage": said.get("usage")}
+        if status == 0:
+            shown = self._last[:200].decode(errors="replace")
+            wanted = "a JSON object with answer, paused, error or unsupported"
+            return {"crashed": f"its last line of output is not {wanted}: {shown!r}"}
+        return (
+            {"crashed": f"the process exited with status {status}"}
+            if keys and (status or 0) > 0
+            else crash
+        )

@@ -1,1 +1,0 @@
-"""Runs every tool of a trial, and keeps the ledger of effects."""
