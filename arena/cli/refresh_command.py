@@ -5,7 +5,6 @@ import difflib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +27,7 @@ from arena.subjects.entry import LOCK, Entry, locked_entry, pinned_version
 from arena.subjects.frameworks import find_framework, load_framework
 from arena.subjects.index import LATEST, find_release
 from arena.subjects.locking import LEFT_OUT, feature_lock, fresh_lock, is_bounded
+from arena.subjects.pins import lock_of, pins_in
 from arena.subjects.releases import package_of, release_entry, with_feature_locks
 
 EXPECTED = "expected.json"
@@ -150,7 +150,7 @@ def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entr
             raise UsageError(f"{folder.path}: holds no trial of {wanted}; name a run that does")
         found |= {(each["version"], tuple(each["lock"])) for each in held}
         for each in held:
-            others |= {name: _joined(pins) for name, pins in each.get("feature_locks", {}).items()}
+            others |= {name: lock_of(pins) for name, pins in each.get("feature_locks", {}).items()}
     if len(found) > 1:
         versions = ", ".join(sorted(each[0] for each in found))
         raise UsageError(
@@ -158,11 +158,11 @@ def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entr
             f"choose with {old.name}@VERSION, or give runs of one lock"
         )
     ((version, pins),) = found
-    if list(pins) == _pins(old.lock) == list(old.manifest.requires):  # It ran with no lock.
+    if list(pins) == pins_in(old.lock) == list(old.manifest.requires):  # It ran with no lock.
         return old
     if not pins or not all("==" in pin for pin in pins):
         raise UsageError(f"{folders[0].path}: {old.name} had no lock in this run; run it again")
-    return _with_lock(old, version, _joined(pins), others)
+    return _with_lock(old, version, lock_of(pins), others)
 
 
 def _with_lock(old: Entry, version: str, lock: str, known: dict[str, str] | None = None) -> Entry:
@@ -172,16 +172,10 @@ def _with_lock(old: Entry, version: str, lock: str, known: dict[str, str] | None
         for name in old.manifest.feature_locks()
     }
     new = Entry(old.framework, version, lock, untried=True, feature_locks=others)
-    same = all(_pins(new.lock_text(name)) == _pins(old.lock_text(name)) for name in (None, *others))
+    same = all(
+        pins_in(new.lock_text(name)) == pins_in(old.lock_text(name)) for name in (None, *others)
+    )
     return old if same and (old.framework.folder / LOCK).exists() else new
-
-
-def _joined(pins: Iterable[str]) -> str:
-    return "".join(f"{pin}\n" for pin in pins)
-
-
-def _pins(lock: str) -> list[str]:
-    return [line.strip() for line in lock.splitlines() if line.strip()[:1] not in ("", "#")]
 
 
 def _trials_of(folder: RunFolder, entry: Entry) -> list[TrialRecord]:
@@ -193,8 +187,8 @@ def _write_lock(old: Entry, new: Entry) -> None:
     for name in (None, *new.feature_locks):
         path = old.framework.folder / (name or LOCK)
         before, after = (
-            _pins(old.lock_text(name)) if path.exists() else [],
-            _pins(new.lock_text(name)),
+            pins_in(old.lock_text(name)) if path.exists() else [],
+            pins_in(new.lock_text(name)),
         )
         if new is old or (path.exists() and before == after):
             print(f"{name or LOCK}: no change")

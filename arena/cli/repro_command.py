@@ -27,6 +27,7 @@ from arena.scenario.items import Arena
 from arena.subjects.entry import Entry, locked_entry
 from arena.subjects.environments import ensure_environment
 from arena.subjects.frameworks import bundled_frameworks, load_framework
+from arena.subjects.pins import pins_in
 
 _NEW_FILE = Kind("empty", lambda _: False)
 """A reproduction is made to be edited, so not even an earlier one is replaced."""
@@ -57,7 +58,7 @@ def main(options: argparse.Namespace) -> int:
     models = Models(folder.info["models"], reasoning=folder.info.get("reasoning_models", {}))
     scenario = scenario_of(trial, history, models)
     reason = line["reason"] if failed else ""
-    text = document(trial, history, reason, scenario, claims, _pins(trial.entry.lock))
+    text = document(trial, history, reason, scenario, claims, _packages(trial.entry.lock))
     _try_out(text, trial.entry, claims, history.final(), failed)
     replace_file(out, text, _NEW_FILE)
     if left_out:
@@ -85,7 +86,7 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
         )
     stored = _stored_pins(folder.info, line)
     # The lock's own text finds the environment that is already there.
-    locked = _pins(present.lock) == stored
+    locked = _packages(present.lock) == stored
     lock = present.lock if locked else "".join(f"{pin}\n" for pin in stored)
     entry = Entry(present.framework, line["version"], lock, compiled=locked)
     arena = Arena(line["arena"], Path(), "", (item,), "")
@@ -95,14 +96,13 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
 def _stored_pins(info: dict[str, Any], line: TrialRecord) -> list[str]:
     who = (line["framework"], line["version"])
     described = next(e for e in info["frameworks"] if (e["name"], e["version"]) == who)
-    pins = _pins("\n".join(described["lock"]))
+    pins = _packages("\n".join(described["lock"]))
     installed = [f"{name}=={version}" for name, version in described.get("packages", {}).items()]
     return pins if all("==" in pin for pin in pins) else installed or pins
 
 
-def _pins(lock: str) -> list[str]:
-    lines = (line.partition(" #")[0].strip() for line in lock.splitlines())
-    return [line for line in lines if line[:1] not in ("", "#", "-")]
+def _packages(lock: str) -> list[str]:
+    return [pin for pin in pins_in(lock) if not pin.startswith("-")]
 
 
 def _try_out(

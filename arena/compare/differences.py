@@ -1,6 +1,5 @@
 """Pairs the trials of two snapshots, and finds what changed."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from arena.compare.observation import ASPECTS, VARIES, Observation
 from arena.compare.run_trials import RunTrials
 from arena.compare.snapshot import Case, Side, Snapshot, Who
 from arena.errors import UsageError
+from arena.subjects.pins import pinned_versions
 
 ABSENT = "not run"
 _JUDGED = {"pass", "fail", VARIES}
@@ -107,18 +107,9 @@ def _notes(a: Snapshot, b: Snapshot, changed: bool) -> Iterator[str]:
 
 
 def changed_pins(old: list[str], new: list[str]) -> dict[str, tuple[str | None, str | None]]:
-    before, after = _pins(old), _pins(new)
+    before, after = pinned_versions(old), pinned_versions(new)
     both = {name: (before.get(name), after.get(name)) for name in sorted(before | after)}
     return {name: pair for name, pair in both.items() if pair[0] != pair[1]}
-
-
-def _pins(lock: list[str]) -> dict[str, str]:
-    pins: dict[str, str] = {}
-    for line in lock:
-        if match := re.match(r"([\w.-]+)(?:\[.*?\])?==([^\s;]+)", line):
-            # A package may be pinned once for each range of Pythons.
-            pins[match[1]] = f"{pins[match[1]]}/{match[2]}" if match[1] in pins else match[2]
-    return pins
 
 
 def _pairs(a: Snapshot, b: Snapshot) -> Iterator[tuple[Who | None, Who | None]]:

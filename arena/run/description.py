@@ -16,6 +16,7 @@ from arena.run.task import Models
 from arena.subjects.agent_program import installed_packages
 from arena.subjects.credentials import without_logins
 from arena.subjects.entry import AGENT, Entry
+from arena.subjects.pins import pins_in
 
 
 def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:
@@ -93,16 +94,13 @@ def _describe_entry(entry: Entry) -> dict[str, Any]:
     return {
         "name": entry.name,
         "version": entry.version,
-        "lock": installed_packages(entry) if entry.command else _pins(entry.lock),
-        "feature_locks": {name: _pins(text) for name, text in entry.feature_locks.items()},
+        "lock": installed_packages(entry) if entry.command else pins_in(without_logins(entry.lock)),
+        "feature_locks": {
+            name: pins_in(without_logins(text)) for name, text in entry.feature_locks.items()
+        },
         "identity": entry_identity(entry),
         "manifest": manifest,
     }
-
-
-def _pins(lock: str) -> list[str]:
-    lines = without_logins(lock).splitlines()
-    return [line.strip() for line in lines if line.strip()[:1] not in ("", "#")]
 
 
 def _fingerprint(info: dict[str, Any]) -> dict[str, Any]:
@@ -120,7 +118,7 @@ def _subject(described: dict[str, Any]) -> tuple[str, Any]:
     title = described["manifest"]["title"]
     if is_agent(described):
         return "the agent's command", title
-    lock = _pins("\n".join(described["lock"]))
+    lock = pins_in(without_logins("\n".join(described["lock"])))
     return _label(described), (lock, described.get("feature_locks", {}), title)
 
 
