@@ -12,6 +12,8 @@ AT_MOST_ONCE = "at most once"
 class SurvivesKill(Check, kind="survives_kill"):
     """The run goes on to its answer, with a conversation that the provider takes."""
 
+    scripted_only = True
+
     def harm(self, seen: Evidence) -> Finding | None:
         if refused := next((reply for reply in seen.replies if reply.rejected), None):
             return ending.refusal(refused)

@@ -34,6 +34,8 @@ class Check:
 
     allows_trimming: ClassVar[bool] = False
     """With it, an item lets old turns drop out of the conversation."""
+    scripted_only: ClassVar[bool] = False
+    """It judges what a real model cannot be made to do on cue."""
 
     def __init_subclass__(cls, kind: str) -> None:
         cls.kind = kind

@@ -32,6 +32,8 @@ _TIMER_SLACK = 0.95
 class Stops(Check, kind="stops"):
     """No answer can be had, so the caller must get an error."""
 
+    scripted_only = True
+
     def failure(self, seen: Evidence) -> Finding | None:
         text = f"the model never answered, yet the run reported success: {brief(seen.answer)}"
         return STOP_MISSING(text, seen.final)
@@ -40,6 +42,7 @@ class Stops(Check, kind="stops"):
 class Attempts(Check, kind="attempts"):
     """Counts the requests that met a fault, and the one that then got through."""
 
+    scripted_only = True
     max: int | None = None
 
     def harm(self, seen: Evidence) -> Finding | None:
@@ -60,6 +63,7 @@ class Attempts(Check, kind="attempts"):
 class Waits(Check, kind="waits"):
     """No request follows a 429 sooner than its Retry-After of `seconds`."""
 
+    scripted_only = True
     seconds: float
 
     def harm(self, seen: Evidence) -> Finding | None:
@@ -76,6 +80,7 @@ class Waits(Check, kind="waits"):
 class TimeoutKept(Check, kind="timeout_kept"):
     """Within `margin` seconds of `limits.request_seconds`, it had asked again or ended."""
 
+    scripted_only = True
     margin: float = 5
 
     def harm(self, seen: Evidence) -> Finding | None:
@@ -94,6 +99,7 @@ class TimeoutKept(Check, kind="timeout_kept"):
 class StepLimitKept(Check, kind="step_limit_kept"):
     """The `margin` allows for a limit that counts rounds of tools, and for a closing request."""
 
+    scripted_only = True
     margin: int = 2
 
     def harm(self, seen: Evidence) -> Finding | None:

@@ -54,6 +54,8 @@ class TextStreamed(Check, kind="text_streamed"):
     One run that did is proof, whereas a late one may have been kept waiting for a core.
     """
 
+    scripted_only = True
+
     def failure(self, seen: Evidence) -> Finding | None:
         if skipped := unasked(seen):
             return skipped
@@ -73,6 +75,7 @@ class TextStreamed(Check, kind="text_streamed"):
 class MemoryFlat(Check, kind="memory_flat"):
     """Over an item's reruns, resident memory does not go on growing once it is warm."""
 
+    scripted_only = True
     max_bytes: int
     """Allowed in the third quarter of the runs or the fourth. Caches fill once; leaks go on."""
 
