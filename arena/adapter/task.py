@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, get_args
 
 from arena.adapter.mcp import McpServer
 from arena.adapter.memory import Memory
@@ -15,6 +15,10 @@ from arena.adapter.transport import post
 
 T = TypeVar("T")
 
+Wire = Literal["chat", "responses", "messages"]
+"""The model protocols. Each has its codec in the folder of that name under arena/wire."""
+WIRES: tuple[Wire, ...] = get_args(Wire)
+
 
 @dataclass(frozen=True)
 class Model:
@@ -22,7 +26,7 @@ class Model:
     """As the wire's official client takes it: ending in /v1 for OpenAI, without for Anthropic."""
     api_key: str
     name: str
-    wire: Literal["chat", "responses", "messages"] = "chat"
+    wire: Wire = "chat"
     stream: bool = False
     temperature: float | None = None
     """None leaves the framework's default, and so does a `timeout` of None."""

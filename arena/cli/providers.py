@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
+from arena.adapter.task import WIRES
 from arena.errors import UsageError
 from arena.model.live.masking import SHORTEST_SECRET
 from arena.model.live.upstream import Upstream
 from arena.model.prices import default_models
-from arena.scenario.needs import WIRES
 
 _OPENAI, _ANTHROPIC = "https://api.openai.com/v1", "https://api.anthropic.com"
 _BASE_URLS = {"chat": _OPENAI, "responses": _OPENAI, "messages": _ANTHROPIC}
@@ -61,7 +61,8 @@ def upstreams(
 
 
 def _by_wire(option: str, values: list[str] | None) -> dict[str, str]:
-    general, particular = {}, {}
+    general: dict[str, str] = {}
+    particular: dict[str, str] = {}
     for value in values or ():
         wire, _, rest = value.partition("=")
         if not (rest if wire in WIRES else value).strip():

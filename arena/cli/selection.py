@@ -8,6 +8,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from arena.adapter.task import WIRES
 from arena.cli.coverage import check_coverage
 from arena.cli.options import choices_list, comma_list
 from arena.errors import UsageError, suggest
@@ -15,7 +16,7 @@ from arena.load.arenas import CONFIG, bundled_arenas, find_arena, load_arena
 from arena.load.files import Problems, read_toml
 from arena.run.plan import Plan
 from arena.scenario.items import Arena
-from arena.scenario.needs import PROFILES, WIRES
+from arena.scenario.needs import PROFILES
 from arena.subjects.containment import SET_BY_ARENA
 from arena.subjects.entry import Entry, agent_entry, locked_entry
 from arena.subjects.frameworks import (

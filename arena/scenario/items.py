@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from arena.adapter.rule import Rule
+from arena.adapter.task import Wire
 from arena.features.mcp.keys import McpSpec
 from arena.features.memory.keys import Conversation
 from arena.features.sandbox.probes import SandboxSpec
@@ -218,8 +219,8 @@ class Item:
     reuse: Reuse | None = None
     reruns: Reruns | None = None
     team: TeamSpec | None = None
-    wire: Literal["chat", "responses", "messages"] | None = None
-    resume_wire: Literal["chat", "responses", "messages"] | None = None
+    wire: Wire | None = None
+    resume_wire: Wire | None = None
     stream: bool | None = None
     fallback: bool = False
     """Offer a second model."""

@@ -65,5 +65,4 @@ CONTROLS = (
 )
 """What an arena owns. A manifest names the framework's setting for each, or says there is none."""
 
-WIRES = ("chat", "responses", "messages")
 PROFILES = ("stock", "tuned")

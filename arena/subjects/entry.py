@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from arena import __version__
+from arena.adapter.task import WIRES
 from arena.errors import HarnessError, UsageError
 from arena.load.files import read_text
-from arena.scenario.needs import FEATURES, WIRES
+from arena.scenario.needs import FEATURES
 from arena.subjects.credentials import ASSIGNMENT, MaskedCommand, passwords_in
 from arena.subjects.manifest import FeatureSupport, Framework, Manifest
 
@@ -103,7 +104,7 @@ def agent_entry(
     manifest = Manifest(
         format=1,
         title=masked.text,
-        wires=tuple(wire for wire in WIRES if wire in (wires or ("chat",))),  # type: ignore[misc]
+        wires=tuple(wire for wire in WIRES if wire in (wires or ("chat",))),
         streams="optional" if stream else "never",
         wires_source="an agent gets other wires, or streaming, only with --wire or --stream",
         features={name: present if name in _AGENT_FEATURES else absent for name in FEATURES},

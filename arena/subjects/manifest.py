@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from arena.adapter.task import WIRES, Wire
 from arena.features.memory.keys import MemoryStep
 from arena.subjects.service_tables import Service
 
-Wire = Literal["chat", "responses", "messages"]
 Profile = Literal["stock", "tuned"]
 NOT_MEASURED = "Not measured:"
 """Opens the reason of a feature that exists, but needs what Arena does not run, such as a cloud."""
@@ -37,7 +37,7 @@ class FeatureSupport:
     """Laid over the manifest's `env`, for the `entry` module alone."""
     profiles: tuple[Profile, ...] = ("stock", "tuned")
     """Where it is limited to some, `unsupported` and `source` explain the others."""
-    wires: tuple[Wire, ...] = ("chat", "responses", "messages")
+    wires: tuple[Wire, ...] = WIRES
 
 
 @dataclass(frozen=True, slots=True)

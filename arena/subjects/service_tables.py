@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
+from arena.adapter.task import Wire
 from arena.errors import suggest
 from arena.scenario.needs import FEATURES
 
@@ -32,7 +32,7 @@ class Service:
     ready_seconds: float = 120
     killed: bool = False
     """A kill hits it as well as the worker, so a trial with kills has an instance of its own."""
-    alone_on: tuple[Literal["chat", "responses", "messages"], ...] = ()
+    alone_on: tuple[Wire, ...] = ()
     """Wires on which a trial has its own instance too, since `own_env` must name its model."""
     alone_for: tuple[str, ...] = ()
     """Features for which a trial has its own instance too, with the feature's `env`."""
