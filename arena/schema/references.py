@@ -10,7 +10,7 @@ def is_local(reference: str) -> bool:
 
 
 def resolve(root: Any, reference: str) -> Any:
-    """The schema that a JSON pointer such as `#/$defs/TrialRecord` names, or None."""
+    """The schema that a JSON pointer such as `#/$defs/Line` names, or None."""
     if not is_local(reference):
         return None
     target = root

@@ -40,7 +40,7 @@ class Browser:
         self._buffer, self._sent, self._session, self.events = b"", 0, {}, []
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
-        for domain in ("Subject", "Log", "Network", "Page"):
+        for domain in ("Runtime", "Log", "Network", "Page"):
             self.call(f"{domain}.enable")
 
     def call(self, method, **params):
@@ -59,7 +59,7 @@ class Browser:
             self.events.append(reply)
 
     def evaluate(self, expression):
-        result = self.call("Subject.evaluate", expression=expression, returnByValue=True)
+        result = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
         assert "exceptionDetails" not in result, result
         return result["result"].get("value")
 
@@ -101,7 +101,7 @@ class Browser:
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])
 
     def complaints(self):
-        kinds = ("Subject.exceptionThrown", "Subject.consoleAPICalled", "Log.entryAdded")
+        kinds = ("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded")
         return [event["params"] for event in self.events if event.get("method") in kinds]
 
     def requested(self):
