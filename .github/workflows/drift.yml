@@ -19,7 +19,7 @@ jobs:
       - uses: actions/checkout@v7
       - id: folders
         run: |
-          names=$(grep -l '^package = ' frameworks/*/framework.toml | cut -d/ -f2 | jq -Rnc '[inputs]')
+          names=$(grep -lE '^(package|variant_of) = ' frameworks/*/framework.toml | cut -d/ -f2 | jq -Rnc '[inputs]')
           echo "names=$names" >> "$GITHUB_OUTPUT"
 
   latest:

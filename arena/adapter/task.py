@@ -90,6 +90,8 @@ class Task:
     harness_url: str = ""
     memory: Memory | None = field(default=None, kw_only=True)
     """Whose memory to use, for an item that needs `memory`."""
+    variant: str = field(default="", kw_only=True)
+    """The name of the variant that is being run; empty for the adapter under its own name."""
 
     @property
     def tuned(self) -> bool:

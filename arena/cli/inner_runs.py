@@ -33,5 +33,5 @@ def plan_for(framework: Framework, options: argparse.Namespace, say: Callable[[s
     run_command.configure(parser)
     chosen = parser.parse_args([])
     vars(chosen).update({name: getattr(options, name) for name in _PASSED_ON})
-    chosen.framework, chosen.arena = [str(framework.folder)], options.arena or ["all"]
+    chosen.framework, chosen.arena = [str(framework.own_folder)], options.arena or ["all"]
     return make_plan(chosen, say)

@@ -27,6 +27,10 @@ def main(options: argparse.Namespace) -> int:
         (name, "core" if config.get("core") else "", config.get("description", ""))
         for name, config in _configs(paths.ARENAS, "arena.toml").items()
     ]
+    stated = _configs(paths.FRAMEWORKS, "framework.toml")
+    manifests = {
+        name: stated.get(own.get("variant_of", ""), {}) | own for name, own in stated.items()
+    }
     frameworks = [
         (
             name,
@@ -34,7 +38,7 @@ def main(options: argparse.Namespace) -> int:
             ", ".join(manifest.get("wires", ["chat"])),
             _kind(manifest),
         )
-        for name, manifest in _configs(paths.FRAMEWORKS, "framework.toml").items()
+        for name, manifest in manifests.items()
     ]
     print("Arenas", *(f"  {line}" for line in table(arenas, 3)), sep="\n")
     print("\nFrameworks", *(f"  {line}" for line in table(frameworks, 4)), sep="\n")

@@ -64,7 +64,7 @@ def main(options: argparse.Namespace) -> int:
     for file in () if options.keep_lock else (LOCK, *old.feature_locks):
         check_file(old.framework.folder / file, _LOCK)
     if not options.lock_only:
-        check_file(old.framework.folder / EXPECTED, _EXPECTED)
+        check_file(old.framework.own_folder / EXPECTED, _EXPECTED)
     if options.keep_lock and version is not None:
         raise UsageError(f"--keep-lock stays on the locked version; leave out @{version}")
     before = open_snapshot(options.against) if options.against else None
@@ -114,7 +114,7 @@ def _write(old: Entry, new: Entry, lines: list[TrialRecord], folders: list[RunFo
         print("No trial was judged, so nothing was written. Choose items that it supports.")
         return NOTHING_JUDGED
     _write_lock(old, new)
-    _write_expected(old.framework.folder / EXPECTED, lines, folders)
+    _write_expected(old.framework.own_folder / EXPECTED, lines, folders)
     return HARNESS_ERROR if errors else 0
 
 

@@ -54,6 +54,8 @@ def _adapter_files(entry: Entry) -> list[tuple[str, Path]]:
     locks = {LOCK, *entry.manifest.feature_locks()}  # They are compared pin by pin.
     own = [*_sources(folder), *(f for f in folder.glob("*requirements*") if f.name not in locks)]
     files = {path: path.relative_to(folder).as_posix() for path in (folder / MANIFEST, *own)}
+    if variant := entry.framework.variant_folder:
+        files[variant / MANIFEST] = f"../variant/{MANIFEST}"
     unread = list(files)
     while unread:
         for path in _imported(unread.pop()):

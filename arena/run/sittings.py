@@ -70,6 +70,7 @@ def _folders(folder: RunFolder, plan: Plan) -> Iterator[tuple[str, str]]:
     own: list[str | Path] = [".", folder.path, paths.cache(), paths.PACKAGE.parent]
     own += [sys.prefix, sys.base_prefix, *(arena.folder for arena in plan.arenas)]
     own += [entry.framework.folder for entry in plan.entries]
+    own += [entry.framework.own_folder for entry in plan.entries]
     own += [file.parent for file in _programs(plan)]
     roles = [(tempfile.gettempdir(), "tmp"), (os.path.expanduser("~"), "home")]
     for place, role in (*roles, *((each, "folder") for each in own)):

@@ -65,6 +65,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
         "rules": [asdict(rule) for rule in item.rules] or None,
         "tracing": item.tracing and {"endpoint": url + otlp.PATH, "redact": item.tracing.redact},
         "context": item.context,
+        "variant": trial.entry.name if trial.entry.manifest.variant_of else None,
         "team": item.team and asdict(item.team),
         "fallback": task["model"] | {"name": FALLBACK_MODELS[trial.wire]}
         if item.fallback

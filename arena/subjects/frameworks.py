@@ -1,7 +1,9 @@
 """A framework's folder: manifest, lock and expectations."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from arena import paths, records
 from arena.errors import UsageError, suggest
@@ -32,13 +34,39 @@ def load_framework(folder: Path) -> Framework:
     data = read_toml(path)
     check_format(data, path)
     manifest = records.build(Manifest, data, str(path))
-    problems = Problems(f"{path}: {problem}" for problem in _problems(manifest, folder))
+    own = folder.resolve()
+    framework = Framework(own.name, own, manifest)
+    if manifest.variant_of:
+        framework = _variant(framework, data, path)
+    found = _problems(framework.manifest, framework.folder)
+    problems = Problems(f"{path}: {problem}" for problem in found)
     expectations: tuple[Expectation, ...] = ()
     if (folder / "expected.json").exists():
         with problems.gathered():
             expectations = load_expectations(folder / "expected.json")
     problems.raise_if_any()
-    return Framework(folder.resolve().name, folder.resolve(), manifest, expectations)
+    return replace(framework, expectations=expectations)
+
+
+def _variant(stated: Framework, data: dict[str, Any], path: Path) -> Framework:
+    """What a variant states replaces its adapter's, key by key in a table; settings add up."""
+    name = stated.manifest.variant_of
+    folder = stated.folder.parent / name
+    if not (folder / MANIFEST).is_file() or "variant_of" in read_toml(folder / MANIFEST):
+        cure = "name a folder beside this one that has an adapter of its own"
+        raise UsageError(f"{path}: variant_of: {name!r} is no adapter; {cure}")
+    base = load_framework(folder).manifest
+    changes = {key: getattr(stated.manifest, key) for key in data}
+    for key, value in changes.items():
+        if isinstance(value, dict):
+            changes[key] = getattr(base, key) | value
+    changes["settings"] = base.settings + stated.manifest.settings
+    manifest = replace(base, **changes)
+    installs = [(each.package, each.requires, each.feature_locks()) for each in (base, manifest)]
+    if installs[0] != installs[1]:
+        cure = "leave `package`, `requires` and `requirements` to it"
+        raise UsageError(f"{path}: a variant runs under the locks of {name}; {cure}")
+    return Framework(stated.name, folder.resolve(), manifest, variant_folder=stated.folder)
 
 
 def load_expectations(path: Path) -> tuple[Expectation, ...]:

@@ -78,6 +78,8 @@ class Telemetry:
 class Manifest:
     format: int
     title: str
+    variant_of: str = ""
+    """The folder beside this one whose adapter and locks it uses, and whose manifest it amends."""
     package: str | None = None
     """The distribution whose version is reported; none for the standard library."""
     requires: tuple[str, ...] = ()
@@ -165,5 +167,12 @@ class ExpectedFile:
 class Framework:
     name: str
     folder: Path
+    """Of the adapter and its locks."""
     manifest: Manifest
     expectations: tuple[Expectation, ...] = ()
+    variant_folder: Path | None = None
+
+    @property
+    def own_folder(self) -> Path:
+        """Of the manifest and expected.json, which are all that a variant has."""
+        return self.variant_folder or self.folder

@@ -1,12 +1,8 @@
 """Running either kind of smolagents agent."""
 
-from collections.abc import Callable
-
 from smolagents import AgentMaxStepsError, ChatMessageStreamDelta, FinalAnswerStep, MultiStepAgent  # type: ignore[import-untyped]
 
-from arena.adapter import Answer, Stopped, Task, Unsupported, Usage
-
-_conversations: dict[str, MultiStepAgent] = {}
+from arena.adapter import Answer, Stopped, Task, Usage
 
 
 def complete(agent: MultiStepAgent, task: Task) -> Answer:
@@ -38,12 +34,3 @@ def has_text(delta: ChatMessageStreamDelta) -> bool:
     """A `ToolCallingAgent` writes its answer as the argument of `final_answer`."""
     names = (call.function.name for call in delta.tool_calls or () if call.function)
     return bool(delta.content) or "final_answer" in names
-
-
-def converse(build: Callable[[Task], MultiStepAgent], task: Task) -> Answer:
-    """The conversation is the agent object's memory, so the object is kept between turns."""
-    if not task.resume:
-        _conversations[task.session] = build(task)
-    if task.session not in _conversations:
-        raise Unsupported("an agent's memory has no store or loader, so it ends with the process")
-    return complete(_conversations[task.session], task)

@@ -9,13 +9,9 @@ from frameworks.shared.otel import global_provider
 from . import adapter
 
 
-def instrument(task: Task) -> None:
+def run(task: Task) -> Answer:
     assert task.tracing
     config = TraceConfig(hide_inputs=True, hide_outputs=True) if task.tracing.redact else None
     instrumentor = SmolagentsInstrumentor()  # type: ignore[no-untyped-call]
     instrumentor.instrument(tracer_provider=global_provider(task), config=config)
-
-
-def run(task: Task) -> Answer:
-    instrument(task)
     return adapter.run(adapter.build(task), task)
