@@ -1,6 +1,5 @@
 """Files as editors save them, to plain data."""
 
-import codecs
 import json
 import re
 import tomllib
@@ -13,12 +12,6 @@ from arena.errors import UsageError
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_NESTING = 100
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Problems(list[str]):
@@ -45,14 +38,11 @@ def read_text(path: Path) -> str:
         raise UsageError(f"{path}: no such file; create it") from None
     except OSError as error:
         raise UsageError(f"{path}: cannot be read ({error.strerror})") from None
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from None
-    if "\0" in text:
-        raise UsageError(f"{path}: holds NUL bytes, as UTF-16 does; save the file as UTF-8")
     return re.sub(r"\r\n?", "\n", text)
 
 
