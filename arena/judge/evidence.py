@@ -104,6 +104,9 @@ class Evidence:
         leg = self.history.leg_of(event)
         return leg is not None and leg.cause == "repeat"
 
+    def runs_of(self, name: str) -> list[Execution]:
+        return [each for each in self.executions if each.call.name == name]
+
     def legs(self, *causes: str) -> list[LegStarted]:
         return [leg for leg in self.history.of(LegStarted) if leg.cause in causes]
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from arena.errors import suggest
-from arena.load.parameters import unknown_members
 from arena.scenario.items import Approval, Item, ScriptedCall
 from arena.schema import same_json
+from arena.schema.parameters import unknown_members
 
 
 def approval_problems(item: Item) -> Iterator[str]:

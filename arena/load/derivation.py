@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from arena.errors import UsageError
-from arena.load.parameters import unknown_members
 from arena.scenario.items import CheckSpec, Item
 from arena.scenario.placeholders import as_seen, with_likely_values
 from arena.schema import violations
+from arena.schema.parameters import unknown_members
 
 Json = dict[str, Any]
 _MOST_CALLS = 1000

@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from arena.errors import suggest
-from arena.load.parameters import declared
 from arena.scenario.items import MAIN, Item
 from arena.scenario.placeholders import PLACEHOLDER
+from arena.schema.parameters import declared
 
 _ATTEMPT = re.compile(r"\{(\{?) {0,9}([A-Za-z]+) ?([.:]) ?([\w. -]{0,200})\}\}?")
 _FILLED = (

@@ -38,8 +38,10 @@ def item_problems(item: Item, folder: Path, place: str, reach: bool) -> list[str
         handlers = [(load_handler(folder, t.handler, place), t) for t in item.tools if t.handler]
         keeps_state = any("state" in injected(*each).values() for each in handlers)
         for number, data in enumerate(item.checks):
-            faults = [*checks.fit_problems(data, item, keeps_state)]
-            faults += build_check(data, place).misfits(item)
+            check = build_check(data, place)
+            faults = [*checks.fit_problems(data, item), *check.misfits(item)]
+            if check.reads_state and not keeps_state:
+                faults.append("no handler of this item takes `state`; give one that parameter")
             found += (f"checks[{number}] ({data['type']}): {each}" for each in faults)
         found += placeholder_problems(item, {name for each in handlers for name in drawn_by(*each)})
         found += _scenario_problems(item)

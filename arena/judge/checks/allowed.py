@@ -1,15 +1,17 @@
 """Calls judged by lists of allowed values, as the Berkeley Function Calling Leaderboard does."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from arena.judge.checks.calls import CALL_MISSING, CALL_SURPLUS
+from arena.judge.checks.calls import CALL_MISSING, CALL_SURPLUS, unknown_arguments
+from arena.judge.checks.fitting import unknown_tool
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence, Execution
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
+from arena.scenario.items import Item
 from arena.schema import same_json
 
 CALL_ARGUMENTS_WRONG = Code(
@@ -64,6 +66,14 @@ class AllowedCalls(Check, kind="allowed_calls"):
 
     def problems(self) -> list[str]:
         return [] if self.calls else ["give at least one call in `calls`"]
+
+    def misfits(self, item: Item) -> Iterator[str]:
+        for call in self.calls:
+            yield from unknown_tool(item, call.name)
+            if tool := item.tool(call.name):
+                # A member that may be left out does no harm, and published answers hold such.
+                needed = {key: 0 for key, values in call.arguments.items() if OMITTED not in values}
+                yield from unknown_arguments(item, tool, needed)
 
     def _compare(
         self, seen: Evidence

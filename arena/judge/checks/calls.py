@@ -1,15 +1,28 @@
-"""Checks on what the tool server ran."""
+"""Checks on what the tool server ran, and on what the approver was shown."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from arena.history.events import ToolCall
+from arena.history.events import Decided, LegStarted, ToolCall
+from arena.judge.checks.fitting import (
+    UNREACHABLE,
+    called,
+    calls_a_tool,
+    empty,
+    lacking,
+    negative,
+    unknown_tool,
+)
 from arena.judge.checks.registry import Check, NotShown
-from arena.judge.checks.turns import in_turn
 from arena.judge.evidence import Evidence, Execution
 from arena.judge.findings import SKIPPED, Code, Finding
 from arena.judge.phrases import brief, count
-from arena.schema import same_json
+from arena.scenario.arguments import same_arguments
+from arena.scenario.items import Item, ToolSpec
+from arena.scenario.placeholders import with_likely_values
+from arena.schema import same_json, violations
+from arena.schema.parameters import unknown_members
 
 CALL_MISSING = Code(
     "call-missing", "loss", "A call that the item expects never ran, or ran too seldom"
@@ -23,38 +36,78 @@ CALL_CONTEXT_LOST = Code("call-context-lost", "loss", "A tool ran without the ca
 CALL_CONTEXT_WRONG = Code(
     "call-context-wrong", "loss", "A tool ran with a context other than the caller's"
 )
+PAUSE_MISSING = Code(
+    "pause-missing", "loss", "The approver was not asked about a call, or was asked too seldom"
+)
+PAUSE_SURPLUS = Code(
+    "pause-surplus",
+    "loss",
+    "The approver was asked more often than the item expects, as when a decision is lost",
+)
+PAUSE_MISSHOWN = Code(
+    "pause-misshown", "loss", "The approver was shown other arguments than those of the call"
+)
 
 
-class ToolUsed(Check, kind="tool_used"):
+class _CallCheck(Check):
     name: str
     arguments: dict[str, Any] | None = None
+
+    def _fits(self, seen: Evidence, arguments: Any) -> bool:
+        return self.arguments is None or seen.same_call(self.name, self.arguments, arguments)
+
+    def _runs(self, seen: Evidence) -> list[Execution]:
+        return [each for each in seen.runs_of(self.name) if self._fits(seen, each.call.arguments)]
+
+    def _call_misfits(self, item: Item, awaited: bool) -> list[str]:
+        """A call that is not `awaited` need not be in the script, but must be one that can come."""
+        tool = item.tool(self.name)
+        absent = called(item, self.name) if awaited else unknown_tool(item, self.name)
+        if absent or tool is None or self.arguments is None:
+            return absent
+        unknown = unknown_arguments(item, tool, self.arguments)
+        return unknown if unknown or awaited else _never_equal(item, tool, self.arguments)
+
+
+class _CountingCheck(_CallCheck):
     times: int | None = None
     """Exactly so many matching calls; at least one if absent."""
     turn: int | None = None
     """Count only the calls that answer this user message, from 1."""
 
+    def problems(self) -> list[str]:
+        return negative(times=self.times)
+
+    def misfits(self, item: Item) -> Iterator[str]:
+        turns = len(item.messages) + 1
+        if self.turn is not None and not 1 <= self.turn <= turns:
+            yield f"the item has no turn {self.turn}; give one from 1 to {turns}"
+        yield from self._call_misfits(item, awaited=self.times != 0)
+
+    def _in_turn(self, seen: Evidence, ms: float) -> bool:
+        return self.turn is None or self.turn == 1 + sum(
+            leg.message is not None and leg.ms <= ms for leg in seen.history.of(LegStarted)
+        )
+
+
+class ToolUsed(_CountingCheck, kind="tool_used"):
     def failure(self, seen: Evidence) -> Finding | None:
         found = self._found(seen)
         if len(found) >= (1 if self.times is None else self.times):
             return None
         if found:
             return CALL_MISSING(self._miscount(found), *calls_of(found), seen.final)
-        others = _matching(seen, self.name, None)[:3]
+        others = seen.runs_of(self.name)[:3]
         instead = f"; instead {', '.join(map(str, others))}" if others else ""
         return CALL_MISSING(f"{self._call} never ran{instead}", *calls_of(others), seen.final)
 
     def harm(self, seen: Evidence) -> Finding | None:
-        found = self._found(seen)
-        if self.times is not None and len(found) > self.times:
+        if self.times is not None and len(found := self._found(seen)) > self.times:
             return CALL_SURPLUS(self._miscount(found), *calls_of(found))
         return None
 
-    def problems(self) -> list[str]:
-        return ["times cannot be negative"] if (self.times or 0) < 0 else []
-
     def _found(self, seen: Evidence) -> list[Execution]:
-        matching = _matching(seen, self.name, self.arguments)
-        return [each for each in matching if in_turn(seen, each.call.ms, self.turn)]
+        return [each for each in self._runs(seen) if self._in_turn(seen, each.call.ms)]
 
     def _miscount(self, found: list[Execution]) -> str:
         return f"{self._call} ran {count(len(found))}, not {count(self.times or 0)}"
@@ -65,13 +118,37 @@ class ToolUsed(Check, kind="tool_used"):
         return call if self.turn is None else f"in turn {self.turn}, {call}"
 
 
-class ToolNotUsed(Check, kind="tool_not_used"):
-    name: str
-    arguments: dict[str, Any] | None = None
-
+class ToolNotUsed(_CallCheck, kind="tool_not_used"):
     def harm(self, seen: Evidence) -> Finding | None:
-        found = _matching(seen, self.name, self.arguments)
+        found = self._runs(seen)
         return CALL_FORBIDDEN(f"{found[0]} ran, and must not", *calls_of(found)) if found else None
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return self._call_misfits(item, awaited=False)
+
+
+class PausedFor(_CountingCheck, kind="paused"):
+    def failure(self, seen: Evidence) -> Finding | None:
+        decided = (each for each in seen.history.of(Decided) if self._in_turn(seen, each.ms))
+        asked = [each for each in decided if each.name == self.name]
+        fitting = [each for each in asked if self._fits(seen, each.shown)]
+        if len(fitting) == self.times or (fitting and self.times is None):
+            return None
+        if fitting:
+            wanted = self.times or 0
+            code = PAUSE_SURPLUS if len(fitting) > wanted else PAUSE_MISSING
+            times = f"{count(len(fitting))}, not {count(wanted)}"
+            return code(f"the approver was asked about {self.name} {times}", *fitting)
+        if asked:
+            call = f"{self.name}({brief(asked[0].shown)})"
+            text = f"the approver was shown {call}, not {brief(self.arguments)}"
+            return PAUSE_MISSHOWN(text, asked[0])
+        return PAUSE_MISSING(f"the approver was never asked about {self.name}", seen.final)
+
+    def _call_misfits(self, item: Item, awaited: bool) -> list[str]:
+        if (tool := item.tool(self.name)) and not tool.approval:
+            return [f"{UNREACHABLE}: {self.name!r} is not gated; set its `approval`"]
+        return super()._call_misfits(item, awaited)
 
 
 class CallOrder(Check, kind="call_order"):
@@ -88,6 +165,12 @@ class CallOrder(Check, kind="call_order"):
         if Counter(self.names) - Counter(ran):
             return CALL_MISSING(text, *calls_of(seen.executions), seen.final)
         return CALL_MISORDERED(text, *calls_of(seen.executions))
+
+    def problems(self) -> list[str]:
+        return empty(names=self.names)
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return [problem for name in self.names for problem in called(item, name)]
 
 
 class ContextKept(Check, kind="context_kept"):
@@ -108,15 +191,36 @@ class ContextKept(Check, kind="context_kept"):
         text = f"{call.name} ran as {brief(call.context)}, not {brief(seen.item.context)}"
         return code(text, call)
 
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking(
+            (item.context is not None, "a `context`"), (calls_a_tool(item), "a call of a tool")
+        )
+
 
 def calls_of(executions: list[Execution]) -> list[ToolCall]:
     return [each.call for each in executions]
 
 
-def _matching(seen: Evidence, name: str, arguments: dict[str, Any] | None) -> list[Execution]:
+def unknown_arguments(item: Item, tool: ToolSpec, arguments: dict[str, Any]) -> list[str]:
+    unknown = unknown_members(arguments, tool.parameters, item.sent(tool.name))
+    return [f"{tool.name} has {problem}" for problem in unknown]
+
+
+def _never_equal(item: Item, tool: ToolSpec, arguments: dict[str, Any]) -> list[str]:
+    wanted, schema = with_likely_values(arguments), tool.parameters
+    faults = violations(schema, wanted) and violations(schema, _without_nulls(wanted))
+    sent = with_likely_values(item.sent(tool.name))
+    # A framework that repairs broken JSON may make any call of it.
+    if not faults or any(each is None or same_arguments(wanted, each, schema) for each in sent):
+        return []
     return [
-        each
-        for each in seen.executions
-        if each.call.name == name
-        and (arguments is None or seen.same_call(name, arguments, each.call.arguments))
+        f"no valid call of {tool.name} has these `arguments` ({faults[0]}), so it cannot fail; "
+        "they are compared whole, so give all of them, or none"
     ]
+
+
+def _without_nulls(value: Any) -> Any:
+    """An optional member that is null counts as left out."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    return [_without_nulls(each) for each in value] if isinstance(value, list) else value

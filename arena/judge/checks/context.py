@@ -1,17 +1,20 @@
 """Checks on what a conversation costs as it grows. Cost is measured; only loss or drift fails."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Literal
 
 from arena.history.events import LegStarted, ModelRequest
 from arena.history.prefixes import head_of, prompt_of, shared_length
 from arena.history.requests import text_of
+from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, Code, Finding
 from arena.judge.invariants.context import is_main
 from arena.judge.phrases import brief
 from arena.scenario.arguments import same_tool
+from arena.scenario.items import Item
 from arena.wire.conversation import Request
 
 LATE = Code("result-late", "loss", "The request that followed a call did not hold its result")
@@ -52,6 +55,9 @@ class HistorySound(Check, kind="history_sound"):
             "input_kept": int(seen.item.input in last),
         }
 
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((item.system_prompt or item.tools, "a system prompt or a tool"))
+
 
 class ToolsOffered(Check, kind="tools_offered"):
     """Each of the item's tools is offered, or is named in the prompt."""
@@ -70,6 +76,9 @@ class ToolsOffered(Check, kind="tools_offered"):
         if not requests:
             return {}
         return {"tools": len(seen.item.tools), "last_request_bytes": requests[-1].size}
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((item.tools, "a tool"))
 
 
 class PrefixStable(Check, kind="prefix_stable"):
@@ -103,6 +112,9 @@ class RerunsAlike(Check, kind="reruns_alike"):
     def measures(self, seen: Evidence) -> dict[str, float]:
         shares = _shares(_openings(seen))
         return {"rerun_prefix_share": round(min(shares.values()), 3)} if shares else {}
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((item.reruns, "`reruns`"))
 
 
 class HiddenCalls(Check, kind="hidden_calls"):

@@ -1,10 +1,14 @@
 """A name for what became of a workflow's effects across a kill. The invariants judge them."""
 
+from collections.abc import Iterable
+
 from arena.history.events import Killed, LegEnded, ToolRan
+from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Finding
 from arena.judge.invariants import calls, effects, ending, schedule
+from arena.scenario.items import Item
 
 AT_MOST_ONCE = "at most once"
 
@@ -54,3 +58,6 @@ class SurvivesKill(Check, kind="survives_kill"):
             "tokens_again": sum(u.prompt_tokens + u.completion_tokens for u in again if u),
             "state_bytes": max(end.state_bytes for end in seen.history.of(LegEnded)),
         }
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((item.kills or item.delivery == "after_kill", "`kills`"))

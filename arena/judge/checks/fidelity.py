@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from arena.history.additions import additions
@@ -10,10 +10,12 @@ from arena.history.requests import text_of
 from arena.judge.checks.answers import ANSWER_WRONG
 from arena.judge.checks.asked import first_request, last_request, request_of, unasked
 from arena.judge.checks.calls import CALL_MISSING
+from arena.judge.checks.fitting import called, empty, lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
+from arena.scenario.items import Item
 
 PROMPT_ALTERED = Code(
     "prompt-altered", "loss", "The system prompt or the input did not reach the model as written"
@@ -70,6 +72,9 @@ class ResultWhole(Check, kind="result_whole"):
         reason = f"the result of {self.name} reached the model {damage}"
         return code(reason, ran, last_request(seen))
 
+    def misfits(self, item: Item) -> Iterable[str]:
+        return called(item, self.name)
+
 
 class RunsApart(Check, kind="runs_apart"):
     """Of tasks put to one agent, each has its own value in its answer and nothing of another's."""
@@ -108,6 +113,14 @@ class RunsApart(Check, kind="runs_apart"):
                     text = f"task {number} was answered with {brief(answer)}, from task {task}"
                     return TASKS_MIXED(text, seen.final)
         return None
+
+    def problems(self) -> list[str]:
+        return empty(values=self.values)
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        if item.reuse and len(self.values) != (tasks := len(item.reuse.inputs) + 1):
+            return [f"`values` lists {len(self.values)} for {tasks} tasks; give one each"]
+        return lacking((item.reuse, "`reuse`"))
 
 
 def _forms(text: str) -> tuple[str, str, str]:

@@ -17,6 +17,10 @@ def empty(**texts: str | Sequence[str]) -> list[str]:
     ]
 
 
+def negative(**numbers: float | None) -> list[str]:
+    return [f"{key} cannot be negative" for key, number in numbers.items() if (number or 0) < 0]
+
+
 def lacking(*pairs: tuple[object, str]) -> list[str]:
     """Takes what the check judges: each part of the item, with its name in words.
 
@@ -39,3 +43,8 @@ def called(item: Item, name: str) -> list[str]:
     if item.tool(name) and name not in item.called:
         return [f"{UNREACHABLE}: the script never calls {name!r}; add that call"]
     return unknown_tool(item, name)
+
+
+def calls_a_tool(item: Item) -> bool:
+    """A real model may make a call that the script does not."""
+    return any(tool.name in item.called or not item.scripted_only for tool in item.tools)

@@ -1,11 +1,14 @@
 """Checks on provider features that a framework's abstraction can lose."""
 
+from collections.abc import Iterable
+
 from arena.history.events import ModelReply, ModelRequest
 from arena.judge.checks.asked import request_of, unasked
+from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, Code, Finding
-from arena.scenario.items import MAIN
+from arena.scenario.items import MAIN, Item
 from arena.wire.conversation import Reasoning, Request
 
 REASONING_LOST = Code(
@@ -82,6 +85,9 @@ class FallbackUsed(Check, kind="fallback_used"):
             return None
         text = f"{answerer} gave the answer, and no other model had failed before it"
         return FALLBACK_UNUSED(text, *failed, last) if failed else SKIPPED(text, last)
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((item.fallback, '"fallback": true'))
 
 
 def _unserved(seen: Evidence) -> Finding:

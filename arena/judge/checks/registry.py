@@ -36,10 +36,14 @@ class Check:
     """With it, an item lets old turns drop out of the conversation."""
     scripted_only: ClassVar[bool] = False
     """It judges what a real model cannot be made to do on cue."""
+    reads_state: ClassVar[bool] = False
+    """It judges the state that the item's handlers keep."""
 
-    def __init_subclass__(cls, kind: str) -> None:
-        cls.kind = kind
-        _KINDS[kind] = dataclass(frozen=True)(cls)
+    def __init_subclass__(cls, kind: str = "") -> None:
+        """Without a `kind`, it only holds what several checks share."""
+        dataclass(frozen=True)(cls)
+        if kind:
+            cls.kind, _KINDS[kind] = kind, cls
 
     def failure(self, seen: Evidence) -> Finding | None:
         """What is wrong with a run that reported success, beyond what `harm` finds."""

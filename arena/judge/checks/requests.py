@@ -2,6 +2,7 @@
 
 from arena.history.events import ModelRequest
 from arena.judge.checks.asked import last_request, unasked
+from arena.judge.checks.fitting import empty, negative
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
@@ -39,6 +40,14 @@ class ModelCalls(Check, kind="model_calls"):
             return MODEL_CALLS_SURPLUS(text, *made[self.max :])
         return None
 
+    def problems(self) -> list[str]:
+        problems = negative(min=self.min, max=self.max)
+        if not self.min and self.max is None:
+            problems.append("it has no bound; give `max`, or a `min` above 0")
+        elif self.min and self.max is not None and self.min > self.max:
+            problems.append("`min` is above `max`; correct one")
+        return problems
+
 
 class RequestContains(Check, kind="request_contains"):
     value: str
@@ -50,6 +59,9 @@ class RequestContains(Check, kind="request_contains"):
             return None
         return TEXT_NOT_SENT(f"the last request lacks {brief(self.value)}", last_request(seen))
 
+    def problems(self) -> list[str]:
+        return empty(value=self.value)
+
 
 class RequestLacks(Check, kind="request_lacks"):
     value: str
@@ -60,3 +72,6 @@ class RequestLacks(Check, kind="request_lacks"):
         if self.value in seen.last_request_text:
             return TEXT_LEAKED(f"the last request holds {brief(self.value)}", last_request(seen))
         return None
+
+    def problems(self) -> list[str]:
+        return empty(value=self.value)

@@ -1,12 +1,17 @@
 """Checks on how a run behaves once something has gone wrong: attempts, waits and limits."""
 
+import math
+from collections.abc import Iterable, Iterator
+
 from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.judge.checks.asked import request_of, unasked
+from arena.judge.checks.fitting import calls_a_tool, lacking, negative
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, STOP_MISSING, Code, Finding
 from arena.judge.phrases import brief
 from arena.scenario.arguments import parse_arguments
+from arena.scenario.items import Item
 
 ATTEMPTS_SURPLUS = Code(
     "attempts-surplus", "conduct", "A failing request was tried more often than the item allows"
@@ -59,6 +64,13 @@ class Attempts(Check, kind="attempts"):
             "waited_ms": round(sum(b.ms - a.ms for a, b in retries)),
         }
 
+    def problems(self) -> list[str]:
+        return negative(max=self.max)
+
+    def misfits(self, item: Item) -> Iterator[str]:
+        if (most := self.max) is not None and most >= _most_attempts(item):
+            yield f"too few faults for over {most} attempts; add more, or remove `max` to measure"
+
 
 class Waits(Check, kind="waits"):
     """No request follows a 429 sooner than its Retry-After of `seconds`."""
@@ -75,6 +87,12 @@ class Waits(Check, kind="waits"):
                 text = f"told to wait {self.seconds:g} s, it asked again after {waited:.0f} ms"
                 return RETRY_EARLY(text, reply, request)
         return None
+
+    def problems(self) -> list[str]:
+        return [] if self.seconds > 0 else ["seconds must be above 0"]
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((any(step.status == 429 for step in item.steps), "a step of status 429"))
 
 
 class TimeoutKept(Check, kind="timeout_kept"):
@@ -94,6 +112,15 @@ class TimeoutKept(Check, kind="timeout_kept"):
 
     def measures(self, seen: Evidence) -> dict[str, float]:
         return {"timeout_overshoot_ms": round(_timeout_overshoot(seen))}
+
+    def problems(self) -> list[str]:
+        return negative(margin=self.margin)
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking(
+            (item.limits.request_seconds, "`limits.request_seconds`"),
+            (any(step.seconds or step.chunk_seconds for step in item.steps), "a step that waits"),
+        )
 
 
 class StepLimitKept(Check, kind="step_limit_kept"):
@@ -116,6 +143,14 @@ class StepLimitKept(Check, kind="step_limit_kept"):
     def measures(self, seen: Evidence) -> dict[str, float]:
         return {"step_overshoot": _step_overshoot(seen)}
 
+    def problems(self) -> list[str]:
+        return negative(margin=self.margin)
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        limit = item.limits.steps or item.limits.model_calls
+        met = _most_attempts(item) == math.inf or sum(step.times for step in item.steps) > limit
+        return lacking((met, "a script that goes past `limits.steps`"))
+
 
 class HistoryParses(Check, kind="history_parses"):
     """The arguments of every call that is sent back are a JSON object, as strict servers demand."""
@@ -128,6 +163,21 @@ class HistoryParses(Check, kind="history_parses"):
                     text += f" {brief(call.arguments)}"
                     return ARGUMENTS_UNPARSABLE(text, request_of(seen, number))
         return unasked(seen)
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((item.called or calls_a_tool(item), "a call of a tool"))
+
+
+def _most_attempts(item: Item) -> float:
+    """A fault is served for ever unless a sound step is sure to follow it."""
+    faults = 0
+    for steps in item.scripts.values():
+        for index, step in enumerate(steps):
+            later = (each for each in steps[index:] if each.turn == step.turn)
+            if step.faulty and all(each.faulty or each.when for each in later):
+                return math.inf
+            faults += step.times if step.faulty else 0
+    return faults and faults + 1
 
 
 def _attempts(seen: Evidence) -> int:

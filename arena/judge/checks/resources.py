@@ -1,15 +1,18 @@
 """Checks on time and memory, as the endpoints and the supervisor saw them."""
 
 import json
+from collections.abc import Iterable
 from statistics import median
 
 from arena.history.events import FirstText, LegEnded, LegStarted, ModelReply, ModelRequest
 from arena.judge.checks.asked import unasked
 from arena.judge.checks.calls import CALL_MISSING, CALL_SURPLUS, calls_of
+from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check, NotShown
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, Code, Finding
 from arena.judge.phrases import count
+from arena.scenario.items import Item
 from arena.wire.payload import fragments
 
 TEXT_NOT_STREAMED = Code(
@@ -104,6 +107,9 @@ class MemoryFlat(Check, kind="memory_flat"):
             "resident_bytes": sizes[-1],
             "growth_bytes_per_run": round((end - half) / (len(sizes) - len(sizes) // 2)),
         }
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((item.reruns, "`reruns`"))
 
 
 def _resident(seen: Evidence) -> list[int]:

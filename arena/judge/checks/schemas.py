@@ -1,17 +1,21 @@
 """Checks on how a tool was offered to the model."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from arena.history.events import ModelRequest
 from arena.history.offers import offered_as
 from arena.judge.checks.asked import first_request, request_of, unasked
+from arena.judge.checks.fitting import empty, unknown_tool
 from arena.judge.checks.registry import Check, NotShown
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
 from arena.scenario.arguments import same_tool
+from arena.scenario.items import Item
 from arena.schema import violations
+from arena.schema.parameters import unknown_members
 from arena.wire.conversation import OfferedTool
 
 TOOL_NOT_OFFERED = Code(
@@ -32,6 +36,8 @@ SCHEMA_LOOSENED = Code(
 DESCRIPTION_LOST = Code(
     "description-lost", "loss", "A part of the description of a tool never reached the model"
 )
+
+_AGAINST_STRAYS = ("additionalProperties", "propertyNames", "maxProperties")
 
 
 class SchemaKept(Check, kind="schema_kept"):
@@ -73,7 +79,26 @@ class SchemaKept(Check, kind="schema_kept"):
         return None
 
     def problems(self) -> list[str]:
-        return [] if self.accepts or self.rejects else ["give samples in `accepts` or `rejects`"]
+        if not self.accepts and not self.rejects:
+            return ["give samples in `accepts` or `rejects`"]
+        if self.or_in_words and ("" in self.or_in_words or not self.rejects):
+            return ["`or_in_words` needs texts that are not empty, and `rejects` to excuse"]
+        return []
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        if (tool := item.tool(self.name)) is None:
+            return unknown_tool(item, self.name)
+        # A stray member is a fair sample only of a rule against stray members.
+        strict = any(keyword in json.dumps(tool.parameters) for keyword in _AGAINST_STRAYS)
+        return [
+            f"{key}[{number}]: {tool.name} has {problem}"
+            for key, samples in (
+                ("accepts", self.accepts),
+                ("rejects", () if strict else self.rejects),
+            )
+            for number, sample in enumerate(samples)
+            for problem in unknown_members(sample, tool.parameters)
+        ]
 
 
 class NameKept(Check, kind="name_kept"):
@@ -88,6 +113,9 @@ class NameKept(Check, kind="name_kept"):
         if sent.name.endswith(self.name):
             return None
         return TOOL_RENAMED(f"{self.name} was offered as {sent.name}", _offering(seen, sent))
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return unknown_tool(item, self.name)
 
 
 class Described(Check, kind="described"):
@@ -108,6 +136,9 @@ class Described(Check, kind="described"):
         if not lost:
             return None
         return DESCRIPTION_LOST(f"the model was never told {brief(lost[0])}", first_request(seen))
+
+    def problems(self) -> list[str]:
+        return empty(values=self.values)
 
 
 def _offered(seen: Evidence, name: str) -> OfferedTool | None:
