@@ -16,7 +16,6 @@ import socket
 import sys
 import tempfile
 import threading
-import time
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -41,8 +40,7 @@ class ForkServer:
     def __init__(self, control: socket.socket, config: dict[str, Any]) -> None:
         self.control, self.config = control, config
         self.guard = Guard()
-        self.children: dict[int, float] = {}
-        """Each child's seconds of grace between SIGTERM and SIGKILL."""
+        self.children: set[int] = set()
 
     def run(self) -> None:
         pid = os.getpid()
@@ -56,14 +54,13 @@ class ForkServer:
                 self._clear_up()
 
     def _import(self) -> bool:
-        blocked: list[str] = []
-        self.guard.ports, self.guard.report = set(self.config["ports"]), blocked.append
+        self.guard.ports.update(self.config["ports"])
         self.guard.install()
-        if self.config["folder"]:
+        if "folder" in self.config:
             register(ADAPTER_PACKAGE, Path(self.config["folder"]))
         processes.die_with_parent()  # An import that hangs cannot notice the socket closing.
         try:
-            if self.config["warm"]:
+            if self.config.get("warm"):
                 self._module()
             for name in self.config["preload"]:
                 with contextlib.suppress(ImportError):  # Another release may lack it.
@@ -74,11 +71,11 @@ class ForkServer:
         finally:
             processes.die_with_parent(False)
         gc.freeze()  # Collections in a child would otherwise copy every page.
-        self._send({"ready": True, "threads": threading.active_count() > 1, "blocked": blocked})
+        self._send({"threads": threading.active_count() > 1})
         return True
 
     def _module(self) -> ModuleType:
-        name = ".".join(Path(self.config["entry"]).with_suffix("").parts)
+        name = ".".join(Path(self.config["module"]).with_suffix("").parts)
         return importlib.import_module(f"{ADAPTER_PACKAGE}.{name}")
 
     def _serve(self) -> tuple[dict[str, Any], list[int]] | None:
@@ -105,31 +102,25 @@ class ForkServer:
                 return order, descriptors
             for descriptor in descriptors:
                 os.close(descriptor)
-            self.children[pid] = order["grace"]
+            self.children.add(pid)
             self._send({"started": pid})
 
     def _reap(self) -> None:
         ended = []
         with contextlib.suppress(ChildProcessError):
             while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
-                if self.children.pop(reaped[0], None) is not None:
+                if reaped[0] in self.children:
+                    self.children.remove(reaped[0])
                     processes.kill_group(reaped[0])
                     ended.append(reaped)
         # A living child adopts its own orphans, so any that came here have lost their worker.
-        for orphan in set(processes.children(os.getpid())) - set(self.children):
+        for orphan in set(processes.children(os.getpid())) - self.children:
             processes.kill_tree(orphan)
         for pid, status in ended:
             with contextlib.suppress(ConnectionError):
                 self._send({"exited": pid, "status": os.waitstatus_to_exitcode(status)})
 
     def _clear_up(self) -> NoReturn:
-        deadline = time.monotonic() + max(self.children.values(), default=0)
-        for pid, grace in self.children.items():
-            if grace:
-                processes.send(pid, signal.SIGTERM)
-        while any(self.children.values()) and time.monotonic() < deadline:
-            time.sleep(0.02)
-            self._reap()
         while remaining := processes.children(os.getpid()):
             for pid in remaining:
                 processes.kill_tree(pid)
@@ -141,8 +132,7 @@ class ForkServer:
     def _become_child(self, order: dict[str, Any], descriptors: list[int]) -> None:
         os.setsid()
         processes.adopt_orphans()
-        if not order["grace"]:
-            processes.die_with_parent()
+        processes.die_with_parent()
         inbox, outbox, log = descriptors
         for target in (1, 2):
             os.dup2(log, target)
@@ -150,7 +140,7 @@ class ForkServer:
         os.chdir(order["cwd"])
         os.environ.update(order["env"])
         tempfile.tempdir = None
-        self.guard.ports.update(order["ports"])
+        self.guard.ports.update(filter(None, [order["port"]]))
         for descriptor in (inbox, outbox):
             os.set_inheritable(descriptor, False)
         if order["command"]:
@@ -163,8 +153,8 @@ class ForkServer:
             channel.send({"failed": legs.describe_failure()})
             return
         channel.send({"ready": True})
-        if order["function"]:
-            getattr(module, order["function"])(order["argument"])
+        if order["port"]:
+            module.serve(order["port"])
         else:
             legs.serve(module, channel, self.guard)
 

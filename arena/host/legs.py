@@ -35,13 +35,14 @@ class Channel:
 
 
 def serve(adapter: ModuleType, channel: Channel, guard: Guard) -> None:
+    """An order is a task, with any `ports` to open in the guard and `variables` to set."""
     with asyncio.Runner() as runner:
         for line in channel.inbox:
             order = json.loads(line)
-            guard.ports.update(order.get("ports", ()))
+            guard.ports.update(order.get("ports", ()), order.get("service_ports", ()))
+            os.environ.update(order.get("variables", ()))
             if "probe_port" in order:
                 guard.ports.add(order["probe_port"])
-                os.environ.update(order["variables"])
             try:
                 channel.send(_ending(_perform(adapter, order, runner)))
             except Unsupported as reason:

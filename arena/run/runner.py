@@ -3,9 +3,8 @@
 import asyncio
 import contextlib
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -19,8 +18,8 @@ from arena.run.plan import Plan, Trial
 from arena.run.task import Models
 from arena.run.trial import RunContext, run_trial
 from arena.subjects.entry import Entry
-from arena.subjects.footprint import adapter_lines, installed_bytes
-from arena.subjects.subject import Subject
+from arena.subjects.factory import subject_for
+from arena.subjects.subject import Harness, Subject, WorkerKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +28,17 @@ class Listener:
     trial_ended: Callable[[dict[str, Any], History], None]
     entry_ended: Callable[[Entry, dict[str, Any]], None]
     """With what was learnt of the entry: its packages and start-up time."""
+
+
+@dataclass(slots=True)
+class _Progress:
+    """Of one entry."""
+
+    subject: Subject
+    remaining: int = 0
+    kinds: dict[WorkerKind, None] = field(default_factory=dict)
+    """The workers that its trials need, in order."""
+    begun: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Runner:
@@ -46,25 +56,19 @@ class Runner:
         self.endpoints = Endpoints()
         self.endpoints.models = sorted({*self.endpoints.models, *models.names.values()})
         self._canaries = Canaries()
-        self._remaining: Counter[int] = Counter()
-        self._first: dict[int, Trial] = {}
-        """For each entry that has anything to run, its first such trial."""
-        self._locks: dict[tuple[int, str | None], None] = {}
-        """Each entry and lock that a trial needs, in order."""
-        self._runtimes: dict[int, Subject] = {}
-        self._begun: dict[int, asyncio.Event] = {}
+        self._entries: dict[int, _Progress] = {}
 
     async def run(self, jobs: int) -> None:
-        for trial in self._trials():
-            self._remaining[id(trial.entry)] += 1
-            if not trial.unsupported():
-                self._first.setdefault(id(trial.entry), trial)
-                self._locks[id(trial.entry), trial.entry.manifest.lock_of(trial.module)] = None
         await self.endpoints.server.start()
         url, port = self.endpoints.url(), self.endpoints.server.port
-        for entry in self.plan.entries:
-            self._runtimes[id(entry)] = Subject(entry, url, port, self.listener.say, self.cold)
-            self._begun[id(entry)] = asyncio.Event()
+        harness = Harness(url, port, self.listener.say, self.cold)
+        for trial in self._trials():
+            if id(trial.entry) not in self._entries:
+                self._entries[id(trial.entry)] = _Progress(subject_for(trial.entry, harness))
+            progress = self._entries[id(trial.entry)]
+            progress.remaining += 1
+            if not trial.unsupported():
+                progress.kinds[trial.module, trial.profile, trial.wire] = None
         with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
             plan, trials = self.plan, self._trials()
             context = RunContext(
@@ -79,7 +83,7 @@ class Runner:
                 for task in lanes + chores:
                     task.cancel()
                 await asyncio.gather(*lanes, *chores, return_exceptions=True)
-                await asyncio.gather(*(runtime.close() for runtime in self._runtimes.values()))
+                await asyncio.gather(*(each.subject.close() for each in self._entries.values()))
                 await self.endpoints.server.close()
 
     def _trials(self) -> Iterator[Trial]:
@@ -87,41 +91,27 @@ class Runner:
 
     async def _lane(self, trials: Iterator[Trial], context: RunContext) -> None:
         for trial in trials:
-            key = id(trial.entry)
-            self._begun[key].set()
-            runtime = self._runtimes[key]
-            obstacle = await self._canaries.obstacle(trial, runtime, context)
-            self.listener.trial_ended(*await run_trial(trial, runtime, context, obstacle))
-            self._remaining[key] -= 1
-            if not self._remaining[key]:
-                await self._finish(trial.entry)
+            progress = self._entries[id(trial.entry)]
+            progress.begun.set()
+            subject = progress.subject
+            obstacle = await self._canaries.obstacle(trial, subject, context)
+            self.listener.trial_ended(*await run_trial(trial, subject, context, obstacle))
+            progress.remaining -= 1
+            if not progress.remaining:
+                self.listener.entry_ended(subject.entry, await subject.facts())
+                await subject.close()
             await asyncio.sleep(0)  # A trial that starts nothing never waits, even for Ctrl-C.
 
-    async def _finish(self, entry: Entry) -> None:
-        runtime = self._runtimes[id(entry)]
-        facts: dict[str, Any] = {"startup_ms": runtime.startup_ms}
-        facts |= {"resident_bytes": runtime.resident_bytes, "adapter_lines": adapter_lines(entry)}
-        if (id(entry), None) in self._locks:
-            with contextlib.suppress(HarnessError):
-                facts["packages"] = (await runtime.environment()).packages
-                facts["installed_bytes"] = await asyncio.to_thread(installed_bytes, entry)
-        if not entry.compiled:  # These would not compare with a locked version's.
-            facts |= dict.fromkeys(("startup_ms", "resident_bytes", "installed_bytes"))
-        self.listener.entry_ended(entry, facts)
-        await runtime.close()
-
     async def _install_ahead(self) -> None:
-        for key, lock in self._locks:
-            with contextlib.suppress(HarnessError):  # Its trials will report that.
-                await self._runtimes[key].environment(lock)
+        for progress in self._entries.values():
+            for module, _, _ in progress.kinds:
+                with contextlib.suppress(HarnessError):  # Its trials will report that.
+                    await progress.subject.install(module)
 
     async def _import_ahead(self) -> None:
         """While one entry runs, the next imports, so that no core waits for it."""
-        for current, following in pairwise(self._first):
-            await self._begun[current].wait()
-            trial = self._first[following]
+        for current, following in pairwise(each for each in self._entries.values() if each.kinds):
+            await current.begun.wait()
             with contextlib.suppress(HarnessError):
-                if self._remaining[following]:
-                    await self._runtimes[following].fork_server(
-                        (trial.module, trial.profile, trial.wire)
-                    )
+                if following.remaining:
+                    await following.subject.preload(next(iter(following.kinds)))

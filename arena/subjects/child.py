@@ -1,4 +1,4 @@
-"""A process that a nursery forked, and the three pipes to it."""
+"""A process that a fork server forked, and the three pipes to it."""
 
 import asyncio
 import os
@@ -20,7 +20,7 @@ class Child:
         self.pid = 0
         self.started: asyncio.Future[None] = asyncio.Future()
         self.exit: asyncio.Future[int | None] = asyncio.Future()
-        """Its status, negative for a signal; None if its nursery went first."""
+        """Its status, negative for a signal; None if its fork server went first."""
         self.flooded = False
         self._unheard: list[bytes] = []
         self._on_line: Callable[[bytes], None] = self._unheard.append
@@ -36,6 +36,10 @@ class Child:
             os.set_blocking(descriptor, False)
         for descriptor in self._readers:
             self._loop.add_reader(descriptor, self._read, descriptor)
+
+    @property
+    def alive(self) -> bool:
+        return not self.exit.done()
 
     @property
     def log(self) -> str:
@@ -62,6 +66,12 @@ class Child:
         self._closing = True
         self._flush()
 
+    async def exits_within(self, seconds: float) -> bool:
+        """Once its input has ended."""
+        self.close_input()
+        await asyncio.wait([self.exit], timeout=seconds)
+        return not self.alive
+
     def excess(self, memory_mib: int) -> str | None:
         """How it has outgrown its bounds, if it has."""
         family = processes.tree(self.pid)
@@ -72,12 +82,16 @@ class Child:
         return None
 
     def freeze(self) -> None:
-        if self.pid and not self.exit.done():
+        if self.pid and self.alive:
             processes.freeze_tree(self.pid)
 
     def kill(self) -> None:
-        if self.pid and not self.exit.done():
+        if self.pid and self.alive:
             processes.kill_tree(self.pid)
+
+    async def end(self) -> None:
+        self.kill()
+        await asyncio.shield(self.exit)
 
     def born(self, pid: int) -> None:
         self.pid = pid

@@ -29,9 +29,7 @@ def installed_bytes(entry: Entry) -> int:
     return size
 
 
-def adapter_lines(entry: Entry) -> int | None:
+def adapter_lines(entry: Entry) -> int:
     """Those that are not blank, in all of its folder's modules."""
-    if entry.command:
-        return None
     files = entry.framework.folder.glob("*.py")
     return sum(bool(line.strip()) for file in files for line in file.read_bytes().splitlines())

@@ -1,4 +1,4 @@
-"""The core's end of a nursery (see arena.host.fork_server), and of the children that it forks."""
+"""The core's end of a fork server (arena.host.fork_server), which starts and ends processes."""
 
 import asyncio
 import contextlib
@@ -8,11 +8,12 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,27 +21,29 @@ from arena import paths
 from arena.errors import HarnessError
 from arena.host import processes
 from arena.subjects.child import Child
-from arena.subjects.containment import home_variables
+from arena.subjects.containment import home_variables, worker_variables
+from arena.subjects.shared_work import SharedWork
 
 IMPORT_SECONDS = 300
-Variables = Callable[[Path], Mapping[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
-class Seed:
-    """What a nursery imports. With no folder it imports nothing, and only runs commands."""
+class Imports:
+    """The module that a fork server's children run, and what that may connect to."""
 
     python: Path
-    variables: Variables
-    """The environment, given the scratch folder."""
-    ports: Sequence[int] = ()
-    folder: Path | None = None
-    entry: str = "adapter.py"
-    preload: Sequence[str] = ()
+    folder: Path
+    module: str
+    preload: Sequence[str]
+    """Modules that it would import late."""
+    harness_url: str
+    ports: Sequence[int]
+    warm: bool = True
+    """Whether the module is imported before the fork."""
 
 
 class ForkServer:
-    def __init__(self, seed: Seed, warm: bool, preload: Sequence[str]) -> None:
+    def __init__(self, variables: Mapping[str, str], imports: Imports | None) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="arena-"))
         self.import_ms = 0.0
         self._children: dict[int, Child] = {}
@@ -49,76 +52,79 @@ class ForkServer:
         self._gone = asyncio.Event()
         self._buffer = b""
         self._control, theirs = socket.socketpair()
-        boot = paths.PACKAGE / "host" / "boot.py"
+        python, boot = Path(sys.executable), paths.PACKAGE / "host" / "boot.py"
+        config: dict[str, Any] = {"scratch": self.scratch, "ports": [], "preload": []}
+        if imports:
+            python, config = imports.python, config | asdict(imports)
+            variables = {**worker_variables(python, self.scratch, imports.harness_url), **variables}
         with theirs, open(self.scratch / "import.log", "wb") as log:
             self._process = subprocess.Popen(
-                [seed.python, "-I", "-X", "utf8", boot, str(theirs.fileno())],
+                [python, "-I", "-X", "utf8", boot, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env=seed.variables(self.scratch),
+                env=variables,
                 cwd=self.scratch,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # Ctrl-C is the core's to handle.
             )
         asyncio.get_running_loop().add_reader(self._control, self._read)
-        folder = seed.folder and str(seed.folder)
-        config = {"folder": folder, "entry": seed.entry, "warm": warm, "preload": list(preload)}
-        self._send(config | {"ports": list(seed.ports), "scratch": str(self.scratch)})
+        self._send(config)
 
     @classmethod
-    async def start(cls, seed: Seed, cold: bool = False) -> Self:
-        """Imports as much as can be imported without starting a thread, which a fork would lose."""
-        plans = [(True, seed.preload), *([(False, seed.preload)] if seed.preload else [])]
-        if cold or seed.folder is None or not processes.CAN_FORK_AFTER_IMPORT:
-            plans = []
-        for warm, preload in [*plans, (False, ())]:
-            began = time.perf_counter()
-            nursery = cls(seed, warm, preload)
+    async def start(
+        cls, variables: Mapping[str, str], imports: Imports | None = None, cold: bool = False
+    ) -> Self:
+        """Imports as much as can be imported without starting a thread, which a fork would lose.
+
+        With no `imports` it only runs commands, and has no variables but those given.
+        """
+        plans = [imports and replace(imports, warm=False, preload=())]
+        if imports and not cold and processes.CAN_FORK_AFTER_IMPORT:
+            plans[:0] = [imports, replace(imports, warm=False)] if imports.preload else [imports]
+        name = imports.module if imports else "the fork server"
+        for plan in plans:
+            began, server = time.perf_counter(), cls(variables, plan)
             try:
-                reply = await asyncio.wait_for(nursery._ready, IMPORT_SECONDS)
+                reply = await asyncio.wait_for(server._ready, IMPORT_SECONDS)
                 if "failed" in reply:
-                    raise HarnessError(f"{seed.entry} could not be imported: {reply['failed']}")
+                    raise HarnessError(f"{name} could not be imported: {reply['failed']}")
             except BaseException as error:
-                await nursery.close()
+                await server.close()
                 if isinstance(error, TimeoutError):
-                    raise HarnessError(
-                        f"importing {seed.entry} took over {IMPORT_SECONDS} s"
-                    ) from None
+                    raise HarnessError(f"importing {name} took over {IMPORT_SECONDS} s") from None
                 raise
-            nursery.import_ms = (time.perf_counter() - began) * 1000
-            if not reply["threads"] or not (warm or preload):
+            server.import_ms = (time.perf_counter() - began) * 1000
+            if not reply["threads"] or plan is plans[-1]:
                 break
-            await nursery.close()
-        return nursery
+            await server.close()
+        return server
 
     @property
     def alive(self) -> bool:
         return not self._gone.is_set()
 
+    def new_folder(self) -> Path:
+        """It goes when the server does."""
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
     async def spawn(
         self,
         *,
         command: Sequence[str] = (),
-        function: str = "",
-        argument: Any = None,
+        port: int | None = None,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
-        ports: Sequence[int] = (),
-        grace: float = 0,
     ) -> Child:
-        """Fork a child that execs `command`, calls the entry's `function`, or else serves legs.
+        """Forks a child that execs `command`, calls the module's `serve(port)`, or else runs legs.
 
-        Without `cwd` it gets a home of its own. With `grace`, it gets SIGTERM and that many
-        seconds when the nursery closes.
+        Without `cwd` it gets a home of its own.
         """
         if not self.alive:
             raise HarnessError(f"the process that starts workers has died: {self._log()}")
-        home = None if cwd else Path(tempfile.mkdtemp(dir=self.scratch))
-        child = Child(home)
-        order = {"command": list(command), "function": function, "argument": argument}
-        order |= {"cwd": str(cwd or home), "ports": list(ports), "grace": grace}
-        order["env"] = {**(home_variables(home) if home else {}), **(env or {})}
+        home = None if cwd else self.new_folder()
+        child, env = Child(home), {**(home_variables(home) if home else {}), **(env or {})}
+        order = {"command": command, "port": port, "cwd": cwd or home, "env": env}
         try:
             self._unborn.append(child)
             self._send(order, child.far_ends)
@@ -135,14 +141,14 @@ class ForkServer:
             self._control.shutdown(socket.SHUT_WR)
         if not self._ready.done() or self._ready.cancelled():
             processes.kill_tree(self._process.pid)
-        else:
+        elif self.alive:
             processes.send(self._process.pid, signal.SIGCONT)
         await self._gone.wait()
         self._process.wait()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
     def _send(self, message: dict[str, Any], descriptors: Sequence[int] = ()) -> None:
-        data = json.dumps(message).encode()
+        data = json.dumps(message, default=os.fspath).encode()
         with contextlib.suppress(ConnectionError):  # Its death is noticed on reading.
             socket.send_fds(self._control, [len(data).to_bytes(4)], descriptors)
             self._control.sendall(data)
@@ -177,8 +183,17 @@ class ForkServer:
 
     def _log(self) -> str:
         try:
-            return (
-                (self.scratch / "import.log").read_bytes()[-600:].decode(errors="replace").strip()
-            )
+            tail = (self.scratch / "import.log").read_bytes()[-600:]
         except OSError:
             return "it left no log"
+        return tail.decode(errors="replace").strip()
+
+
+class ForkServers(SharedWork[ForkServer]):
+    """A subject's. One that has died is started again."""
+
+    def __init__(self) -> None:
+        super().__init__(usable=lambda server: server.alive)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(server.close() for server in await self.stop()))

@@ -6,7 +6,6 @@ import json
 import os
 import socket
 import sys
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +15,7 @@ from arena.errors import HarnessError
 from arena.subjects.cache import claim
 from arena.subjects.child import Child
 from arena.subjects.containment import home_variables
-from arena.subjects.fork_server import ForkServer, Seed
+from arena.subjects.fork_server import ForkServer
 from arena.subjects.service_tables import Service, fill
 
 POLL_SECONDS = 0.03
@@ -30,10 +29,6 @@ class Instance:
     port: int
     url: str
 
-    @property
-    def alive(self) -> bool:
-        return not self.child.exit.done()
-
     def death(self) -> str:
         status = self.child.exit.result()
         return f"the service {self.service.name} ended (status {status}): {self.child.log[-600:]}"
@@ -43,14 +38,10 @@ class Instance:
 
     async def check(self) -> None:
         """A dying service drops its clients before word of its end arrives, so it is asked."""
-        if self.alive and not await self._answers():
+        if self.child.alive and not await self._answers():
             await asyncio.wait([self.child.exit], timeout=PROBE_SECONDS)
-        if not self.alive:
+        if not self.child.alive:
             raise HarnessError(self.death())
-
-    async def kill(self) -> None:
-        self.child.kill()
-        await asyncio.shield(self.child.exit)
 
     async def _answers(self) -> bool:
         path = self.service.ready_path
@@ -68,13 +59,10 @@ class Instance:
 @dataclass(frozen=True, slots=True)
 class Launcher:
     service: Service
-    nursery: ForkServer
+    fork_server: ForkServer
     values: Mapping[str, str]
     """For placeholders."""
     on_blocked: Callable[[str], None]
-
-    def new_folder(self) -> Path:
-        return Path(tempfile.mkdtemp(dir=self.nursery.scratch))
 
     async def launch(
         self, folder: Path, model_url: str | None = None, env: dict[str, str] | None = None
@@ -84,9 +72,7 @@ class Launcher:
         values = {**self.values, "port": str(port), "model_url": model_url or ""}
         if model_url:
             variables |= {name: fill(text, values) for name, text in service.own_env.items()}
-        child = await self.nursery.spawn(
-            function="serve", argument=port, cwd=folder, env=variables, ports=[port]
-        )
+        child = await self.fork_server.spawn(port=port, cwd=folder, env=variables)
         instance, failures = Instance(service, child, port, fill(service.url, values)), []
 
         def hear(line: bytes) -> None:
@@ -99,7 +85,7 @@ class Launcher:
         child.on_line = hear
         try:
             async with asyncio.timeout(service.ready_seconds):
-                while instance.alive and not await instance.is_ready():
+                while child.alive and not await instance.is_ready():
                     await asyncio.sleep(POLL_SECONDS)
         except BaseException as error:
             child.kill()
@@ -107,28 +93,28 @@ class Launcher:
                 raise
             late = f"was not ready after {service.ready_seconds:g} s"
             raise HarnessError(f"the service {service.name} {late}: {child.log[-600:]}") from None
-        if not instance.alive:
+        if not child.alive:
             raise HarnessError(failures[0] if failures else instance.death())
         return instance
 
 
 async def run_installer(script: Path, name: str) -> str:
-    """Its last line. It has a nursery too, so that no installer outlives the core."""
+    """Its last line. It has a fork server too, so that no installer outlives the core."""
     cache = paths.cache() / "services" / name
     with contextlib.suppress(OSError):  # It may find all it needs on the machine.
         claim(cache)
     keys = ("OPENAI_", "ANTHROPIC_")
     variables = {key: value for key, value in os.environ.items() if not key.startswith(keys)}
-    nursery = await ForkServer.start(Seed(Path(sys.executable), lambda _: variables))
+    server = await ForkServer.start(variables)
     lines = [b""]
     try:
         command = [sys.executable, "-I", str(script), str(cache)]
-        child = await nursery.spawn(command=command, cwd=nursery.scratch)
+        child = await server.spawn(command=command, cwd=server.scratch)
         child.on_line = lines.append
         child.close_input()
         status = await asyncio.shield(child.exit)
     finally:
-        await nursery.close()
+        await server.close()
     if status != 0:
         raise HarnessError(f"{script.name} failed: {child.log[-600:]}")
     return os.fsdecode(lines[-1]).strip()

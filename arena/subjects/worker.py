@@ -1,4 +1,4 @@
-"""The two kinds of process that run a leg: an adapter's worker, and an `--agent` command."""
+"""A process that runs legs: it is handed a task, and reports how that ended."""
 
 import asyncio
 import contextlib
@@ -15,11 +15,10 @@ Report = dict[str, Any]
 """Holds one of: answer, paused, serving, error, unsupported, crashed, broken."""
 
 EXIT_SECONDS = 5
-_AGENT_ENDINGS = ("answer", "paused", "error", "unsupported")
 
 
 class Worker:
-    """Lives across legs and trials."""
+    """Speaks to arena.host.legs in lines of JSON, and lives across legs and trials."""
 
     def __init__(self, child: Child) -> None:
         self.child = child
@@ -30,8 +29,8 @@ class Worker:
         child.exit.add_done_callback(lambda _: self._settle(self._last_words()))
 
     @classmethod
-    async def start(cls, nursery: ForkServer) -> "Worker":
-        worker = cls(await nursery.spawn())
+    async def start(cls, server: ForkServer) -> "Worker":
+        worker = cls(await server.spawn())
         try:
             report = await asyncio.wait_for(worker._report, IMPORT_SECONDS)
         except TimeoutError:
@@ -44,7 +43,7 @@ class Worker:
 
     @property
     def alive(self) -> bool:
-        return not self.child.exit.done()
+        return self.child.alive
 
     def run(self, task: dict[str, Any]) -> asyncio.Future[Report]:
         self.legs += 1
@@ -56,13 +55,8 @@ class Worker:
 
     async def retire(self) -> None:
         """Let it exit as a program does, flushing what it holds."""
-        self.child.close_input()
-        await asyncio.wait([self.child.exit], timeout=EXIT_SECONDS)
-        await self.kill()
-
-    async def kill(self) -> None:
-        self.child.kill()
-        await asyncio.shield(self.child.exit)
+        await self.child.exits_within(EXIT_SECONDS)
+        await self.child.end()
 
     def _line(self, line: bytes) -> None:
         try:
@@ -90,38 +84,3 @@ class Worker:
         with contextlib.suppress(ValueError):
             name = signal.Signals(-status).name
         return {"crashed": f"the process was ended by {name}"}
-
-
-class AgentProcess(Worker):
-    """Runs one leg, and reports it on its last line of output."""
-
-    _last = b""
-
-    def run(self, task: dict[str, Any]) -> asyncio.Future[Report]:
-        self.child.write(json.dumps(task).encode() + b"\n")
-        self.child.close_input()
-        return self._report
-
-    def _line(self, line: bytes) -> None:
-        self._last = line.strip() or self._last
-
-    def _last_words(self) -> Report:
-        status, crash = self.child.exit.result(), super()._last_words()
-        try:
-            said = json.loads(self._last)
-        except (ValueError, RecursionError):
-            said = None
-        keys = [key for key in _AGENT_ENDINGS if key in said] if isinstance(said, dict) else []
-        # Beside a real ending, a null such as "error": null says nothing.
-        keys = [key for key in keys if said[key] is not None] or keys
-        if keys and (status == 0 or (keys[0] == "error" and (status or 0) > 0)):
-            return {keys[0]: said[keys[0]], "usage": said.get("usage")}
-        if status == 0:
-            shown = self._last[:200].decode(errors="replace")
-            wanted = "a JSON object with answer, paused, error or unsupported"
-            return {"crashed": f"its last line of output is not {wanted}: {shown!r}"}
-        return (
-            {"crashed": f"the process exited with status {status}"}
-            if keys and (status or 0) > 0
-            else crash
-        )

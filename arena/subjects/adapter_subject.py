@@ -1,0 +1,132 @@
+"""A framework behind its adapter. Workers are forked after the imports, and outlive a trial."""
+
+import asyncio
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from functools import partial
+from typing import Any
+
+from arena.errors import HarnessError
+from arena.host import processes
+from arena.scenario.items import Item
+from arena.subjects.entry import Entry
+from arena.subjects.environments import Environment, ensure_environment
+from arena.subjects.footprint import adapter_lines, installed_bytes
+from arena.subjects.fork_server import ForkServer, ForkServers, Imports
+from arena.subjects.services import ProcessesWithServices, Services
+from arena.subjects.shared_work import SharedWork
+from arena.subjects.subject import Harness, TrialProcesses, WorkerKind
+from arena.subjects.worker import Worker
+
+
+class AdapterSubject:
+    def __init__(self, entry: Entry, harness: Harness) -> None:
+        self.entry, self.say, self._harness = entry, harness.say, harness
+        self._startup_ms: float | None = None
+        """From starting Python to a worker that has imported the adapter, services included."""
+        self._resident_bytes: int | None = None
+        """A worker's memory after its first trial."""
+        self._services = Services(entry.framework, harness)
+        self._environments = SharedWork[Environment]()
+        self._fork_servers = ForkServers()
+        self._idle: dict[WorkerKind, list[Worker]] = defaultdict(list)
+
+    async def install(self, module: str) -> None:
+        await self._environment(self.entry.manifest.lock_of(module))
+
+    async def preload(self, kind: WorkerKind) -> None:
+        await self._fork_server(kind)
+
+    @contextlib.asynccontextmanager
+    async def processes(
+        self, item: Item, kind: WorkerKind, alone: bool = False
+    ) -> AsyncIterator[TrialProcesses]:
+        start_worker = partial(self._worker, kind)
+        own: TrialProcesses
+        if self.entry.manifest.services:
+            await self._environment()
+            served = ProcessesWithServices(start_worker, self._services, item, kind[2], alone)
+            async with contextlib.aclosing(served), served as own:
+                yield own
+                await served.check()
+        else:
+            async with TrialProcesses(start_worker) as own:
+                yield own
+        for worker in own.workers:
+            self._release(kind, worker)
+
+    async def facts(self) -> dict[str, Any]:
+        facts: dict[str, Any] = {"adapter_lines": adapter_lines(self.entry)}
+        weight = {"startup_ms": self._startup_ms, "resident_bytes": self._resident_bytes}
+        if None in self._environments.tasks:
+            with contextlib.suppress(HarnessError):
+                facts["packages"] = (await self._environment()).packages
+                weight["installed_bytes"] = await asyncio.to_thread(installed_bytes, self.entry)
+        # Without bytecode, its weight would not compare with a locked version's.
+        return facts | weight if self.entry.compiled else facts
+
+    async def close(self) -> None:
+        self._idle.clear()
+        await asyncio.gather(
+            self._fork_servers.close(), self._environments.stop(), self._services.close()
+        )
+
+    async def _worker(
+        self, kind: WorkerKind, variables: dict[str, str], fresh: bool, unrelated: bool
+    ) -> Worker:
+        """It has no use for `variables`, since each task names the model."""
+        while not fresh and self._idle[kind]:
+            if (worker := self._idle[kind].pop()).alive:
+                return worker
+        server, began = await self._fork_server(kind, unrelated), time.perf_counter()
+        worker = await Worker.start(server)
+        if self._startup_ms is None and self._is_main(kind):
+            forking_ms = (time.perf_counter() - began) * 1000
+            self._startup_ms = round(self._services.startup_ms + server.import_ms + forking_ms, 1)
+        return worker
+
+    def _release(self, kind: WorkerKind, worker: Worker) -> None:
+        if worker.alive:
+            worker.on_blocked = lambda address: None
+            if not self._resident_bytes and self._is_main(kind):
+                self._resident_bytes = processes.resident_bytes(worker.child.pid)
+            self._idle[kind].append(worker)
+
+    def _is_main(self, kind: WorkerKind) -> bool:
+        """A feature's add-ons must not count towards the framework's weight."""
+        return self.entry.manifest.lock_of(kind[0]) is None
+
+    async def _fork_server(self, kind: WorkerKind, unrelated: bool = False) -> ForkServer:
+        """Forks share a hash seed, so `unrelated` workers have a server of their own."""
+        manifest, (module, _, wire) = self.entry.manifest, kind
+        preload = (*manifest.preload, *manifest.wire_preload.get(wire, ()))
+
+        async def start() -> ForkServer:
+            python = (await self._environment(manifest.lock_of(module))).python
+            folder, harness = self.entry.framework.folder, self._harness
+            imports = Imports(python, folder, module, preload, harness.url, [harness.port])
+            return await ForkServer.start(manifest.env_of(module), imports, harness.cold)
+
+        return await self._fork_servers.result((module, preload, unrelated), start)
+
+    async def _environment(self, lock: str | None = None) -> Environment:
+        """The main one, or that of a feature's lock."""
+        return await self._environments.result(lock, partial(self._install, lock))
+
+    async def _install(self, lock: str | None) -> Environment:
+        entry = self.entry
+        try:
+            # Under a name of its own, or it could later stand in for a compiled one.
+            name = entry.name if entry.compiled else f"{entry.name}@{entry.version}"
+            # Compiling is most of an install, and a feature's start-up is never reported.
+            compiled = entry.compiled and lock is None
+            own = await ensure_environment(
+                name, entry.lock_text(lock), entry.manifest.python, self.say, compiled
+            )
+            if lock is not None:
+                return own
+            return Environment(own.python, own.packages | await self._services.install(own))
+        except (HarnessError, OSError) as error:
+            raise HarnessError(f"{entry.name} could not be installed: {error}") from None

@@ -1,0 +1,11 @@
+"""The one place that knows which kinds of subject there are."""
+
+from arena.subjects.adapter_subject import AdapterSubject
+from arena.subjects.agent_subject import AgentSubject
+from arena.subjects.entry import Entry
+from arena.subjects.subject import Harness, Subject
+
+
+def subject_for(entry: Entry, harness: Harness) -> Subject:
+    """It starts nothing until it is used."""
+    return AgentSubject(entry, harness) if entry.command else AdapterSubject(entry, harness)
