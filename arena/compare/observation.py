@@ -62,7 +62,7 @@ def observe(judged: Judgement, item: Item, history: History, masked: Mask) -> Ob
     sent = history.of(ModelRequest)
     seen: Observation = {
         "verdict": judged.verdict,
-        "endpoint": sorted({f"/v1{CODECS[each.wire].PATH}" for each in sent}),
+        "endpoint": sorted({CODECS[each.wire].path for each in sent}),
         "schemas": _blocks(_schemas(requests.values()), masked),
         "parameters": _blocks(_parameters(requests.values()), masked),
     }

@@ -18,7 +18,7 @@ from arena.scenario.items import ToolSpec
 from arena.wire import CODECS
 from arena.wire.conversation import Rejected
 
-_WIRES = {f"/v1{codec.PATH}": wire for wire, codec in CODECS.items()}
+_WIRES = {codec.path: wire for wire, codec in CODECS.items()}
 
 
 class Endpoints:

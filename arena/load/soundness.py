@@ -166,5 +166,5 @@ def _scenario_problems(item: Item) -> Iterator[str]:
     for quirk in {quirk for step in item.steps for quirk in step.quirks}:
         if item.wire is None:
             yield "quirks belong to one wire; give the item a `wire`"
-        elif quirk not in CODECS[item.wire].QUIRKS:
-            yield f"unknown quirk {quirk!r}; {suggest(quirk, CODECS[item.wire].QUIRKS)}"
+        elif quirk not in CODECS[item.wire].quirks:
+            yield f"unknown quirk {quirk!r}; {suggest(quirk, CODECS[item.wire].quirks)}"

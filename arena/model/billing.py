@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from arena.history.events import ModelReply, ModelRequest
 from arena.wire import sse
-from arena.wire.payload import Json, as_count, as_object, load
+from arena.wire.payload import Json, as_count, within
 
 _LONG_LIVED = re.compile(r'"ttl"\s*:\s*"\d+h"')
 
@@ -34,7 +34,9 @@ def billed(asked: ModelRequest, reply: ModelReply) -> Billed | None:
     usage = reply.usage
     if usage is None or not usage.prompt_tokens:
         return None
-    stated = _usages(reply)
+    parts = sse.reply_objects(reply.body, reply.streamed)
+    # A stream may state several, each a running total.
+    stated = within([*parts, *within(parts, "response"), *within(parts, "message")], "usage")
     output = usage.completion_tokens
     if usage.reasoning_tokens > output:  # Then it cannot be a part of it.
         output += usage.reasoning_tokens
@@ -42,10 +44,10 @@ def billed(asked: ModelRequest, reply: ModelReply) -> Billed | None:
     output = max(output, _most(stated, "total_tokens") - usage.prompt_tokens)
     written = max(
         _most(stated, "cache_creation_input_tokens"),
-        _most(_within(stated, "prompt_tokens_details"), "cache_write_tokens"),
-        _most(_within(stated, "input_tokens_details"), "cache_write_tokens"),
+        _most(within(stated, "prompt_tokens_details"), "cache_write_tokens"),
+        _most(within(stated, "input_tokens_details"), "cache_write_tokens"),
     )
-    if lifetimes := _within(stated, "cache_creation"):
+    if lifetimes := within(stated, "cache_creation"):
         long = _most(lifetimes, "ephemeral_1h_input_tokens")
     else:
         long = written if asks_for_long_cache(asked) else 0
@@ -54,20 +56,6 @@ def billed(asked: ModelRequest, reply: ModelReply) -> Billed | None:
 
 def asks_for_long_cache(asked: ModelRequest) -> bool:
     return bool(_LONG_LIVED.search(asked.body))
-
-
-def _usages(reply: ModelReply) -> list[Json]:
-    """A stream may state several, each a running total."""
-    body = reply.body.encode(errors="surrogateescape")
-    try:
-        parts = sse.objects(sse.parse(body)) if reply.streamed else [as_object(load(body))]
-    except ValueError:
-        return []
-    return _within([*parts, *_within(parts, "response"), *_within(parts, "message")], "usage")
-
-
-def _within(sources: list[Json], key: str) -> list[Json]:
-    return [found for source in sources if (found := as_object(source.get(key)))]
 
 
 def _most(sources: list[Json], key: str) -> int:

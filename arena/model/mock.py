@@ -14,7 +14,8 @@ from arena.model.scripted import Move
 from arena.model.tokens import count_tokens
 from arena.scenario.items import Step
 from arena.wire import CODECS
-from arena.wire.conversation import Codec, Message, Rejected, Reply, Request, Usage
+from arena.wire.codec import Codec
+from arena.wire.conversation import Message, Rejected, Reply, Request, Usage
 
 _SPLIT_WRITE_SECONDS = 0.002  # Long enough for a client to read each write apart.
 _FAULTS = {

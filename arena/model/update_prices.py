@@ -15,13 +15,14 @@ from typing import Any
 
 from arena.errors import UsageError
 from arena.model.prices import TABLE
+from arena.wire import CODECS
 
 Model = dict[str, Any]
 
 NOTICE = timedelta(days=90)
 """A model that retires sooner than this is no longer current."""
 _FILE = "litellm/model_prices_and_context_window_backup.json"
-_PROVIDERS = {"chat": "openai", "responses": "openai", "messages": "anthropic"}
+_PROVIDERS = {wire: codec.provider.name for wire, codec in CODECS.items()}
 _RATES = {
     "input": ("input_cost_per_token",),
     "cached_input": ("cache_read_input_token_cost",),

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
+Choice = Literal["auto", "none", "required"]
 Finish = Literal["stop", "tool_calls", "length", "content_filter"]
 
 
@@ -53,7 +54,7 @@ class Request:
     messages: tuple[Message, ...]
     """The whole conversation: system text first, and what `previous_response_id` stands for."""
     tools: tuple[OfferedTool, ...] = ()
-    tool_choice: Literal["auto", "none", "required"] = "auto"
+    tool_choice: Choice = "auto"
     forced_tool: str | None = None
     parallel_calls: bool = True
     response_schema: dict[str, Any] | None = None
@@ -87,7 +88,7 @@ class Reply:
     reasoning: Reasoning | None = None
     usage: Usage | None = None
     quirks: tuple[str, ...] = ()
-    """Named oddities of encoding, from the codec's `QUIRKS`."""
+    """Named oddities of encoding, from the codec's `quirks`."""
 
 
 class Rejected(Exception):
@@ -102,25 +103,3 @@ class Rejected(Exception):
 
 Stored = Mapping[str, Sequence[Message]]
 """Conversations by `Reply.id`, each ending in that reply, for `previous_response_id`."""
-
-
-class Codec(Protocol):
-    """One model protocol, with no I/O. Each wire's module satisfies this."""
-
-    PATH: str
-    """The endpoint below /v1, such as `/chat/completions`."""
-    QUIRKS: Mapping[str, str]
-    """The oddities that this wire can produce, each with a sentence that describes it."""
-
-    def decode_request(self, body: Any, stored: Stored, strict: bool = True) -> Request:
-        """Raise `Rejected` where the provider would. Without `strict`, read what can be read."""
-
-    def encode_reply(self, request: Request, reply: Reply) -> bytes: ...
-
-    def encode_stream(self, request: Request, reply: Reply) -> list[bytes]:
-        """The event stream, as the separate writes that the server should make."""
-
-    def encode_error(self, error: Rejected) -> bytes: ...
-
-    def decode_reply(self, body: bytes, streamed: bool) -> Reply:
-        """Read a provider's reply, whole or cut short. Raises ValueError if it is not one."""

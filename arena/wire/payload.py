@@ -5,7 +5,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 FRAGMENTS = 3
 
 
@@ -33,6 +33,24 @@ def as_object(value: Any) -> Json:
 
 def as_objects(value: Any) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def of_type(items: list[Json], *kinds: str) -> list[Json]:
+    return [item for item in items if item.get("type") in kinds]
+
+
+def within(sources: list[Json], key: str) -> list[Json]:
+    """The objects that stand under `key`, but for empty ones."""
+    return [found for source in sources if (found := as_object(source.get(key)))]
+
+
+def listed(sources: list[Json], key: str) -> list[Json]:
+    """The objects of the arrays that stand under `key`."""
+    return [item for source in sources for item in as_objects(source.get(key))]
+
+
+def joined(sources: list[Json], key: str) -> str | None:
+    return "".join(as_text(source.get(key)) for source in sources) or None
 
 
 def as_text(value: Any) -> str:

@@ -1,7 +1,7 @@
 """Oddities of encoding: what one is, and those of framing, which suit any event stream."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from arena.wire.payload import Json
@@ -14,43 +14,10 @@ class Quirk:
     """An edit at one or more stages of encoding. One with no edit is read by its encoder."""
 
     description: str
-    whole: Callable[[Json], object] | None = None
-    """Edits a reply that is not streamed. Without it, the quirk needs a stream."""
-    events: Callable[[list[Json]], object] | None = None
-    frames: Callable[[list[bytes]], list[bytes]] | None = None
-
-
-def describe(table: Mapping[str, Quirk]) -> dict[str, str]:
-    return {name: quirk.description for name, quirk in table.items()}
-
-
-def select(table: Mapping[str, Quirk], names: Sequence[str], streamed: bool) -> list[Quirk]:
-    """The named quirks in the table's order. To skip one would pass a trial that never met it."""
-    for name in names:
-        if name not in table:
-            raise ValueError(f"this wire has no quirk {name!r}; it has {', '.join(table)}")
-        if not streamed and table[name].whole is None:
-            raise ValueError(f"the quirk {name!r} needs a streamed request")
-    return [quirk for name, quirk in table.items() if name in names] if names else []
-
-
-def edit_whole(quirks: Sequence[Quirk], body: Json) -> None:
-    for quirk in quirks:
-        if quirk.whole:
-            quirk.whole(body)
-
-
-def edit_events(quirks: Sequence[Quirk], events: list[Json]) -> None:
-    for quirk in quirks:
-        if quirk.events:
-            quirk.events(events)
-
-
-def edit_frames(quirks: Sequence[Quirk], frames: list[bytes]) -> list[bytes]:
-    for quirk in quirks:
-        if quirk.frames:
-            frames = quirk.frames(frames)
-    return frames
+    events: Callable[[list[Json]], object] = lambda events: None
+    frames: Callable[[list[bytes]], list[bytes]] = lambda frames: frames
+    whole: bool = False
+    """It also suits a reply that is not streamed, which `events` gets as a list of one."""
 
 
 def between(description: str, filler: bytes) -> Quirk:

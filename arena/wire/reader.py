@@ -1,11 +1,11 @@
 """Typed access to a request, refusing what a provider refuses or, if lenient, passing over it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
 from arena.wire.conversation import Rejected
-from arena.wire.payload import Json
+from arena.wire.payload import Json, as_arguments
 
 T = TypeVar("T")
 
@@ -23,7 +23,10 @@ _KINDS: dict[type, str] = {
 
 
 class Reader:
-    """`where` is the path of the object being read, ending in a dot unless it is the body."""
+    """`where` is the path of the object being read, ending in a dot unless it is the body.
+
+    Only `refuse` looks at `strict`, so a body that a strict reader accepts reads alike in both.
+    """
 
     def __init__(self, strict: bool) -> None:
         self.strict = strict
@@ -74,11 +77,19 @@ class Reader:
             self.missing("model")
         return model
 
-    def name(self, source: Json, where: str) -> str:
-        name = self.required(source, "name", str, where)
-        if not _NAME.fullmatch(name):
-            self.invalid(where + "name", f"string does not match pattern '^{_NAME.pattern}$'")
+    def name(
+        self, source: Json, where: str, key: str = "name", form: re.Pattern[str] = _NAME
+    ) -> str:
+        name = self.required(source, key, str, where)
+        if not form.fullmatch(name):
+            self.invalid(where + key, f"string does not match pattern '^{form.pattern}$'")
         return name
+
+    def word(self, source: Json, key: str, words: Collection[str], where: str) -> str:
+        word = self.required(source, key, str, where)
+        if word not in words:
+            self.invalid(where + key, f"expected one of {', '.join(words)}")
+        return word
 
     def number(self, body: Json, key: str, low: float, high: float) -> float | None:
         value = body.get(key)
@@ -102,3 +113,21 @@ class Reader:
                 yield item, f"{param}[{index}]."
             else:
                 self.mistyped(f"{param}[{index}]", "an object", item)
+
+    def text(
+        self, content: Any, param: str, keys: Mapping[str, str], wrong: Mapping[str, str] = {}
+    ) -> str:
+        """A string, or parts. By a part's type: the key of its text, or why it is `wrong`."""
+        if isinstance(content, str):
+            return content
+        if not isinstance(content, list):
+            self.mistyped(param, "a string or an array", content)
+            return as_arguments(content)
+        texts = []
+        for part, where in self.each(content, param):
+            kind = self.required(part, "type", str, where)
+            if kind in wrong:
+                self.invalid(where + "type", wrong[kind])
+            if kind in keys:
+                texts.append(self.required(part, keys[kind], str, where))
+        return "\n".join(texts)

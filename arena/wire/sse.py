@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from arena.wire.payload import Json, load
+from arena.wire.payload import Json, as_object, dump, load
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -18,6 +18,11 @@ def encode(data: bytes, name: str = "") -> bytes:
     """One frame. Each line of `data` becomes a `data:` line."""
     head = f"event: {name}\n".encode() if name else b""
     return head + b"data: " + b"\ndata: ".join(data.splitlines()) + b"\n\n"
+
+
+def typed_frames(events: list[Json]) -> list[bytes]:
+    """Each named for its event's type."""
+    return [encode(dump(event), event["type"]) for event in events]
 
 
 def parse(body: bytes) -> list[Event]:
@@ -49,3 +54,16 @@ def objects(events: list[Event]) -> list[Json]:
         if isinstance(value, dict):
             found.append(value)
     return found
+
+
+def is_done(events: list[Event]) -> bool:
+    return any(event.data.strip() == "[DONE]" for event in events)
+
+
+def reply_objects(body: str, streamed: bool) -> list[Json]:
+    """Of a recorded reply: a stream's, or the one that a whole reply is. None if it is no JSON."""
+    data = body.encode(errors="surrogateescape")
+    try:
+        return objects(parse(data)) if streamed else [as_object(load(data))]
+    except ValueError:
+        return []

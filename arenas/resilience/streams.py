@@ -111,7 +111,8 @@ def _quirky(
     **fields: object,
 ) -> Case:
     """Both the calls and the answer are written with the quirks."""
-    text = " ".join(CODECS[wire].QUIRKS[quirk] for quirk in quirks) or "An ordinary stream."
+    known = CODECS[wire].quirks
+    text = " ".join(known[quirk].description for quirk in quirks) or "An ordinary stream."
     odd: Json = {"quirks": quirks} if quirks else {}
     steps = [calls(*made, **odd), answer(*made, **odd)]
     checks = [*done(*made), {"type": "contains", "value": GREETING}]

@@ -21,7 +21,7 @@ class Seen:
 
     @property
     def wire(self):
-        return next(wire for wire, codec in CODECS.items() if self.path.endswith(codec.PATH))
+        return next(wire for wire, codec in CODECS.items() if self.path.endswith(codec.path))
 
     @property
     def request(self):

@@ -97,7 +97,7 @@ def test_real_replies_pass_byte_for_byte(live, provider, tmp_path, wire):
     folder, replies, requests = shared("data/llama-server-replies"), [], []
     for path in sorted(folder.glob("*.meta.json")):
         meta, name = json.loads(path.read_text()), path.name.removesuffix(".meta.json")
-        if meta["path"] == f"/v1{CODECS[wire].PATH}":
+        if meta["path"] == CODECS[wire].path:
             (body,) = [*folder.glob(f"{name}.json"), *folder.glob(f"{name}.sse")]
             data, kind = body.read_bytes(), meta["headers"]["content-type"]
             pieces = [data[at : at + 97] for at in range(0, len(data), 97)]

@@ -10,7 +10,7 @@ from arena.features.memory import embeddings
 from arena.wire import CODECS
 from arena.wire.conversation import Rejected
 
-BY_PATH = {f"/v1{codec.PATH}": codec for codec in CODECS.values()}
+BY_PATH = {codec.path: codec for codec in CODECS.values()}
 
 
 class Handler(BaseHTTPRequestHandler):

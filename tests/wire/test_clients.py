@@ -143,5 +143,5 @@ def test_clients_read_legal_framing(server, gpt, claude, quirk):
     server.reply = replace(FULL, quirks=(quirk,))
     assert message(claude, ASK, True).content[3].input == json.loads(CALLS[1].arguments)
     assert respond(gpt, ASK, True).output_text == TEXT
-    if quirk in CODECS["chat"].QUIRKS:
+    if quirk in CODECS["chat"].quirks:
         assert chat(gpt, ASK, True).choices[0].message.content == TEXT

@@ -94,6 +94,7 @@ def test_any_request_is_read_or_rejected(wire):
         else:
             accepted += 1
             assert request == lenient
+            assert repr(request) == repr(lenient)  # Equality leaves out `carried`.
             assert codec.encode_reply(request, FULL)
     assert 100 < accepted < 3900
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from arena.wire import CODECS, STREAM_ONLY, sse
+from arena.wire import CODECS, sse
 from arena.wire.conversation import Call, Reply
 from tests.wire.samples import CALLS, FULL, STREAMED
 
 CHAT = CODECS["chat"]
 # Two names, so that calls can be told apart even with neither an id nor an index.
 REPLY = replace(FULL, calls=(CALLS[0], replace(CALLS[1], name="tide")))
-EVERY = [(wire, quirk) for wire, codec in CODECS.items() for quirk in codec.QUIRKS]
-WHOLE = [(wire, quirk) for wire, quirk in EVERY if quirk not in STREAM_ONLY[wire]]
+EVERY = [(wire, quirk) for wire, codec in CODECS.items() for quirk in codec.quirks]
+WHOLE = [(wire, quirk) for wire, quirk in EVERY if CODECS[wire].quirks[quirk].whole]
 NO_IDS = tuple(replace(call, id="") for call in REPLY.calls)
 NOTHING = {"text": None, "calls": (), "reasoning": None, "finish": "stop"}
 # What a quirk takes away. Every other quirk must leave the meaning as it was.
@@ -65,7 +65,7 @@ def test_a_quirk_changes_the_bytes_and_keeps_the_meaning(wire, quirk, streamed):
 
 @pytest.mark.parametrize("wire", CODECS)
 def test_no_two_quirks_are_the_same(wire):
-    assert len({(*writes(wire, q),) for q in CODECS[wire].QUIRKS}) == len(CODECS[wire].QUIRKS)
+    assert len({(*writes(wire, q),) for q in CODECS[wire].quirks}) == len(CODECS[wire].quirks)
 
 
 @pytest.mark.parametrize("wire", CODECS)
@@ -82,13 +82,13 @@ def test_quirks_combine_on_any_reply():
     rng = random.Random(1)
     replies = [REPLY, Reply("r"), Reply("r", calls=(Call("", "", ""), Call("", "", "{}")))]
     for _ in range(600):
-        quirks = rng.sample(sorted(CHAT.QUIRKS), rng.randint(1, 8))
+        quirks = rng.sample(sorted(CHAT.quirks), rng.randint(1, 8))
         assert chunks(*quirks, reply=rng.choice(replies))
 
 
-@pytest.mark.parametrize("quirk", [q for q in CHAT.QUIRKS if q.endswith("_null")])
+@pytest.mark.parametrize("quirk", [q for q in CHAT.quirks if q.endswith("_null")])
 def test_a_null_quirk_writes_the_field_that_it_names(quirk):
-    field = re.search(r"`(\w+)", CHAT.QUIRKS[quirk])[1]
+    field = re.search(r"`(\w+)", CHAT.quirks[quirk].description)[1]
     null = f'"{field}":null'.encode()
     assert b"".join(writes("chat", quirk)).count(null) > b"".join(writes("chat")).count(null)
 

@@ -209,6 +209,8 @@ def test_refused_unless_lenient(wire, edits, words):
 )
 def test_accepted(wire, edits):
     assert decode(wire, edits).messages[0] == HISTORY[0]
+    lenient = CODECS[wire].decode_request(body(wire, edits), {}, strict=False)
+    assert repr(lenient) == repr(decode(wire, edits))
 
 
 CONTROLS = {

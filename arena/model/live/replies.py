@@ -10,9 +10,8 @@ from arena.scenario.arguments import same_tool
 from arena.scenario.items import Item
 from arena.wire import CODECS, sse
 from arena.wire.conversation import Call
-from arena.wire.payload import Json, as_object, as_objects, as_text, load
+from arena.wire.payload import Json, as_object, as_text
 
-_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
 _NO_MODEL = re.compile(r"model_not_found|invalid model|unknown model", re.IGNORECASE)
 
@@ -46,11 +45,7 @@ def read_reply(
 
 def answering_model(reply: ModelReply) -> str:
     """As the reply names it, if it does. A server may answer with another than was asked for."""
-    body = reply.body.encode(errors="surrogateescape")
-    try:
-        parts = sse.objects(sse.parse(body)) if reply.streamed else [as_object(load(body))]
-    except ValueError:
-        return ""
+    parts = sse.reply_objects(reply.body, reply.streamed)
     holders = (as_object(part.get("response") or part.get("message")) or part for part in parts)
     return next(filter(None, (as_text(each.get("model")) for each in holders)), "")
 
@@ -92,15 +87,14 @@ def _stream_error(body: bytes) -> str:
     for event in objects:
         if event.get("error") or event.get("type") in ("error", "response.failed"):
             return f"an error in the stream: {error_message(json.dumps(event))}"
-    if any(event.data.strip() == "[DONE]" for event in events) or any(map(_closes, objects)):
+    if sse.is_done(events) or any(map(_closes, objects)):
         return ""
     return "a stream that broke off (it ended with no closing event)"
 
 
 def _closes(event: Json) -> bool:
-    """Some Chat servers send no [DONE], so a finish reason will do."""
-    finished = any(choice.get("finish_reason") for choice in as_objects(event.get("choices")))
-    return finished or event.get("type") in _LAST_EVENTS
+    """On any wire: a stream in another wire's form is unreadable, but has not broken off."""
+    return any(event.get("type") in c.last_events or c.has_finish(event) for c in CODECS.values())
 
 
 def _as_the_item_names_it(item: Item, call: Call) -> Call:

@@ -7,13 +7,13 @@ from arena.endpoints.http import JSON, HttpRequest
 from arena.history.events import ModelReply, ModelRequest
 from arena.scenario.items import Item
 from arena.wire import CODECS
+from arena.wire.conversation import OfferedTool
 from arena.wire.payload import Json, dump
 
 _ABOUT_THE_KEY = re.compile(r"api.?key|credential|authenticat|billing", re.IGNORECASE)
 _PROMPT = "Reply with the word OK."
-_TOOL = {"name": "look_up", "description": "Looks up a word."}
 _SCHEMA = {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}
-_OUTPUT = 64
+_TOOL = OfferedTool("look_up", "Looks up a word.", _SCHEMA)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,35 +38,20 @@ class PlainRequest:
         return f"a plain request to {self.model!r}{having}"
 
     def build(self) -> tuple[ModelRequest, HttpRequest]:
-        body, headers = dump(self._fields()), {"content-type": JSON, "user-agent": "arena"}
-        if self.wire == "messages":
-            headers["anthropic-version"] = "2023-06-01"
-        return (
-            ModelRequest(0, 0, self.wire, body.decode(), len(body)),
-            HttpRequest("POST", CODECS[self.wire].PATH, "", headers, body),
-        )
-
-    def _fields(self) -> Json:
-        said = [{"role": "user", "content": _PROMPT}]
-        fields: Json
-        tool: Json
-        if self.wire == "messages":
-            fields = {"messages": said, "max_tokens": _OUTPUT}
-            tool = _TOOL | {"input_schema": _SCHEMA}
-        elif self.wire == "responses":
-            fields = {"input": said, "max_output_tokens": _OUTPUT}
-            tool = {"type": "function", **_TOOL, "parameters": _SCHEMA}
-        else:  # With no limit on the reply: some server refuses each of the two names for one.
-            fields = {"messages": said}
-            tool = {"type": "function", "function": _TOOL | {"parameters": _SCHEMA}}
+        codec = CODECS[self.wire]
+        fields, tool = codec.plain_request(_PROMPT, _TOOL)
         optional = {
             "tools": [tool] if self.tools else None,
             "stream": self.stream or None,
             "temperature": self.temperature,
         }
-        return {"model": self.model, **fields} | {
-            key: value for key, value in optional.items() if value is not None
-        }
+        given = {key: value for key, value in optional.items() if value is not None}
+        body = dump({"model": self.model, **fields, **given})
+        headers = {"content-type": JSON, "user-agent": "arena", **codec.provider.headers}
+        return (
+            ModelRequest(0, 0, self.wire, body.decode(), len(body)),
+            HttpRequest("POST", codec.path, "", headers, body),
+        )
 
 
 def mentions_the_key(reply: ModelReply) -> bool:

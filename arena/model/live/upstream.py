@@ -60,9 +60,7 @@ class Upstream:
 
     @property
     def url(self) -> str:
-        # Anthropic's clients take a base without /v1, and OpenAI's take one with it.
-        base = self.base_url.removesuffix("/v1") + "/v1" if self.wire == "messages" else None
-        return (base or self.base_url) + CODECS[self.wire].PATH
+        return CODECS[self.wire].url(self.base_url)
 
     async def send(self, request: HttpRequest) -> tuple[Head, AsyncIterator[bytes]]:
         """The head is masked. The body is decompressed, and masking it is the caller's task."""
@@ -112,10 +110,8 @@ class Upstream:
     def _outgoing(self, request: HttpRequest) -> urllib.request.Request:
         headers = {name: value for name, value in request.headers.items() if name not in _NOT_SENT}
         headers.setdefault("content-type", "application/json")
-        if self._key and self.wire == "messages":
-            headers["x-api-key"] = self._key
-        elif self._key:
-            headers["authorization"] = f"Bearer {self._key}"
+        if self._key:
+            headers |= CODECS[self.wire].provider.key_headers(self._key)
         url = f"{self.url}?{request.query}" if request.query else self.url
         return urllib.request.Request(url, request.body, headers, method="POST")
 

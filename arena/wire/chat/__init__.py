@@ -1,24 +1,24 @@
 """OpenAI Chat Completions."""
 
-from collections.abc import Mapping
+from arena.wire import openai, sse
+from arena.wire.chat import quirks, reply, request
+from arena.wire.codec import Codec
+from arena.wire.payload import dump
 
-from arena.wire.chat.decode import decode_reply
-from arena.wire.chat.encode import encode_reply, encode_stream
-from arena.wire.chat.quirks import TABLE
-from arena.wire.chat.request import decode_request
-from arena.wire.openai_rules import encode_error
-from arena.wire.quirks import describe
-
-__all__ = [
-    "PATH",
-    "QUIRKS",
-    "TABLE",
-    "decode_reply",
-    "decode_request",
-    "encode_error",
-    "encode_reply",
-    "encode_stream",
-]
-
-PATH = "/chat/completions"
-QUIRKS: Mapping[str, str] = describe(TABLE)
+CODEC = Codec(
+    provider=openai.PROVIDER,
+    path="/v1/chat/completions",
+    quirks=quirks.QUIRKS,
+    read_request=request.read_request,
+    # With no limit on the reply: some server refuses each of the two names for one.
+    plain_request=lambda prompt, tool: (
+        {"messages": [{"role": "user", "content": prompt}]},
+        {"type": "function", "function": openai.write_tool(tool)},
+    ),
+    write_reply=reply.write_reply,
+    write_events=reply.write_events,
+    write_frames=lambda chunks: [sse.encode(data) for data in (*map(dump, chunks), b"[DONE]")],
+    decode_reply=reply.decode_reply,
+    # Some servers send no [DONE], so a finish reason will do.
+    has_finish=lambda chunk: bool(quirks.finished([chunk])),
+)

@@ -1,9 +1,10 @@
 """The oddities that servers which imitate Chat Completions are known for."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from arena.wire.payload import Json, as_object, as_objects
+from arena.wire.payload import Json, as_object, listed, within
 from arena.wire.quirks import FRAMING, Quirk
 
 Place = Callable[[list[Json]], list[Json]]
@@ -12,20 +13,8 @@ Place = Callable[[list[Json]], list[Json]]
 _ABSENT = object()
 
 
-def _chunks(chunks: list[Json]) -> list[Json]:
-    return chunks
-
-
-def _choices(chunks: list[Json]) -> list[Json]:
-    return [choice for chunk in chunks for choice in as_objects(chunk.get("choices"))]
-
-
-def _finished(chunks: list[Json]) -> list[Json]:
-    return [choice for choice in _choices(chunks) if choice.get("finish_reason")]
-
-
-def _unfinished(chunks: list[Json]) -> list[Json]:
-    return [choice for choice in _choices(chunks) if not choice.get("finish_reason")]
+def _having(place: Place, key: str, wanted: bool = True) -> Place:
+    return lambda chunks: [each for each in place(chunks) if bool(each.get(key)) is wanted]
 
 
 def _deltas(chunks: list[Json]) -> list[Json]:
@@ -33,11 +22,11 @@ def _deltas(chunks: list[Json]) -> list[Json]:
 
 
 def _deltas_without(key: str) -> Place:
-    return lambda chunks: [delta for delta in _deltas(chunks) if not delta.get(key)]
+    return _having(_deltas, key, False)
 
 
 def _pieces(chunks: list[Json]) -> list[Json]:
-    return [piece for delta in _deltas(chunks) for piece in as_objects(delta.get("tool_calls"))]
+    return listed(_deltas(chunks), "tool_calls")
 
 
 def _opens(piece: Json) -> bool:
@@ -52,17 +41,18 @@ def _tails(chunks: list[Json]) -> list[Json]:
     return [piece for piece in _pieces(chunks) if not _opens(piece)]
 
 
-def _tail_functions(chunks: list[Json]) -> list[Json]:
-    return [piece["function"] for piece in _tails(chunks)]
+def _functions(pieces: Place) -> Place:
+    return lambda chunks: [piece["function"] for piece in pieces(chunks)]
 
 
-def _bare_functions(chunks: list[Json]) -> list[Json]:
-    functions = [piece["function"] for piece in _heads(chunks)]
-    return [function for function in functions if not function.get("arguments")]
-
-
-def _usages(chunks: list[Json]) -> list[Json]:
-    return [chunk["usage"] for chunk in chunks if chunk.get("usage")]
+_chunks: Place = list
+_choices = partial(listed, key="choices")
+_usages = partial(within, key="usage")
+finished = _having(_choices, "finish_reason")
+_unfinished = _having(_choices, "finish_reason", False)
+_call_less = _deltas_without("tool_calls")
+_tail_functions = _functions(_tails)
+_bare_functions = _having(_functions(_heads), "arguments", False)
 
 
 def _put(target: Json, key: str, value: Any) -> None:
@@ -77,7 +67,7 @@ def _field(description: str, place: Place, key: str, value: Any, whole: bool = F
         for target in place(chunks):
             _put(target, key, value)
 
-    return Quirk(description, (lambda body: edit([body])) if whole else None, edit)
+    return Quirk(description, edit, whole=whole)
 
 
 def _extra_chunk(description: str, choices: Any) -> Quirk:
@@ -119,12 +109,12 @@ _FIELDS: list[tuple[str, str, Place, str, tuple[str, ...], bool]] = [
     ("choice_index", "index", _choices, "every choice", _EITHER, True),
     ("logprobs", "logprobs", _choices, "every choice", ("absent",), True),
     ("finish_reason", "finish_reason", _unfinished, "chunks before the finish", ("absent",), False),
-    ("delta", "delta", _finished, "the finish chunk", _EITHER, False),
+    ("delta", "delta", finished, "the finish chunk", _EITHER, False),
     ("role", "role", _deltas_without("role"), "deltas after the first", ("null",), False),
     ("role", "role", _deltas, "every delta", ("absent",), False),
     ("content", "content", _deltas_without("content"), "deltas with no text", (*_STATES,), False),
     ("refusal", "refusal", _deltas_without("refusal"), "deltas with no refusal", _EITHER, False),
-    ("tool_calls", "tool_calls", _deltas_without("tool_calls"), "call-less parts", ("null",), True),
+    ("tool_calls", "tool_calls", _call_less, "call-less parts", ("null",), True),
     ("call_id", "id", _heads, "every call", _EITHER, True),
     ("call_type", "type", _heads, "every call", _EITHER, True),
     ("arguments", "arguments", _bare_functions, "a call's opening fragment", _EITHER, False),
@@ -136,7 +126,7 @@ _FIELDS: list[tuple[str, str, Place, str, tuple[str, ...], bool]] = [
     ("completion_details", "completion_tokens_details", _usages, "usage", _EITHER, True),
 ]  # fmt: skip
 
-TABLE: dict[str, Quirk] = {
+QUIRKS: dict[str, Quirk] = {
     "whole_call": Quirk("Each call comes whole, in one chunk."),
     "calls_in_one_chunk": Quirk("All the calls come whole, in the same chunk."),
     "interleaved_calls": Quirk("The fragments of several calls alternate."),
@@ -156,20 +146,14 @@ TABLE: dict[str, Quirk] = {
     },
     "role_repeated": _field("Every delta has the role.", _deltas, "role", "assistant"),
     "tool_calls_empty": _field(
-        "`tool_calls` is `[]` in parts with no call.",
-        _deltas_without("tool_calls"),
-        "tool_calls",
-        [],
-        whole=True,
+        "`tool_calls` is `[]` in parts with no call.", _call_less, "tool_calls", [], whole=True
     ),
     "index_missing": _field("No fragment of a call has an `index`.", _pieces, "index", _ABSENT),
     "index_reused": _field("Every call has `index` 0.", _pieces, "index", 0),
     "no_finish_reason": _field(
-        "The finish reason is never given.", _finished, "finish_reason", None, whole=True
+        "The finish reason is never given.", finished, "finish_reason", None, whole=True
     ),
-    "no_usage": Quirk(
-        "Usage is never given, even if asked for.", lambda body: body.pop("usage", 0), _drop_usage
-    ),
+    "no_usage": Quirk("Usage is never given, even if asked for.", _drop_usage, whole=True),
     "no_choices": _field(
         "`choices` is `[]` throughout, so the reply says nothing.", _chunks, "choices", [], True
     ),

@@ -1,34 +1,25 @@
 """Reads a Chat Completions request."""
 
 import re
-from typing import Any
 
-from arena.wire import openai_rules
+from arena.wire import openai
 from arena.wire.conversation import Call, Message, OfferedTool, Reasoning, Request, Role, Stored
-from arena.wire.openai_rules import Choice
-from arena.wire.payload import Json, as_arguments, as_object, as_text
+from arena.wire.payload import Json, as_arguments, as_text
 from arena.wire.reader import Reader
 
-_ROLES: dict[str, Role] = {
-    "system": "system",
-    "developer": "system",
-    "user": "user",
-    "assistant": "assistant",
-    "tool": "tool",
-    "function": "tool",
-}
+_ROLES: dict[str, Role] = {**openai.ROLES, "tool": "tool", "function": "tool"}
+_TEXT_KEYS = {"text": "text", "refusal": "refusal"}
 _NOT_IN_A_NAME = re.compile(r"[\s<|\\/>]")
 _INSTEAD_OF_CONTENT = ("tool_calls", "function_call", "refusal", "audio")
 
 
-def decode_request(body: Any, stored: Stored, strict: bool = True) -> Request:
-    read = Reader(strict)
-    body = read.body(body)
+def read_request(read: Reader, body: Json, stored: Stored) -> Request:
     model = read.model(body)
     messages = _messages(read, body)
     tools = _tools(read, body)
-    choice, forced = _choice(read, body, tools)
-    schema, json_mode = _format(read, body, messages)
+    choice, forced = openai.tool_choice(read, body, tools, nested=True)
+    shape = read.optional(body, "response_format", dict)
+    schema, json_mode = openai.output_format(read, shape, "response_format.", messages, nested=True)
     stream = read.optional(body, "stream", bool) or False
     options = read.optional(body, "stream_options", dict) or {}
     if options and not stream:
@@ -87,10 +78,8 @@ def _check_answered(read: Reader, asked: dict[str, bool]) -> None:
 
 
 def _message(read: Reader, item: Json, where: str) -> Message:
-    written = read.required(item, "role", str, where)
-    role = _ROLES.get(written)
-    if role is None:
-        read.invalid(where + "role", f"expected one of {', '.join(_ROLES)}")
+    written = read.word(item, "role", _ROLES, where)
+    role = _ROLES.get(written, "user")
     if role != "tool" and "name" in item and _NOT_IN_A_NAME.search(as_text(item["name"])):
         read.invalid(where + "name", r"string does not match pattern '^[^\s<|\\/>]+$'")
     content = item.get("content")
@@ -100,26 +89,14 @@ def _message(read: Reader, item: Json, where: str) -> Message:
             read.mistyped(where + "content", "a string or an array", None)
         text = as_text(item.get("refusal"))
     else:
-        text = content if isinstance(content, str) else _parts(read, content, where + "content")
+        text = read.text(content, where + "content", _TEXT_KEYS)
     if role == "assistant":
         thought = as_text(item.get("reasoning_content"))
         reasoning = (Reasoning(thought, ""),) if thought else ()
         return Message(role, text, _calls(read, item, where), reasoning=reasoning)
     if written == "tool":
         return Message("tool", text, call_id=read.required(item, "tool_call_id", str, where))
-    return Message(role or "user", text)
-
-
-def _parts(read: Reader, content: Any, param: str) -> str:
-    if not isinstance(content, list):
-        read.mistyped(param, "a string or an array", content)
-        return as_arguments(content)
-    texts = []
-    for part, where in read.each(content, param):
-        kind = read.required(part, "type", str, where)
-        if kind in ("text", "refusal"):
-            texts.append(read.required(part, kind, str, where))
-    return "\n".join(texts)
+    return Message(role, text)
 
 
 def _calls(read: Reader, message: Json, at: str) -> tuple[Call, ...]:
@@ -150,37 +127,9 @@ def _tools(read: Reader, body: Json) -> tuple[OfferedTool, ...]:
             if body.get(key) is not None and not body.get("functions"):
                 read.invalid(key, "it is only allowed when 'tools' are specified")
     return tuple(
-        openai_rules.function_tool(
+        openai.function_tool(
             read, read.required(item, "function", dict, where), where + "function."
         )
         for item, where in read.each(items, "tools")
         if read.required(item, "type", str, where) in ("function", "")
     )
-
-
-def _choice(read: Reader, body: Json, tools: tuple[OfferedTool, ...]) -> tuple[Choice, str | None]:
-    choice = body.get("tool_choice")
-    if choice is None:
-        return "auto", None
-    if not isinstance(choice, dict):
-        return openai_rules.choice_word(read, choice), None
-    if choice.get("type") != "function":
-        mode = as_object(choice.get("allowed_tools")).get("mode")
-        return "required" if mode == "required" else "auto", None
-    function = read.required(choice, "function", dict, "tool_choice.")
-    name = read.required(function, "name", str, "tool_choice.function.")
-    openai_rules.check_forced(read, name, tools)
-    return "required", name or None
-
-
-def _format(read: Reader, body: Json, messages: tuple[Message, ...]) -> tuple[Json | None, bool]:
-    declared = read.optional(body, "response_format", dict)
-    if not declared:
-        return None, False
-    kind = read.required(declared, "type", str, "response_format.")
-    if kind == "json_schema":
-        inner = read.required(declared, "json_schema", dict, "response_format.")
-        return openai_rules.output_schema(read, inner, "response_format.json_schema."), False
-    if kind == "json_object":
-        openai_rules.check_json_mode(read, messages, "messages")
-    return None, kind == "json_object"

@@ -1,33 +1,43 @@
 """Reads a Messages request."""
 
-from typing import Any, Literal
+import re
+from typing import Any
 
-from arena.wire.conversation import OfferedTool, Request, Stored
-from arena.wire.messages.turns import read_turns
-from arena.wire.payload import Json, as_object, as_objects
+from arena.wire.conversation import (
+    Call,
+    Choice,
+    Message,
+    OfferedTool,
+    Reasoning,
+    Request,
+    Role,
+    Stored,
+)
+from arena.wire.payload import Json, as_arguments, as_object, as_objects, as_text, listed
 from arena.wire.reader import Reader
 
 MAX_CACHE_MARKERS = 4
 
 _CONVERSATION = ("messages", "system", "tools")
-_CHOICES: dict[str, Literal["auto", "none", "required"]] = {
+_CHOICES: dict[str, Choice] = {
     "auto": "auto",
     "none": "none",
     "any": "required",
     "tool": "required",
 }
+_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system"}
+_CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
+_ONLY_FROM = {"tool_use": "assistant", "tool_result": "user"}
 
 
-def decode_request(body: Any, stored: Stored, strict: bool = True) -> Request:
-    read = Reader(strict)
-    body = read.body(body)
+def read_request(read: Reader, body: Json, stored: Stored) -> Request:
     model = read.model(body)
     if body.get("max_tokens") is None:
         read.missing("max_tokens")
     # Zero is legal: it only warms the cache.
     read.token_limit(body, "max_tokens", least=0)
     read.number(body, "top_p", 0, 1)
-    messages = read_turns(read, body)
+    messages = _turns(read, body)
     choice = read.optional(body, "tool_choice", dict) or {"type": "auto"}
     kind, forced = _choice(read, choice, as_objects(body.get("tools")))
     stream = read.optional(body, "stream", bool) or False
@@ -64,9 +74,7 @@ def _tools(read: Reader, body: Json) -> tuple[OfferedTool, ...]:
 
 
 def _choice(read: Reader, choice: Json, tools: list[Json]) -> tuple[str, str | None]:
-    kind = read.required(choice, "type", str, "tool_choice.")
-    if kind not in _CHOICES:
-        read.invalid("tool_choice.type", f"expected one of {', '.join(_CHOICES)}")
+    kind = read.word(choice, "type", _CHOICES, "tool_choice.")
     if kind in ("any", "tool") and not tools:
         read.invalid("tool_choice", f"'{kind}' may only be specified while providing tools")
     if kind != "tool":
@@ -85,11 +93,122 @@ def _schema(read: Reader, body: Json) -> Json | None:
 
 def _cache_markers(read: Reader, body: Json) -> int:
     blocks = as_objects(body.get("system")) + as_objects(body.get("tools"))
-    for message in as_objects(body.get("messages")):
-        blocks += as_objects(message.get("content"))
+    blocks += listed(as_objects(body.get("messages")), "content")
     marked = sum(1 for block in blocks if block.get("cache_control"))
     if marked > MAX_CACHE_MARKERS:
         limit = f"A maximum of {MAX_CACHE_MARKERS} blocks with cache_control may be provided."
         read.refuse(f"{limit} Found {marked}.")
-    inner = [part for block in blocks for part in as_objects(block.get("content"))]
+    inner = listed(blocks, "content")
     return marked + sum(1 for holder in (body, *inner) if holder.get("cache_control"))
+
+
+def _turns(read: Reader, body: Json) -> tuple[Message, ...]:
+    system = _text(read, body.get("system"), "system")
+    messages = [Message("system", system)] if system else []
+    items = read.required(body, "messages", list)
+    if not items:
+        read.invalid("messages", "at least one message is required")
+    for item, where in read.each(items, "messages"):
+        role = _ROLES.get(read.required(item, "role", str, where))
+        if role is None:
+            read.invalid(where + "role", "expected 'user' or 'assistant'")
+        content = item.get("content")
+        may_be_empty = role == "system" or (role == "assistant" and item is items[-1])
+        if not may_be_empty:
+            _check_filled(read, content, where + "content")
+        if isinstance(content, str):
+            messages.append(Message(role or "user", content))
+        elif isinstance(content, list):
+            messages += _turn(read, role or "user", content, where + "content")
+        elif role != "system":
+            read.mistyped(where + "content", "a string or an array", content)
+    _check_pairs(read, messages)
+    return tuple(messages)
+
+
+def reasoning_of(block: Json) -> Reasoning:
+    signature = as_text(block.get("signature")) or as_text(block.get("data"))
+    return Reasoning(as_text(block.get("thinking")), signature)
+
+
+def _check_filled(read: Reader, content: Any, param: str) -> None:
+    if content in ("", []):
+        read.invalid(param, "only a final assistant message may be empty")
+    for block in as_objects(content):
+        if block.get("text") == "" and block.get("type") == "text":
+            read.invalid(param, "text content blocks must be non-empty")
+
+
+def _turn(read: Reader, role: Role, content: list[Any], param: str) -> list[Message]:
+    texts: list[str] = []
+    calls, reasoning, results = [], [], []
+    for block, where in read.each(content, param):
+        kind = read.required(block, "type", str, where)
+        if _ONLY_FROM.get(kind, role) != role:
+            read.invalid(where + "type", f"'{kind}' belongs in '{_ONLY_FROM[kind]}' messages")
+        if kind == "text":
+            texts.append(read.required(block, "text", str, where))
+        elif kind == "tool_use":
+            calls.append(_call(read, block, where))
+        elif kind == "tool_result":
+            if texts:
+                read.invalid(param, "'tool_result' blocks must come before any text")
+            results.append(_result(read, block, where))
+        elif kind in ("thinking", "redacted_thinking"):
+            read.required(block, "signature" if kind == "thinking" else "data", str, where)
+            reasoning.append(reasoning_of(block))
+    if results and not texts:
+        return results
+    return [*results, Message(role, "\n".join(texts), tuple(calls), reasoning=tuple(reasoning))]
+
+
+def _call(read: Reader, block: Json, where: str) -> Call:
+    call_id = read.name(block, where, "id", _CALL_ID)
+    name = read.required(block, "name", str, where)
+    read.required(block, "input", dict, where)
+    return Call(call_id, name, as_arguments(block.get("input")))
+
+
+def _result(read: Reader, block: Json, where: str) -> Message:
+    return Message(
+        "tool",
+        _text(read, block.get("content"), where + "content"),
+        call_id=read.required(block, "tool_use_id", str, where),
+        is_error=read.optional(block, "is_error", bool, where) or False,
+    )
+
+
+def _text(read: Reader, content: Any, param: str) -> str:
+    return "" if content is None else read.text(content, param, {"text": "text"})
+
+
+def _check_pairs(read: Reader, messages: list[Message]) -> None:
+    """The provider joins neighbouring messages of one role, so a turn may span several."""
+    seen: set[str] = set()
+    waiting: dict[str, None] = {}
+    previous = ""
+    for message in messages:
+        if message.role == "system":
+            continue
+        if message.role == "tool":
+            if message.call_id not in waiting:
+                read.refuse(
+                    f"unexpected `tool_use_id` found in `tool_result` blocks: {message.call_id}. "
+                    "Each must answer, once, a `tool_use` block in the previous message."
+                )
+            waiting.pop(message.call_id, None)
+        elif not message.role == previous == "assistant":
+            _check_answered(read, waiting)
+        for call in message.calls:
+            if call.id in seen:
+                read.refuse(f"`tool_use` ids must be unique: {call.id}")
+            seen.add(call.id)
+            waiting[call.id] = None
+        previous = message.role
+    _check_answered(read, waiting)
+
+
+def _check_answered(read: Reader, waiting: dict[str, None]) -> None:
+    if waiting:
+        problem = "`tool_use` ids were found without `tool_result` blocks immediately after"
+        read.refuse(f"{problem}: {', '.join(waiting)}.")

@@ -1,23 +1,30 @@
 """OpenAI Responses."""
 
-from collections.abc import Mapping
+from arena.wire import openai, sse
+from arena.wire.codec import PLAIN_OUTPUT, Codec
+from arena.wire.quirks import FRAMING, Quirk
+from arena.wire.responses import reply, request
 
-from arena.wire.openai_rules import encode_error
-from arena.wire.quirks import describe
-from arena.wire.responses.decode import decode_reply
-from arena.wire.responses.encode import TABLE, encode_reply, encode_stream
-from arena.wire.responses.request import decode_request
+_PING = Quirk(
+    "A `keepalive` event comes after the opening events.",
+    events=lambda events: events.insert(2, {"type": "keepalive"}),
+)
 
-__all__ = [
-    "PATH",
-    "QUIRKS",
-    "TABLE",
-    "decode_reply",
-    "decode_request",
-    "encode_error",
-    "encode_reply",
-    "encode_stream",
-]
-
-PATH = "/responses"
-QUIRKS: Mapping[str, str] = describe(TABLE)
+CODEC = Codec(
+    provider=openai.PROVIDER,
+    path="/v1/responses",
+    quirks={"ping": _PING, **FRAMING},
+    read_request=request.read_request,
+    plain_request=lambda prompt, tool: (
+        {"input": [{"role": "user", "content": prompt}], "max_output_tokens": PLAIN_OUTPUT},
+        {"type": "function", **openai.write_tool(tool)},
+    ),
+    write_reply=reply.write_reply,
+    write_events=reply.write_events,
+    write_frames=lambda events: sse.typed_frames(
+        [{**event, "sequence_number": number} for number, event in enumerate(events)]
+    ),
+    decode_reply=reply.decode_reply,
+    last_events=reply.LAST_EVENTS,
+    stores_replies=True,
+)

@@ -1,29 +1,33 @@
 """Reads a Responses request."""
 
+import re
 from typing import Any
 
-from arena.wire import openai_rules
-from arena.wire.conversation import Message, OfferedTool, Request, Stored
-from arena.wire.openai_rules import Choice
-from arena.wire.payload import Json, as_objects
+from arena.wire import openai
+from arena.wire.conversation import Call, Message, Reasoning, Request, Stored
+from arena.wire.payload import Json, as_arguments, as_objects, as_text
 from arena.wire.reader import Reader
-from arena.wire.responses.items import read_items
 
 _CONVERSATION = ("input", "instructions", "tools")
+_TEXT_KEYS = {"input_text": "text", "output_text": "text", "text": "text", "refusal": "refusal"}
+_WRONG_PARTS = {"text": "expected 'input_text' or 'output_text', not 'text'"}
+# The ids that the encoder gives to output items: kind, reply and, for a call, its place.
+_ITEM_ID = re.compile(r"(msg|rs|fc)_([^_]+)(?:_([0-9]{1,6}))?")
 
 
-def decode_request(body: Any, stored: Stored, strict: bool = True) -> Request:
-    read = Reader(strict)
-    body = read.body(body)
+def read_request(read: Reader, body: Json, stored: Stored) -> Request:
     model = read.model(body)
     messages = _messages(read, body, stored)
     tools = tuple(
-        openai_rules.function_tool(read, item, where)
+        openai.function_tool(read, item, where)
         for item, where in read.each(read.optional(body, "tools", list), "tools")
         if read.required(item, "type", str, where) == "function"
     )
-    choice, forced = _choice(read, body, tools)
-    schema, json_mode = _format(read, body, messages)
+    choice, forced = openai.tool_choice(read, body, tools, nested=False)
+    if body.get("tool_choice") == "required" and not as_objects(body.get("tools")):
+        read.invalid("tool_choice", "'required' must be specified with 'tools'")
+    shape = read.optional(read.optional(body, "text", dict) or {}, "format", dict, "text.")
+    schema, json_mode = openai.output_format(read, shape, "text.format.", messages, nested=False)
     stream = read.optional(body, "stream", bool) or False
     read.number(body, "top_p", 0, 1)
     read.token_limit(body, "max_output_tokens", least=16)
@@ -59,7 +63,7 @@ def _messages(read: Reader, body: Json, stored: Stored) -> tuple[Message, ...]:
     if isinstance(given, str):
         messages.append(Message("user", given))
     elif isinstance(given, list):
-        turns, whole = read_items(read, given, stored)
+        turns, whole = _items(read, given, stored)
         messages += turns
         hidden = hidden or not whole
     elif given is not None:
@@ -81,29 +85,67 @@ def _check_pairs(read: Reader, messages: list[Message]) -> None:
         read.refuse(f"No tool output found for function call {call_id}.", "input")
 
 
-def _choice(read: Reader, body: Json, tools: tuple[OfferedTool, ...]) -> tuple[Choice, str | None]:
-    choice = body.get("tool_choice")
-    if choice is None:
-        return "auto", None
-    if not isinstance(choice, dict):
-        word = openai_rules.choice_word(read, choice)
-        if word == "required" and not as_objects(body.get("tools")):
-            read.invalid("tool_choice", "'required' must be specified with 'tools'")
-        return word, None
-    if choice.get("type") != "function":
-        return "required" if choice.get("mode") == "required" else "auto", None
-    name = read.required(choice, "name", str, "tool_choice.")
-    openai_rules.check_forced(read, name, tools)
-    return "required", name or None
+def _items(read: Reader, items: list[Any], stored: Stored) -> tuple[list[Message], bool]:
+    """The messages, and whether every reference among the items could be followed."""
+    messages: list[Message] = []
+    whole = True
+    for item, where in read.each(items, "input"):
+        kind = read.optional(item, "type", str, where)
+        if kind == "item_reference" or (not kind and "id" in item and "role" not in item):
+            message = _referred(as_text(item.get("id")), stored)
+            whole = whole and message is not None
+        else:
+            message = _message(read, kind or "message", item, where)
+        if message:
+            _append(messages, message)
+    return messages, whole
 
 
-def _format(read: Reader, body: Json, messages: tuple[Message, ...]) -> tuple[Json | None, bool]:
-    declared = read.optional(read.optional(body, "text", dict) or {}, "format", dict, "text.")
-    if not declared:
-        return None, False
-    kind = read.required(declared, "type", str, "text.format.")
-    if kind == "json_schema":
-        return openai_rules.output_schema(read, declared, "text.format."), False
-    if kind == "json_object":
-        openai_rules.check_json_mode(read, messages, "input")
-    return None, kind == "json_object"
+def reasoning_of(item: Json) -> Reasoning:
+    parts = as_objects(item.get("summary")) or as_objects(item.get("content"))
+    text = "\n".join(as_text(part.get("text")) for part in parts)
+    return Reasoning(text, as_text(item.get("encrypted_content")), as_text(item.get("id")))
+
+
+def _append(messages: list[Message], new: Message) -> None:
+    """One assistant turn arrives as several items: its reasoning, its text and each call."""
+    last = messages[-1] if messages else None
+    if last and last.role == new.role == "assistant" and not (last.text and not new.calls):
+        calls, reasoning = last.calls + new.calls, last.reasoning + new.reasoning
+        messages[-1] = Message("assistant", last.text or new.text, calls, reasoning=reasoning)
+    else:
+        messages.append(new)
+
+
+def _message(read: Reader, kind: str, item: Json, where: str) -> Message | None:
+    if kind == "message":
+        role = openai.ROLES.get(read.word(item, "role", openai.ROLES, where), "user")
+        return Message(role, _text(read, item, "content", where))
+    if kind == "function_call":
+        call_id, name = read.required(item, "call_id", str, where), read.name(item, where)
+        text = read.required(item, "arguments", str, where) or as_arguments(item.get("arguments"))
+        return Message("assistant", calls=(Call(call_id, name, text),))
+    if kind == "function_call_output":
+        call_id = read.required(item, "call_id", str, where)
+        return Message("tool", _text(read, item, "output", where), call_id=call_id)
+    if kind == "reasoning":
+        return Message("assistant", reasoning=(reasoning_of(item),))
+    return None
+
+
+def _text(read: Reader, item: Json, key: str, at: str) -> str:
+    if key not in item:
+        read.missing(at + key)
+    return read.text(item.get(key), at + key, _TEXT_KEYS, _WRONG_PARTS)
+
+
+def _referred(item_id: str, stored: Stored) -> Message | None:
+    match = _ITEM_ID.fullmatch(item_id)
+    if not match or not (earlier := stored.get(match[2])):
+        return None
+    turn, place = earlier[-1], int(match[3] or 0)
+    if match[1] == "msg":
+        return Message("assistant", turn.text)
+    if match[1] == "rs":
+        return Message("assistant", reasoning=turn.reasoning)
+    return Message("assistant", calls=(turn.calls[place],)) if place < len(turn.calls) else None

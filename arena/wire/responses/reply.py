@@ -1,49 +1,46 @@
-"""Writes a Responses reply, whole or streamed."""
+"""Writes and reads a Responses reply, whole or streamed."""
 
 import time
 from collections.abc import Iterator
 
-from arena.wire import quirks, sse
-from arena.wire.conversation import Reply, Request, Usage
-from arena.wire.payload import Json, as_object, dump, fragments
-from arena.wire.quirks import FRAMING, Quirk
+from arena.wire import openai, sse
+from arena.wire.conversation import Call, Finish, Reply, Request, Usage
+from arena.wire.payload import (
+    Json,
+    as_arguments,
+    as_object,
+    as_objects,
+    as_text,
+    fragments,
+    joined,
+    listed,
+    load,
+    of_type,
+)
+from arena.wire.responses.request import reasoning_of
 
+LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+# For each kind of delta: the item's list that it grows, and the type and key of the part.
+_DELTAS = {
+    "response.output_text.delta": ("content", "output_text", "text"),
+    "response.refusal.delta": ("content", "refusal", "refusal"),
+    "response.reasoning_text.delta": ("content", "reasoning_text", "text"),
+    "response.reasoning_summary_text.delta": ("summary", "summary_text", "text"),
+}
 _INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
-TABLE = {
-    "ping": Quirk(
-        "A `keepalive` event comes after the opening events.",
-        events=lambda events: events.insert(2, {"type": "keepalive"}),
-    ),
-    **FRAMING,
-}
 
-
-def encode_reply(request: Request, reply: Reply) -> bytes:
-    chosen = quirks.select(TABLE, reply.quirks, streamed=False)
-    body = _response(request, reply)
-    quirks.edit_whole(chosen, body)
-    return dump(body)
-
-
-def encode_stream(request: Request, reply: Reply) -> list[bytes]:
-    chosen = quirks.select(TABLE, reply.quirks, streamed=True)
-    final = _response(request, reply)
+def write_events(request: Request, reply: Reply) -> list[Json]:
+    final = write_reply(request, reply)
     begun: Json = {**final, "status": "in_progress", "output": [], "incomplete_details": None}
     begun.pop("usage", None)
     events = [_event("created", response=begun), _event("in_progress", response=begun)]
     for index, item in enumerate(final["output"]):
         events += _item_events(item, index)
-    events.append(_event(final["status"], response=final))
-    quirks.edit_events(chosen, events)
-    frames = [
-        sse.encode(dump({**event, "sequence_number": number}), event["type"])
-        for number, event in enumerate(events)
-    ]
-    return quirks.edit_frames(chosen, frames)
+    return [*events, _event(final["status"], response=final)]
 
 
-def _response(request: Request, reply: Reply) -> Json:
+def write_reply(request: Request, reply: Reply) -> Json:
     sent = request.parameters
     reason = _INCOMPLETE.get(reply.finish)
     body: Json = {
@@ -64,13 +61,7 @@ def _response(request: Request, reply: Reply) -> Json:
         "text": {"format": {"type": "text"}, **as_object(sent.get("text"))},
         "tool_choice": sent.get("tool_choice") or "auto",
         "tools": [
-            {
-                "type": "function",
-                "name": tool.name,
-                "description": tool.description,
-                "parameters": tool.parameters,
-                "strict": tool.strict,
-            }
+            {"type": "function", **openai.write_tool(tool), "strict": tool.strict}
             for tool in request.tools
         ],
         "metadata": as_object(sent.get("metadata")),
@@ -107,29 +98,18 @@ def _output(reply: Reply) -> list[Json]:
     if reply.refusal is not None:
         parts.append({"type": "refusal", "refusal": reply.refusal})
     if parts:
-        items.append(
-            {
-                "id": f"msg_{reply.id}",
-                "type": "message",
-                "status": "completed",
-                "role": "assistant",
-                "content": parts,
-            }
-        )
-    items += [
-        {
-            "id": f"fc_{reply.id}_{place}",
-            "type": "function_call",
-            "status": "completed",
-            "call_id": call.id,
-            "name": call.name,
-            "arguments": call.arguments,
-        }
-        for place, call in enumerate(reply.calls)
-    ]
+        head = _item(f"msg_{reply.id}", "message")
+        items.append({**head, "role": "assistant", "content": parts})
+    for place, call in enumerate(reply.calls):
+        head = _item(f"fc_{reply.id}_{place}", "function_call")
+        items.append({**head, "call_id": call.id, "name": call.name, "arguments": call.arguments})
     if items and "status" in items[-1] and reply.finish in _INCOMPLETE:
         items[-1]["status"] = "incomplete"
     return items
+
+
+def _item(item_id: str, kind: str) -> Json:
+    return {"id": item_id, "type": kind, "status": "completed"}
 
 
 def _event(kind: str, **fields: object) -> Json:
@@ -181,3 +161,67 @@ def _argument_events(item: Json, at: Json) -> Iterator[Json]:
     yield _event(
         "function_call_arguments.done", **at, name=item["name"], arguments=item["arguments"]
     )
+
+
+def decode_reply(body: bytes, streamed: bool) -> Reply:
+    response = _assemble(sse.objects(sse.parse(body))) if streamed else as_object(load(body))
+    if not isinstance(response.get("output"), list):
+        raise ValueError("not a Responses reply: it has no 'output'")
+    items = as_objects(response["output"])
+    parts = listed(of_type(items, "message"), "content")
+    calls = tuple(
+        Call(as_text(x.get("call_id")), as_text(x.get("name")), as_arguments(x.get("arguments")))
+        for x in of_type(items, "function_call")
+    )
+    return Reply(
+        id=as_text(response.get("id")).removeprefix("resp_"),
+        text=joined(of_type(parts, "output_text"), "text"),
+        calls=calls,
+        finish=_finish(response, bool(calls)),
+        refusal=joined(of_type(parts, "refusal"), "refusal"),
+        reasoning=next(map(reasoning_of, of_type(items, "reasoning")), None),
+        usage=openai.read_usage(as_object(response.get("usage")), "input_tokens", "output_tokens"),
+    )
+
+
+def _assemble(events: list[Json]) -> Json:
+    """The response that a stream ends with, or as much of one as its events have built."""
+    response: Json = {}
+    items: list[Json] = []
+    for event in events:
+        kind = as_text(event.get("type"))
+        if isinstance(event.get("response"), dict):
+            response = event["response"]
+            if kind in LAST_EVENTS:
+                return {**response, "output": response.get("output") or items}
+        elif kind == "response.output_item.added":
+            items.append(as_object(event.get("item")))
+        elif items:
+            _grow(_target(items, event), kind, event)
+    return {**response, "status": "incomplete", "output": items} if response else {}
+
+
+def _target(items: list[Json], event: Json) -> Json:
+    index = event.get("output_index")
+    return items[index] if type(index) is int and 0 <= index < len(items) else items[-1]
+
+
+def _grow(item: Json, kind: str, event: Json) -> None:
+    delta = as_text(event.get("delta"))
+    if kind == "response.output_item.done":
+        item.update(as_object(event.get("item")))
+    elif kind == "response.function_call_arguments.delta":
+        item["arguments"] = as_text(item.get("arguments")) + delta
+    elif kind in _DELTAS:
+        field, part_type, key = _DELTAS[kind]
+        parts = item[field] = as_objects(item.get(field))
+        if not parts or parts[-1].get("type") != part_type:
+            parts.append({"type": part_type})
+        parts[-1][key] = as_text(parts[-1].get(key)) + delta
+
+
+def _finish(response: Json, called: bool) -> Finish:
+    if response.get("status") in ("completed", None):
+        return "tool_calls" if called else "stop"
+    reason = as_object(response.get("incomplete_details")).get("reason")
+    return "content_filter" if reason == "content_filter" else "length"

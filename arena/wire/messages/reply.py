@@ -1,14 +1,24 @@
-"""Writes a Messages reply, whole or streamed, and its errors."""
+"""Writes and reads a Messages reply, whole or streamed, and writes its errors."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from arena.scenario.arguments import parse_arguments
-from arena.wire import quirks, sse
-from arena.wire.conversation import Call, Rejected, Reply, Request, Usage
-from arena.wire.payload import Json, dump, fragments, load
-from arena.wire.quirks import FRAMING
+from arena.wire import sse
+from arena.wire.conversation import Call, Finish, Rejected, Reply, Request, Usage
+from arena.wire.messages.request import reasoning_of
+from arena.wire.payload import (
+    Json,
+    as_arguments,
+    as_count,
+    as_object,
+    as_objects,
+    as_text,
+    fragments,
+    joined,
+    load,
+    of_type,
+)
 
 _STOP_REASONS = {
     "stop": "end_turn",
@@ -26,31 +36,28 @@ _ERROR_TYPES = {
     504: "timeout_error",
     529: "overloaded_error",
 }
-
-TABLE = {
-    "ping": quirks.between(
-        "A `ping` event stands between events.", sse.encode(dump({"type": "ping"}), "ping")
-    ),
-    **FRAMING,
+_FINISHES: dict[str, Finish] = {
+    "": "length",
+    "tool_use": "tool_calls",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "content_filter",
 }
+_GROWING = ("text", "thinking", "signature", "partial_json")
 
 
-def encode_error(error: Rejected) -> bytes:
+def write_error(error: Rejected) -> Json:
     usual = "api_error" if error.status >= 500 else "invalid_request_error"
     inner = {"type": _ERROR_TYPES.get(error.status, usual), "message": error.message}
-    return dump({"type": "error", "error": inner, "request_id": None})
+    return {"type": "error", "error": inner, "request_id": None}
 
 
-def encode_reply(request: Request, reply: Reply) -> bytes:
-    chosen = quirks.select(TABLE, reply.quirks, streamed=False)
+def write_reply(request: Request, reply: Reply) -> Json:
     content = _prose(reply) + [_tool_use(call, _input(call)) for call in reply.calls]
-    body = {**_envelope(request, reply), "content": content, **_stop(reply)}
-    quirks.edit_whole(chosen, body)
-    return dump(body)
+    return {**_envelope(request, reply), "content": content, **_stop(reply)}
 
 
-def encode_stream(request: Request, reply: Reply) -> list[bytes]:
-    chosen = quirks.select(TABLE, reply.quirks, streamed=True)
+def write_events(request: Request, reply: Reply) -> list[Json]:
     begun = _envelope(request, reply)
     usage = begun["usage"]
     begun["usage"] = {key: value for key, value in usage.items() if "output" not in key}
@@ -64,13 +71,14 @@ def encode_stream(request: Request, reply: Reply) -> list[bytes]:
         events.pop()  # As in Anthropic's recorded streams, a call cut at the limit is never closed.
     # These counts are totals, input included: they replace those of `message_start`.
     events.append({"type": "message_delta", "delta": _stop(reply), "usage": usage})
-    events.append({"type": "message_stop"})
-    quirks.edit_events(chosen, events)
-    return quirks.edit_frames(chosen, [sse.encode(dump(event), event["type"]) for event in events])
+    return [*events, {"type": "message_stop"}]
 
 
 def _is_whole(call: Call) -> bool:
-    return parse_arguments(call.arguments) is not None
+    try:
+        return not call.arguments.strip() or isinstance(load(call.arguments), dict)
+    except ValueError:
+        return False
 
 
 def _envelope(request: Request, reply: Reply) -> Json:
@@ -142,3 +150,63 @@ def _streamed_blocks(reply: Reply) -> Iterator[tuple[Json, list[Json]]]:
     for call in reply.calls:
         pieces = ["", *fragments(call.arguments)]
         yield _tool_use(call, {}), [{"type": "input_json_delta", "partial_json": x} for x in pieces]
+
+
+def decode_reply(body: bytes, streamed: bool) -> Reply:
+    message = _assemble(sse.objects(sse.parse(body))) if streamed else as_object(load(body))
+    if not isinstance(message.get("content"), list):
+        raise ValueError("not a Messages reply: it has no 'content'")
+    blocks = as_objects(message["content"])
+    return Reply(
+        id=as_text(message.get("id")).removeprefix("msg_"),
+        text=joined(of_type(blocks, "text"), "text"),
+        calls=tuple(map(_read_call, of_type(blocks, "tool_use"))),
+        finish=_FINISHES.get(as_text(message.get("stop_reason")), "stop"),
+        refusal=as_text(as_object(message.get("stop_details")).get("explanation")) or None,
+        reasoning=next(map(reasoning_of, of_type(blocks, "thinking", "redacted_thinking")), None),
+        usage=_read_usage(as_object(message.get("usage"))),
+    )
+
+
+def _read_call(block: Json) -> Call:
+    # Until its block is closed, a call's `input` is only a placeholder.
+    given = "" if block.get("open") else as_arguments(block.get("input"))
+    arguments = as_text(block.get("partial_json")) or given
+    return Call(as_text(block.get("id")), as_text(block.get("name")), arguments)
+
+
+def _assemble(events: list[Json]) -> Json:
+    message: Json = {}
+    usage: Json = {}
+    blocks: dict[int, Json] = {}
+    for event in events:
+        kind, index = event.get("type"), as_count(event.get("index"))
+        delta = as_object(event.get("delta"))
+        if kind == "message_start":
+            message = as_object(event.get("message"))
+            usage = as_object(message.get("usage"))
+        elif kind == "content_block_start":
+            blocks[index] = {**as_object(event.get("content_block")), "open": True}
+        elif kind == "content_block_stop" and index in blocks:
+            blocks[index]["open"] = False
+        elif kind == "content_block_delta" and index in blocks:
+            for key in delta.keys() & _GROWING:
+                blocks[index][key] = as_text(blocks[index].get(key)) + as_text(delta[key])
+        elif kind == "message_delta" and message:
+            message.update(delta)
+            usage.update({key: n for key, n in as_object(event.get("usage")).items() if n})
+    return {**message, "content": list(blocks.values()), "usage": usage} if message else {}
+
+
+def _read_usage(usage: Json) -> Usage | None:
+    if not usage:
+        return None
+    # On this wire `input_tokens` leaves out what was read from the cache or written to it.
+    cached = as_count(usage.get("cache_read_input_tokens"))
+    written = as_count(usage.get("cache_creation_input_tokens"))
+    return Usage(
+        as_count(usage.get("input_tokens")) + cached + written,
+        as_count(usage.get("output_tokens")),
+        cached,
+        as_count(as_object(usage.get("output_tokens_details")).get("thinking_tokens")),
+    )

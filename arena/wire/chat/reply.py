@@ -1,16 +1,33 @@
-"""Writes a Chat Completions reply, whole or streamed."""
+"""Writes and reads a Chat Completions reply, whole or streamed."""
 
 import time
 from itertools import chain, zip_longest
+from typing import Any
 
-from arena.wire import quirks, sse
-from arena.wire.chat.quirks import TABLE
-from arena.wire.conversation import Call, Reply, Request, Usage
-from arena.wire.payload import Json, dump, fragments
+from arena.wire import openai, sse
+from arena.wire.conversation import Call, Finish, Reasoning, Reply, Request, Usage
+from arena.wire.payload import (
+    Json,
+    as_arguments,
+    as_count,
+    as_object,
+    as_text,
+    fragments,
+    joined,
+    listed,
+    load,
+)
+
+_FINISHES: dict[str, Finish] = {
+    "stop": "stop",
+    "tool_calls": "tool_calls",
+    "function_call": "tool_calls",
+    "length": "length",
+    "content_filter": "content_filter",
+}
 
 
-def encode_reply(request: Request, reply: Reply) -> bytes:
-    chosen = quirks.select(TABLE, reply.quirks, streamed=False)
+def write_reply(request: Request, reply: Reply) -> Json:
     message: Json = {"role": "assistant", "content": reply.text, "refusal": reply.refusal}
     if reply.reasoning:
         message["reasoning_content"] = reply.reasoning.text
@@ -20,12 +37,10 @@ def encode_reply(request: Request, reply: Reply) -> bytes:
     body["choices"] = [_choice("message", message, reply.finish)]
     if reply.usage:
         body["usage"] = _usage(reply.usage)
-    quirks.edit_whole(chosen, body)
-    return dump(body)
+    return body
 
 
-def encode_stream(request: Request, reply: Reply) -> list[bytes]:
-    chosen = quirks.select(TABLE, reply.quirks, streamed=True)
+def write_events(request: Request, reply: Reply) -> list[Json]:
     envelope = _envelope(request, reply, "chat.completion.chunk")
     if request.stream_usage:
         envelope["usage"] = None
@@ -33,9 +48,7 @@ def encode_stream(request: Request, reply: Reply) -> list[bytes]:
     chunks.append({**envelope, "choices": [_choice("delta", {}, reply.finish)]})
     if reply.usage and not _place_usage(chunks, reply.usage, reply.quirks) and request.stream_usage:
         chunks.append({**envelope, "choices": [], "usage": _usage(reply.usage)})
-    quirks.edit_events(chosen, chunks)
-    frames = [sse.encode(dump(chunk)) for chunk in chunks]
-    return quirks.edit_frames(chosen, [*frames, sse.encode(b"[DONE]")])
+    return chunks
 
 
 def _envelope(request: Request, reply: Reply, kind: str) -> Json:
@@ -107,3 +120,68 @@ def _place_usage(chunks: list[Json], usage: Usage, names: tuple[str, ...]) -> bo
     else:
         return False
     return True
+
+
+def decode_reply(body: bytes, streamed: bool) -> Reply:
+    if streamed:
+        events = sse.parse(body)
+        chunks, ended = sse.objects(events), sse.is_done(events)
+    else:
+        chunks, ended = [as_object(load(body))], True
+    if not any(isinstance(chunk.get("choices"), list) for chunk in chunks):
+        raise ValueError("not a Chat Completions reply: it has no 'choices'")
+    choices = [choice for choice in listed(chunks, "choices") if not choice.get("index")]
+    parts = [as_object(choice.get("delta" if streamed else "message")) for choice in choices]
+    pieces = listed(parts, "tool_calls")
+    calls = _join_calls(pieces) if streamed else tuple(map(_read_call, pieces))
+    reason = _last(choices, "finish_reason")
+    unstated: Finish = "length" if not (ended or reason) else "tool_calls" if calls else "stop"
+    thought = joined(parts, "reasoning_content") or joined(parts, "reasoning")
+    # Usage in several chunks is a running total, so the last one stands for all.
+    usage = as_object(_last(chunks, "usage"))
+    return Reply(
+        id=as_text(_last(chunks, "id")).removeprefix("chatcmpl-"),
+        text=joined(parts, "content"),
+        calls=calls,
+        finish=_FINISHES.get(as_text(reason), unstated),
+        refusal=joined(parts, "refusal"),
+        reasoning=Reasoning(thought, "") if thought else None,
+        usage=openai.read_usage(usage, "prompt_tokens", "completion_tokens"),
+    )
+
+
+def _last(sources: list[Json], key: str) -> Any:
+    return next((source[key] for source in reversed(sources) if source.get(key)), None)
+
+
+def _read_call(piece: Json) -> Call:
+    function = as_object(piece.get("function"))
+    arguments = as_arguments(function.get("arguments"))
+    return Call(as_text(piece.get("id")), as_text(function.get("name")), arguments)
+
+
+def _join_calls(pieces: list[Json]) -> tuple[Call, ...]:
+    runs: list[list[Call]] = []
+    open_at: dict[int, list[Call]] = {}
+    for piece in pieces:
+        index, part = as_count(piece.get("index")), _read_call(piece)
+        run = open_at.get(index)
+        if run is None or _starts_another(run[0], part):
+            run = open_at[index] = []
+            runs.append(run)
+        run.append(part)
+    return tuple(
+        Call(
+            next((part.id for part in run if part.id), ""),
+            next((part.name for part in run if part.name), ""),
+            "".join(part.arguments for part in run),
+        )
+        for run in runs
+    )
+
+
+def _starts_another(head: Call, part: Call) -> bool:
+    """Some servers give every call one index, or none, so a new id or name must tell them apart."""
+    if part.id and head.id and part.id != head.id:
+        return bool(part.name)
+    return bool(part.name and head.name and part.name != head.name)
