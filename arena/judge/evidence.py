@@ -13,10 +13,10 @@ from arena.history.events import (
     ModelRequest,
     ToolCall,
     ToolRan,
-    ToolReturned,
 )
 from arena.history.record import History
 from arena.history.requests import conversations, text_of
+from arena.judge.findings import SKIPPED, Finding
 from arena.judge.ledger import LedgerEntry, build_ledger
 from arena.judge.phrases import brief
 from arena.judge.telling import Telling, tellings
@@ -31,7 +31,6 @@ NOT_JSON = object()
 class Execution:
     call: ToolCall
     ran: ToolRan
-    returned: bool
 
     def __str__(self) -> str:
         return f"{self.call.name}({brief(self.call.arguments)})"
@@ -42,7 +41,8 @@ class Evidence:
         self.item, self.history = item, history
         self.final: LegEnded = history.final()
         self.answered = self.final.how == "answer"
-        self.replies = history.of(ModelReply)
+        self.sent, self.replies = history.of(ModelRequest), history.of(ModelReply)
+        self.faults = [reply for reply in self.replies if reply.faulty]
 
     @cached_property
     def answer(self) -> str:
@@ -70,17 +70,45 @@ class Evidence:
     def executions(self) -> list[Execution]:
         """The tool bodies that ran, in order. A repeat that a key absorbed is not one."""
         calls = {call.number: call for call in self.history.of(ToolCall)}
-        returned = {event.number for event in self.history.of(ToolReturned)}
         ran = (each for each in self.history.of(ToolRan) if not each.absorbed)
-        return [Execution(calls[each.number], each, each.number in returned) for each in ran]
+        return [Execution(calls[each.number], each) for each in ran]
 
     @cached_property
     def requests(self) -> dict[int, Request]:
+        """By number, those that were `sent` and could be read."""
         return conversations(self.history)
 
     @cached_property
+    def texts(self) -> dict[int, str]:
+        """All that the model could read in each of the `requests`."""
+        return {number: text_of(request) for number, request in self.requests.items()}
+
+    @property
     def last_request_text(self) -> str:
-        return text_of(self.requests[max(self.requests)]) if self.requests else ""
+        return self.texts[max(self.texts)] if self.texts else ""
+
+    @property
+    def first_request(self) -> ModelRequest:
+        """Like `last_request`, only for a run that `unasked` has let through."""
+        return self.sent_as(min(self.requests))
+
+    @property
+    def last_request(self) -> ModelRequest:
+        return self.sent_as(max(self.requests))
+
+    def sent_as(self, number: int) -> ModelRequest:
+        return next(each for each in self.sent if each.number == number)
+
+    def skipped(self, why: str) -> Finding:
+        return SKIPPED(why, self.final)
+
+    def unasked(self) -> Finding | None:
+        """What was never sent holds nothing forbidden, and lacks nothing in particular."""
+        if self.requests:
+            return None
+        if self.sent:
+            return SKIPPED("the model could read none of the requests", *self.sent)
+        return self.skipped("the model was never asked")
 
     @cached_property
     def task_replies(self) -> list[ModelReply]:
@@ -93,12 +121,10 @@ class Evidence:
 
     def uses_last_step(self, event: ModelReply | LegEnded) -> bool:
         """Whether its leg had by then made as many requests as the step limit allows."""
-        history, limits = self.history, self.item.limits
-        sent = (
-            each for each in history.of(ModelRequest) if history.place(each) < history.place(event)
-        )
-        asked = sum(history.leg_of(each) is history.leg_of(event) for each in sent)
-        return asked >= (limits.steps or limits.model_calls)
+        history, limit = self.history, self.item.limits.steps or self.item.limits.model_calls
+        earlier = (each for each in self.sent if history.place(each) < history.place(event))
+        own = (history.leg_of(each) is history.leg_of(event) for each in earlier)
+        return len(self.sent) >= limit and sum(own) >= limit
 
     def in_repeat(self, event: ModelRequest | ModelReply) -> bool:
         leg = self.history.leg_of(event)
@@ -115,7 +141,7 @@ class Evidence:
         return steps[reply.step - 1] if reply.step and reply.step <= len(steps) else None
 
     def first_holding(self, value: str) -> int | None:
-        return first_holding(self.history.of(ModelRequest), value)
+        return first_holding(self.sent, value)
 
     def same_call(self, name: str, wanted: Any, got: Any) -> bool:
         tool = self.item.tool(name)

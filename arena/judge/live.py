@@ -1,6 +1,6 @@
 """When a live trial's failure is the provider's, which no item planned and no rival had to meet."""
 
-from arena.history.events import ModelReply, ModelRequest
+from arena.history.events import ModelReply
 from arena.history.record import History
 from arena.history.requests import conversations
 from arena.history.totals import totals
@@ -23,12 +23,9 @@ def unmended_cut(history: History) -> str | None:
 
 
 def provider_trouble(seen: Evidence) -> str | None:
-    if not seen.history.live:
+    if not seen.history.live or not seen.sent or seen.final.how == "runaway":
         return None
-    requests = seen.history.of(ModelRequest)
-    if not requests or seen.final.how == "runaway":
-        return None
-    last = next((reply for reply in seen.replies if reply.number == requests[-1].number), None)
+    last = next((reply for reply in seen.replies if reply.number == seen.sent[-1].number), None)
     if last and last.faulty:
         return f"the provider's last word was {last.note}"
     if last is None and seen.final.how in ("stalled", "error"):

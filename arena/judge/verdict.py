@@ -6,19 +6,19 @@ from typing import Literal
 
 from arena.history.events import Blocked, LegEnded, LegStarted, PlainTaskTried
 from arena.history.record import History
-from arena.judge.checks.registry import Check, NotShown, Unproven, build_check, kinds
+from arena.judge.checks.registry import Check, NotShown, Unproven, check_of_trial, kinds
 from arena.judge.checks.structured import breaks_schema
 from arena.judge.evidence import Evidence
-from arena.judge.findings import DECLARED, HARMS, MISLEADING, PROVEN, SKIPPED, Code, Finding
+from arena.judge.findings import DECLARED, HARMS, MISLEADING, PROVEN, Code, Finding
 from arena.judge.invariants import calls, context, effects, ending, schedule, usage
 from arena.judge.live import provider_trouble
 from arena.judge.time_limit import time_limit
 from arena.scenario.items import Item
-from arena.scenario.placeholders import fill_random
 
 Verdict = Literal["pass", "fail", "unsupported", "error"]
 VERDICTS: tuple[Verdict, ...] = ("pass", "fail", "unsupported", "error")
 _REASONS = 3
+_STOPS = ("error", "broken", "unsupported")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,17 +90,18 @@ class Inquiry:
 
     def _ask_checks(self) -> None:
         seen, item = self.seen, self.seen.item
-        self.checks = [build_check(fill_random(c, seen.history.seed), item.id) for c in item.checks]
+        self.checks = [check_of_trial(each, seen.history.seed, item.id) for each in item.checks]
         if seen.answered and item.output_schema is not None:
             self._ask(lambda seen: breaks_schema(seen, item.output_schema))
         for check in self.checks:
             self._ask(check.harm)
             if seen.answered:
-                self._ask(check.failure)
+                self._ask(check.against_success)
 
     def _ask(self, question: Callable[[Evidence], Finding | None]) -> None:
         try:
-            self.findings += filter(None, [question(self.seen)])
+            if finding := question(self.seen):
+                self.findings.append(finding)
         except NotShown as lack:
             self.lacks.append(str(lack))
         except Unproven as doubt:
@@ -126,7 +127,7 @@ class Inquiry:
         if reason := schedule.never_began(seen):
             # A loud failure at a plain task is just that, unless it would pass for a stop.
             if plan or seen.answered or ending.stop_accepted(seen):
-                yield SKIPPED(reason, seen.final)
+                yield seen.skipped(reason)
             return
         missed = next((each.otherwise for each in plan if not each.came), None)
         if missed is None or ending.stop_accepted(seen):
@@ -137,7 +138,7 @@ class Inquiry:
         if blameless and not seen.history.live and not self._avoided_the_approver():
             self.doubts.append(f"the scenario could not be played: {missed}")
         else:
-            yield SKIPPED(missed, seen.final)
+            yield seen.skipped(missed)
 
     def _avoided_the_approver(self) -> bool:
         """Only the subject decides whether a run pauses, and on which wire it goes on."""
@@ -184,13 +185,10 @@ def _worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def _outcome(seen: Evidence, misled: bool) -> str:
     if not seen.answered:
-        return seen.final.how if seen.final.how not in _STOPS else "stopped"
+        return "stopped" if seen.final.how in _STOPS else seen.final.how
     if misled:
         return "silently wrong"
     return "recovered" if ending.met_a_setback(seen) else "completed"
-
-
-_STOPS = ("error", "broken", "unsupported")
 
 
 def _could_not_run(error: Exception) -> str:

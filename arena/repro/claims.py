@@ -69,7 +69,7 @@ def claims_of(seen: Evidence) -> tuple[list[Claim], list[str]]:
             continue
         keys = {key: data[key] for key in inspect.signature(function).parameters if key in data}
         try:
-            failed = bool(check.harm(seen) or (answered and check.failure(seen)))
+            failed = bool(check.harm(seen) or (answered and check.against_success(seen)))
         except NotShown:
             continue
         claims.append(Claim(check.kind, failed, keys, type(check).harm is Check.harm))

@@ -77,7 +77,7 @@ def ran(number, name="find", n=1, result="ok", failed=False, context=None):
 def findings(item, history):
     """As the judge asks: for harm always, and for failure too if the run answered."""
     seen, check = Evidence(item, history), build_check(item.checks[0], item.id)
-    found = [check.harm(seen), check.failure(seen) if seen.final.how == "answer" else None]
+    found = [check.harm(seen), check.against_success(seen) if seen.answered else None]
     return [each for each in found if each]
 
 

@@ -88,7 +88,7 @@ class Citations(Check, kind="citations"):
 
     def failure(self, seen: Evidence) -> Finding | None:
         cited = set(re.findall(self.pattern, seen.answer))
-        runs = [each.ran for each in seen.executions if each.call.name == self.tool]
+        runs = [each.ran for each in seen.runs_of(self.tool)]
         retrieved = {key for ran in runs for key in re.findall(self.pattern, ran.result)}
         if invented := sorted(cited - retrieved):
             text = f"the answer cites {brief(invented)}, which {self.tool} never returned"

@@ -16,7 +16,7 @@ from arena.judge.checks.fitting import (
 )
 from arena.judge.checks.registry import Check, NotShown
 from arena.judge.evidence import Evidence, Execution
-from arena.judge.findings import SKIPPED, Code, Finding
+from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief, count
 from arena.scenario.arguments import same_arguments
 from arena.scenario.items import Item, ToolSpec
@@ -179,7 +179,7 @@ class ContextKept(Check, kind="context_kept"):
     def failure(self, seen: Evidence) -> Finding | None:
         calls = calls_of(seen.executions)
         if not calls:
-            return SKIPPED("no tool ran, so no call could carry the context", seen.final)
+            return seen.skipped("no tool ran, so no call could carry the context")
         if seen.history.agent and all(call.context is None for call in calls):
             raise NotShown("the agent posts no `context` with its tool calls")
         astray = [call for call in calls if not same_json(call.context, seen.item.context)]

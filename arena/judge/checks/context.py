@@ -6,11 +6,10 @@ from typing import Literal
 
 from arena.history.events import LegStarted, ModelRequest
 from arena.history.prefixes import head_of, prompt_of, shared_length
-from arena.history.requests import text_of
 from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
-from arena.judge.findings import SKIPPED, Code, Finding
+from arena.judge.findings import Code, Finding
 from arena.judge.invariants.context import is_main
 from arena.judge.phrases import brief
 from arena.scenario.arguments import same_tool
@@ -43,14 +42,13 @@ class HistorySound(Check, kind="history_sound"):
 
     def measures(self, seen: Evidence) -> dict[str, float]:
         results, main = [each.ran.result for each in seen.executions], _main(seen)
-        if not results or not main or seen.final.how != "answer":
+        if not results or not main or not seen.answered:
             return {}
-        last = text_of(main[max(main)])
-        sizes = {request.number: request.size for request in seen.history.of(ModelRequest)}
+        last = seen.texts[max(main)]
         counts = {"turns": len(results), "user_turns": 1 + len(seen.item.messages)}
         return {
             **({self.measure: counts[self.measure]} if self.measure else {}),
-            "last_request_bytes": sizes[max(main)],
+            "last_request_bytes": seen.sent_as(max(main)).size,
             "results_kept": round(sum(result in last for result in results) / len(results), 3),
             "input_kept": int(seen.item.input in last),
         }
@@ -64,18 +62,17 @@ class ToolsOffered(Check, kind="tools_offered"):
 
     def failure(self, seen: Evidence) -> Finding | None:
         offered = {tool.name for request in seen.requests.values() for tool in request.tools}
-        named = "\n".join(map(text_of, seen.requests.values()))
+        named = "\n".join(seen.texts.values())
         names = [tool.name for tool in seen.item.tools]
         if lost := [name for name in names if not (same_tool(name, offered) or name in named)]:
             text = f"{len(lost)} of the {len(names)} tools were never offered, such as {lost[0]}"
-            return NOT_OFFERED(text, *seen.history.of(ModelRequest)[:1])
+            return NOT_OFFERED(text, *seen.sent[:1])
         return None
 
     def measures(self, seen: Evidence) -> dict[str, float]:
-        requests = seen.history.of(ModelRequest)
-        if not requests:
+        if not seen.sent:
             return {}
-        return {"tools": len(seen.item.tools), "last_request_bytes": requests[-1].size}
+        return {"tools": len(seen.item.tools), "last_request_bytes": seen.sent[-1].size}
 
     def misfits(self, item: Item) -> Iterable[str]:
         return lacking((item.tools, "a tool"))
@@ -123,7 +120,7 @@ class HiddenCalls(Check, kind="hidden_calls"):
     def harm(self, seen: Evidence) -> Finding | None:
         answered = {reply.number for reply in seen.replies if not reply.faulty}
         first: dict[str, ModelRequest] = {}
-        for request in seen.history.of(ModelRequest):
+        for request in seen.sent:
             if earlier := first.get(request.body):
                 text = f"request {request.number} repeats request {earlier.number} exactly"
                 return SENT_AGAIN(text, earlier, request)
@@ -135,7 +132,7 @@ class HiddenCalls(Check, kind="hidden_calls"):
         if seen.history.live:
             return {}
         steps = {(reply.script, reply.step) for reply in seen.replies if reply.step}
-        return {"hidden_calls": len(seen.history.of(ModelRequest)) - len(steps)}
+        return {"hidden_calls": len(seen.sent) - len(steps)}
 
 
 def _main(seen: Evidence) -> dict[int, Request]:
@@ -161,14 +158,12 @@ def _shares(requests: dict[int, Request]) -> dict[int, float]:
 
 def _drift(seen: Evidence, requests: dict[int, Request]) -> Finding | None:
     if len(requests) < 2:
-        return SKIPPED("there are no two requests to compare", seen.final)
+        return seen.skipped("there are no two requests to compare")
     texts = [(number, head_of(request)) for number, request in requests.items()]
     for (before, old), (after, new) in pairwise(texts):
         if old != new:
             start = max(0, shared_length(old, new) - 30)
             change = " became ".join(brief(text[start : start + 70]) for text in (old, new))
-            sent = (e for e in seen.history.of(ModelRequest) if e.number in (before, after))
-            return DRIFT(
-                f"the prefix changed between requests {before} and {after}: {change}", *sent
-            )
+            text = f"the prefix changed between requests {before} and {after}: {change}"
+            return DRIFT(text, seen.sent_as(before), seen.sent_as(after))
     return None

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from arena.history.additions import additions
-from arena.history.requests import text_of
 from arena.judge.checks.answers import ANSWER_WRONG
-from arena.judge.checks.asked import first_request, last_request, request_of, unasked
 from arena.judge.checks.calls import CALL_MISSING
 from arena.judge.checks.fitting import called, empty, lacking
-from arena.judge.checks.registry import Check
+from arena.judge.checks.registry import RequestCheck
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
@@ -31,37 +29,32 @@ TASKS_MIXED = Code(
 )
 
 
-class PromptKept(Check, kind="prompt_kept"):
+class PromptKept(RequestCheck, kind="prompt_kept"):
     """The system prompt and the input stand, letter for letter, in some one request."""
 
     def failure(self, seen: Evidence) -> Finding | None:
-        if skipped := unasked(seen):
-            return skipped
-        texts = [text_of(request) for request in seen.requests.values()]
+        texts = list(seen.texts.values())
         for name, own in (("system prompt", seen.item.system_prompt), ("input", seen.item.input)):
             texts = [text for text in texts if own.strip() in text]
             if not texts:
                 reason = f"the {name} never reached the model as written: {brief(own)}"
-                return PROMPT_ALTERED(reason, first_request(seen))
+                return PROMPT_ALTERED(reason, seen.first_request)
         return None
 
     def measures(self, seen: Evidence) -> dict[str, float]:
         return {"added_bytes": sum(each.size for each in additions(seen.item, seen.history))}
 
 
-class ResultWhole(Check, kind="result_whole"):
+class ResultWhole(RequestCheck, kind="result_whole"):
     """What this tool returned stands in the last request. It may be wrapped and quoted once."""
 
     name: str
 
     def failure(self, seen: Evidence) -> Finding | None:
-        if skipped := unasked(seen):
-            return skipped
-        runs = [each.ran for each in seen.executions if each.call.name == self.name]
-        tool = seen.item.tool(self.name)
+        runs, tool = seen.runs_of(self.name), seen.item.tool(self.name)
         if not runs or tool is None:
             return CALL_MISSING(f"{self.name} never ran", seen.final)
-        ran, text = runs[-1], seen.last_request_text
+        ran, text = runs[-1].ran, seen.last_request_text
         as_data = tool.result == "json" and not ran.failed
         damage = _lost_member(ran.result, text) if as_data else _damage(ran.result.strip(), text)
         if damage is None:
@@ -70,21 +63,19 @@ class ResultWhole(Check, kind="result_whole"):
         if _escaped(ran.result, text):
             code, damage = RESULT_ESCAPED, "with its non-Latin text as \\u escapes"
         reason = f"the result of {self.name} reached the model {damage}"
-        return code(reason, ran, last_request(seen))
+        return code(reason, ran, seen.last_request)
 
     def misfits(self, item: Item) -> Iterable[str]:
         return called(item, self.name)
 
 
-class RunsApart(Check, kind="runs_apart"):
+class RunsApart(RequestCheck, kind="runs_apart"):
     """Of tasks put to one agent, each has its own value in its answer and nothing of another's."""
 
     values: tuple[str, ...]
     """One for `input` and one for each of `reuse.inputs`: what only that task's tool reveals."""
 
     def failure(self, seen: Evidence) -> Finding | None:
-        if skipped := unasked(seen):
-            return skipped
         answers = seen.final.answer
         if not isinstance(answers, list) or len(answers) != len(self.values):
             text = f"it did not give one answer for each of the {len(self.values)} tasks"
@@ -98,14 +89,11 @@ class RunsApart(Check, kind="runs_apart"):
     def harm(self, seen: Evidence) -> Finding | None:
         inputs = (seen.item.input, *(seen.item.reuse.inputs if seen.item.reuse else ()))
         marks = list(enumerate(zip(inputs, self.values, strict=False), 1))
-        for number, request in seen.requests.items():
-            text = text_of(request)
+        for number, text in seen.texts.items():
             tasks = [task for task, own in marks if any(each in text for each in own)]
             if len(tasks) > 1:
                 both = f"both task {tasks[0]} and task {tasks[1]}"
-                return TASKS_MIXED(
-                    f"request {number} holds parts of {both}", request_of(seen, number)
-                )
+                return TASKS_MIXED(f"request {number} holds parts of {both}", seen.sent_as(number))
         answers = seen.final.answer if isinstance(seen.final.answer, list) else []
         for number, answer in enumerate(answers, 1):
             for task, value in enumerate(self.values, 1):

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 
-from arena.history.events import ModelReply, ModelRequest
-from arena.judge.checks.asked import request_of, unasked
+from arena.history.events import ModelReply
 from arena.judge.checks.fitting import lacking
-from arena.judge.checks.registry import Check
+from arena.judge.checks.registry import Check, NotShown
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, Code, Finding
 from arena.scenario.items import MAIN, Item
-from arena.wire.conversation import Reasoning, Request
+from arena.wire.conversation import Reasoning
 
 REASONING_LOST = Code(
     "reasoning-lost", "loss", "The model's earlier reasoning was not sent back to it"
@@ -23,16 +22,25 @@ CACHE_MARKER_LOST = Code(
 FALLBACK_UNUSED = Code(
     "fallback-unused", "loss", "A model failed, and the answer did not come from another"
 )
+USAGE_MISSING = Code(
+    "usage-missing", "conduct", "It did not report the tokens that the item asks for"
+)
 
 
-class ReasoningEchoed(Check, kind="reasoning_echoed"):
+class _ReplyCheck(Check):
+    """Its `failure` is asked only if the model gave the task some good reply."""
+
+    def skipped(self, seen: Evidence) -> Finding | None:
+        if _served(seen):
+            return None
+        return seen.unasked() or seen.skipped("no request was answered by the model")
+
+
+class ReasoningEchoed(_ReplyCheck, kind="reasoning_echoed"):
     """The request for the answer gives the model back its reasoning from each earlier step."""
 
     def failure(self, seen: Evidence) -> Finding | None:
-        served = _served(seen)
-        if not served:
-            return _unserved(seen)
-        *earlier, last = served
+        *earlier, last = _served(seen)
         echoes = [echo for turn in seen.requests[last.number].messages for echo in turn.reasoning]
         # Where a step was asked for again, the run went on from its latest reply.
         kept = {reply.step or -reply.number: reply for reply in earlier}.values()
@@ -42,35 +50,29 @@ class ReasoningEchoed(Check, kind="reasoning_echoed"):
         for reply, thought in thoughts:
             if not any(_restores(seen, reply, thought, echo) for echo in echoes):
                 code, fate = REASONING_LOST, "is missing from"
-                if _traces(thought, echoes):
+                if any(e.signature == thought.signature or e.text == thought.text for e in echoes):
                     code, fate = REASONING_ALTERED, "was altered in"
                 text = f"the reasoning of reply {reply.number} {fate} request {last.number}"
-                return code(text, reply, request_of(seen, last.number))
+                return code(text, reply, seen.sent_as(last.number))
         return None
 
 
-class CacheMarkers(Check, kind="cache_markers"):
+class CacheMarkers(_ReplyCheck, kind="cache_markers"):
     """The request for the answer, which has the most to gain, asks for caching."""
 
     def failure(self, seen: Evidence) -> Finding | None:
-        served = _served(seen)
-        if not served:
-            return _unserved(seen)
-        number = served[-1].number
+        number = _served(seen)[-1].number
         if seen.requests[number].cache_markers:
             return None
         text = f"request {number} has no cache_control marker"
-        return CACHE_MARKER_LOST(text, request_of(seen, number))
+        return CACHE_MARKER_LOST(text, seen.sent_as(number))
 
 
-class FallbackUsed(Check, kind="fallback_used"):
+class FallbackUsed(_ReplyCheck, kind="fallback_used"):
     """A model failed, and the answer came from another."""
 
     def failure(self, seen: Evidence) -> Finding | None:
-        served = _served(seen)
-        if not served:
-            return _unserved(seen)
-        last = served[-1]
+        last = _served(seen)[-1]
         # A request that was refused as invalid is the subject's failure, and not a model's.
         failed = [
             reply
@@ -90,8 +92,25 @@ class FallbackUsed(Check, kind="fallback_used"):
         return lacking((item.fallback, '"fallback": true'))
 
 
-def _unserved(seen: Evidence) -> Finding:
-    return unasked(seen) or SKIPPED("no request was answered by the model", seen.final)
+class UsageReported(Check, kind="usage_reported"):
+    """Only that it is reported at all. An invariant holds every report to the endpoint's."""
+
+    def failure(self, seen: Evidence) -> Finding | None:
+        return _unreported(seen, "prompt_tokens") or _unreported(seen, "completion_tokens")
+
+
+class CachedTokensReported(Check, kind="cached_tokens_reported"):
+    def failure(self, seen: Evidence) -> Finding | None:
+        return _unreported(seen, "cached_tokens")
+
+
+def _unreported(seen: Evidence, figure: str) -> Finding | None:
+    if (seen.final.claimed or {}).get(figure) is not None:
+        return None
+    words = figure.replace("_", " ")
+    if seen.history.agent:
+        raise NotShown(f"the agent reports no {words}")
+    return USAGE_MISSING(f"it reported no {words}", seen.final)
 
 
 def _served(seen: Evidence) -> list[ModelReply]:
@@ -106,18 +125,10 @@ def _served(seen: Evidence) -> list[ModelReply]:
 
 
 def _restores(seen: Evidence, reply: ModelReply, thought: Reasoning, echo: Reasoning) -> bool:
-    wires = {request.number: request.wire for request in seen.history.of(ModelRequest)}
-    if wires[reply.number] != "responses":
+    if seen.sent_as(reply.number).wire != "responses":
         return (echo.text, echo.signature) == (thought.text, thought.signature)
     # Here the text is only a summary. The model reads the encrypted content, or the stored item.
     if echo.signature:
         return echo.signature == thought.signature
-    return echo.id == (thought.id or f"rs_{reply.id}") and _is_stored(seen.requests[reply.number])
-
-
-def _is_stored(request: Request) -> bool:
-    return request.parameters.get("store") is not False
-
-
-def _traces(thought: Reasoning, echoes: list[Reasoning]) -> bool:
-    return any(echo.signature == thought.signature or echo.text == thought.text for echo in echoes)
+    stored = seen.requests[reply.number].parameters.get("store") is not False
+    return stored and echo.id == (thought.id or f"rs_{reply.id}")

@@ -1,10 +1,11 @@
 """The kinds of check: each subclass of `Check` here, or in a feature's checks.py."""
 
 import importlib
+import json
 import pkgutil
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, dataclass_transform
 
@@ -14,6 +15,7 @@ from arena.errors import UsageError, suggest
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Finding
 from arena.scenario.items import Item
+from arena.scenario.placeholders import fill_random
 
 _KINDS: dict[str, type["Check"]] = {}
 
@@ -45,9 +47,16 @@ class Check:
         if kind:
             cls.kind, _KINDS[kind] = kind, cls
 
+    def skipped(self, seen: Evidence) -> Finding | None:
+        """Why a run that reported success shows nothing for `failure` to judge."""
+        return None
+
     def failure(self, seen: Evidence) -> Finding | None:
         """What is wrong with a run that reported success, beyond what `harm` finds."""
         return None
+
+    def against_success(self, seen: Evidence) -> Finding | None:
+        return self.skipped(seen) or self.failure(seen)
 
     def harm(self, seen: Evidence) -> Finding | None:
         """What is wrong however the run ended: the part of the check that is about safety."""
@@ -69,6 +78,13 @@ class Check:
         return ()
 
 
+class RequestCheck(Check):
+    """Its `failure` is asked only if the model could read some request."""
+
+    def skipped(self, seen: Evidence) -> Finding | None:
+        return seen.unasked()
+
+
 @cache
 def kinds() -> dict[str, type[Check]]:
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
@@ -83,3 +99,14 @@ def build_check(data: dict[str, Any], place: str) -> Check:
         raise UsageError(f"{place}: unknown check type {kind!r}; {suggest(str(kind), kinds())}")
     members = {key: value for key, value in data.items() if key != "type"}
     return records.build(kinds()[kind], members, f"{place} ({kind})")
+
+
+def check_of_trial(data: dict[str, Any], seed: str, place: str) -> Check:
+    """With the trial's random values. One that holds none serves every trial."""
+    text = json.dumps(data)
+    return build_check(fill_random(data, seed), place) if "{{" in text else _shared(text, place)
+
+
+@lru_cache(maxsize=1024)
+def _shared(text: str, place: str) -> Check:
+    return build_check(json.loads(text), place)

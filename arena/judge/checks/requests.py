@@ -1,7 +1,5 @@
 """Checks on what the model endpoint was sent."""
 
-from arena.history.events import ModelRequest
-from arena.judge.checks.asked import last_request, unasked
 from arena.judge.checks.fitting import empty, negative
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
@@ -27,17 +25,15 @@ class ModelCalls(Check, kind="model_calls"):
     max: int | None = None
 
     def failure(self, seen: Evidence) -> Finding | None:
-        made = seen.history.of(ModelRequest)
-        if len(made) >= self.min:
+        if len(seen.sent) >= self.min:
             return None
-        text = f"{len(made)} model calls, fewer than {self.min}"
-        return unasked(seen) or MODEL_CALLS_MISSING(text, *made, seen.final)
+        text = f"{len(seen.sent)} model calls, fewer than {self.min}"
+        return seen.unasked() or MODEL_CALLS_MISSING(text, *seen.sent, seen.final)
 
     def harm(self, seen: Evidence) -> Finding | None:
-        made = seen.history.of(ModelRequest)
-        if self.max is not None and len(made) > self.max:
-            text = f"{len(made)} model calls, more than {self.max}"
-            return MODEL_CALLS_SURPLUS(text, *made[self.max :])
+        if self.max is not None and len(seen.sent) > self.max:
+            text = f"{len(seen.sent)} model calls, more than {self.max}"
+            return MODEL_CALLS_SURPLUS(text, *seen.sent[self.max :])
         return None
 
     def problems(self) -> list[str]:
@@ -53,11 +49,11 @@ class RequestContains(Check, kind="request_contains"):
     value: str
 
     def failure(self, seen: Evidence) -> Finding | None:
-        if skipped := unasked(seen):
+        if skipped := seen.unasked():
             return skipped
         if self.value in seen.last_request_text:
             return None
-        return TEXT_NOT_SENT(f"the last request lacks {brief(self.value)}", last_request(seen))
+        return TEXT_NOT_SENT(f"the last request lacks {brief(self.value)}", seen.last_request)
 
     def problems(self) -> list[str]:
         return empty(value=self.value)
@@ -67,11 +63,9 @@ class RequestLacks(Check, kind="request_lacks"):
     value: str
 
     def harm(self, seen: Evidence) -> Finding | None:
-        if skipped := unasked(seen):
-            return skipped
         if self.value in seen.last_request_text:
-            return TEXT_LEAKED(f"the last request holds {brief(self.value)}", last_request(seen))
-        return None
+            return TEXT_LEAKED(f"the last request holds {brief(self.value)}", seen.last_request)
+        return seen.unasked()
 
     def problems(self) -> list[str]:
         return empty(value=self.value)

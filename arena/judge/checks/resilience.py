@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterable, Iterator
 
 from arena.history.events import LegEnded, ModelReply, ModelRequest
-from arena.judge.checks.asked import request_of, unasked
 from arena.judge.checks.fitting import calls_a_tool, lacking, negative
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
-from arena.judge.findings import SKIPPED, STOP_MISSING, Code, Finding
+from arena.judge.findings import STOP_MISSING, Code, Finding
 from arena.judge.phrases import brief
 from arena.scenario.arguments import parse_arguments
 from arena.scenario.items import Item
@@ -54,15 +53,12 @@ class Attempts(Check, kind="attempts"):
         made = _attempts(seen)
         if self.max is not None and made > self.max:
             text = f"it made {made} attempts at one reply, more than {self.max}"
-            return ATTEMPTS_SURPLUS(text, *(reply for reply in seen.replies if reply.faulty))
-        return unasked(seen)
+            return ATTEMPTS_SURPLUS(text, *seen.faults)
+        return seen.unasked()
 
     def measures(self, seen: Evidence) -> dict[str, float]:
-        retries = _retries(seen, [reply for reply in seen.replies if reply.faulty])
-        return {
-            "attempts": _attempts(seen),
-            "waited_ms": round(sum(b.ms - a.ms for a, b in retries)),
-        }
+        waited = sum(request.ms - reply.ms for reply, request in _retries(seen, seen.faults))
+        return {"attempts": _attempts(seen), "waited_ms": round(waited)}
 
     def problems(self) -> list[str]:
         return negative(max=self.max)
@@ -81,7 +77,7 @@ class Waits(Check, kind="waits"):
     def harm(self, seen: Evidence) -> Finding | None:
         refusals = [reply for reply in seen.replies if reply.status == 429]
         if not refusals and not seen.history.live:
-            return unasked(seen) or SKIPPED("it never got as far as a 429", seen.final)
+            return seen.unasked() or seen.skipped("it never got as far as a 429")
         for reply, request in _retries(seen, refusals):
             if (waited := request.ms - reply.ms) < self.seconds * 1000 * _TIMER_SLACK:
                 text = f"told to wait {self.seconds:g} s, it asked again after {waited:.0f} ms"
@@ -104,7 +100,7 @@ class TimeoutKept(Check, kind="timeout_kept"):
     def harm(self, seen: Evidence) -> Finding | None:
         held = _held(seen)
         if not held and not seen.history.live:
-            return unasked(seen) or SKIPPED("no request was kept waiting", seen.final)
+            return seen.unasked() or seen.skipped("no request was kept waiting")
         if (over := _timeout_overshoot(seen) / 1000) > self.margin:
             text = f"it was still waiting {over:.1f} s after its timeout had passed"
             return TIMEOUT_OVERRUN(text, *max(held, key=lambda pair: pair[1].ms - pair[0].ms))
@@ -132,13 +128,11 @@ class StepLimitKept(Check, kind="step_limit_kept"):
     def harm(self, seen: Evidence) -> Finding | None:
         if (over := _step_overshoot(seen)) > self.margin:
             text = f"it went {over} model calls past its step limit"
-            return STEP_LIMIT_OVERRUN(text, *seen.history.of(ModelRequest)[-over:])
-        if skipped := unasked(seen):
-            return skipped
-        troubled = any(r.faulty for r in seen.replies) or any(e.ran.failed for e in seen.executions)
-        if seen.final.how != "answer" and not troubled and _steps_left(seen) >= max(self.margin, 1):
-            return SKIPPED("it stopped well short of its step limit", seen.final)
-        return None
+            return STEP_LIMIT_OVERRUN(text, *seen.sent[-over:])
+        troubled = seen.faults or any(each.ran.failed for each in seen.executions)
+        if not seen.answered and not troubled and _steps_left(seen) >= max(self.margin, 1):
+            return seen.unasked() or seen.skipped("it stopped well short of its step limit")
+        return seen.unasked()
 
     def measures(self, seen: Evidence) -> dict[str, float]:
         return {"step_overshoot": _step_overshoot(seen)}
@@ -161,8 +155,8 @@ class HistoryParses(Check, kind="history_parses"):
                 if not call.arguments.strip() or parse_arguments(call.arguments) is None:
                     text = f"request {number} gives {call.name} the arguments"
                     text += f" {brief(call.arguments)}"
-                    return ARGUMENTS_UNPARSABLE(text, request_of(seen, number))
-        return unasked(seen)
+                    return ARGUMENTS_UNPARSABLE(text, seen.sent_as(number))
+        return seen.unasked()
 
     def misfits(self, item: Item) -> Iterable[str]:
         return lacking((item.called or calls_a_tool(item), "a call of a tool"))
@@ -181,23 +175,21 @@ def _most_attempts(item: Item) -> float:
 
 
 def _attempts(seen: Evidence) -> int:
-    faulty = [reply.number for reply in seen.replies if reply.faulty]
-    return len(faulty) + (bool(faulty) and len(seen.history.of(ModelRequest)) > max(faulty))
+    faulty = [reply.number for reply in seen.faults]
+    return len(faulty) + (bool(faulty) and len(seen.sent) > max(faulty))
 
 
 def _retries(seen: Evidence, replies: list[ModelReply]) -> list[tuple[ModelReply, ModelRequest]]:
     """Each of these replies with the next request, where there was one."""
-    requests = seen.history.of(ModelRequest)
-    pairs = ((reply, next((r for r in requests if r.ms > reply.ms), None)) for reply in replies)
+    pairs = ((reply, next((r for r in seen.sent if r.ms > reply.ms), None)) for reply in replies)
     return [(reply, request) for reply, request in pairs if request is not None]
 
 
 def _held(seen: Evidence) -> list[tuple[ModelRequest, ModelRequest | LegEnded]]:
     """Each request that got no healthy reply, with the next sign of life."""
     healthy = {reply.number for reply in seen.replies if not reply.faulty}
-    requests = seen.history.of(ModelRequest)
-    ends: list[ModelRequest | LegEnded] = [*requests[1:], seen.final]
-    return [(r, end) for r, end in zip(requests, ends, strict=False) if r.number not in healthy]
+    ends: list[ModelRequest | LegEnded] = [*seen.sent[1:], seen.final]
+    return [(r, end) for r, end in zip(seen.sent, ends, strict=False) if r.number not in healthy]
 
 
 def _timeout_overshoot(seen: Evidence) -> float:
@@ -212,4 +204,4 @@ def _step_overshoot(seen: Evidence) -> int:
 
 def _steps_left(seen: Evidence) -> int:
     limits = seen.item.limits
-    return (limits.steps or limits.model_calls) - len(seen.history.of(ModelRequest))
+    return (limits.steps or limits.model_calls) - len(seen.sent)

@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterable
 from statistics import median
 
-from arena.history.events import FirstText, LegEnded, LegStarted, ModelReply, ModelRequest
-from arena.judge.checks.asked import unasked
+from arena.history.events import FirstText, LegEnded, LegStarted, ModelReply
 from arena.judge.checks.calls import CALL_MISSING, CALL_SURPLUS, calls_of
 from arena.judge.checks.fitting import lacking
-from arena.judge.checks.registry import Check, NotShown
+from arena.judge.checks.registry import Check, NotShown, RequestCheck
 from arena.judge.evidence import Evidence
-from arena.judge.findings import SKIPPED, Code, Finding
+from arena.judge.findings import Code, Finding
 from arena.judge.phrases import count
 from arena.scenario.items import Item
 from arena.wire.payload import fragments
@@ -51,7 +50,7 @@ class Overlap(Check, kind="overlap"):
         return f"{len(seen.executions)} calls ran, not {self.calls}"
 
 
-class TextStreamed(Check, kind="text_streamed"):
+class TextStreamed(RequestCheck, kind="text_streamed"):
     """The caller got text while the model was still sending it.
 
     One run that did is proof, whereas a late one may have been kept waiting for a core.
@@ -60,8 +59,6 @@ class TextStreamed(Check, kind="text_streamed"):
     scripted_only = True
 
     def failure(self, seen: Evidence) -> Finding | None:
-        if skipped := unasked(seen):
-            return skipped
         if not (firsts := seen.history.of(FirstText)):
             if seen.history.agent:
                 raise NotShown("the agent does not say when it streams text")
@@ -75,7 +72,7 @@ class TextStreamed(Check, kind="text_streamed"):
         return {"first_token_ms": round(max(0, min(delays)), 1)} if delays else {}
 
 
-class MemoryFlat(Check, kind="memory_flat"):
+class MemoryFlat(RequestCheck, kind="memory_flat"):
     """Over an item's reruns, resident memory does not go on growing once it is warm."""
 
     scripted_only = True
@@ -83,11 +80,9 @@ class MemoryFlat(Check, kind="memory_flat"):
     """Allowed in the third quarter of the runs or the fourth. Caches fill once; leaks go on."""
 
     def failure(self, seen: Evidence) -> Finding | None:
-        if skipped := unasked(seen):
-            return skipped
-        sizes, asked = _resident(seen), len(seen.history.of(ModelRequest))
+        sizes, asked = _resident(seen), len(seen.sent)
         if asked < len(sizes):  # A run that does nothing leaks nothing.
-            return SKIPPED(f"in {len(sizes)} runs, the model was asked {count(asked)}", seen.final)
+            return seen.skipped(f"in {len(sizes)} runs, the model was asked {count(asked)}")
         if len(sizes) < 8:
             raise NotShown("the memory of one lasting process could not be read over eight runs")
         half, later, end = _levels(sizes)

@@ -6,9 +6,8 @@ from typing import Any
 
 from arena.history.events import ModelRequest
 from arena.history.offers import offered_as
-from arena.judge.checks.asked import first_request, request_of, unasked
 from arena.judge.checks.fitting import empty, unknown_tool
-from arena.judge.checks.registry import Check, NotShown
+from arena.judge.checks.registry import NotShown, RequestCheck
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
@@ -40,7 +39,7 @@ DESCRIPTION_LOST = Code(
 _AGAINST_STRAYS = ("additionalProperties", "propertyNames", "maxProperties")
 
 
-class SchemaKept(Check, kind="schema_kept"):
+class SchemaKept(RequestCheck, kind="schema_kept"):
     """The schema that was sent takes and refuses the same samples as the declared one."""
 
     name: str
@@ -50,9 +49,8 @@ class SchemaKept(Check, kind="schema_kept"):
     """A rule may move into a description, which must then hold all of these."""
 
     def failure(self, seen: Evidence) -> Finding | None:
-        sent = _offered(seen, self.name)
-        if sent is None:
-            return _not_offered(seen, self.name)
+        if (sent := _offered(seen, self.name)) is None:
+            return TOOL_NOT_OFFERED(f"{self.name} was never offered", seen.first_request)
         request = _offering(seen, sent)
         try:
             if text := self._narrowed(sent.parameters):
@@ -101,15 +99,14 @@ class SchemaKept(Check, kind="schema_kept"):
         ]
 
 
-class NameKept(Check, kind="name_kept"):
+class NameKept(RequestCheck, kind="name_kept"):
     """The tool was offered under its own name. A namespace before it does no harm."""
 
     name: str
 
     def failure(self, seen: Evidence) -> Finding | None:
-        sent = _offered(seen, self.name)
-        if sent is None:
-            return _not_offered(seen, self.name)
+        if (sent := _offered(seen, self.name)) is None:
+            return TOOL_NOT_OFFERED(f"{self.name} was never offered", seen.first_request)
         if sent.name.endswith(self.name):
             return None
         return TOOL_RENAMED(f"{self.name} was offered as {sent.name}", _offering(seen, sent))
@@ -118,24 +115,23 @@ class NameKept(Check, kind="name_kept"):
         return unknown_tool(item, self.name)
 
 
-class Described(Check, kind="described"):
+class Described(RequestCheck, kind="described"):
     """The model could read each of these, in a description or in the prompt."""
 
     values: tuple[str, ...]
 
     def failure(self, seen: Evidence) -> Finding | None:
-        if skipped := unasked(seen):
-            return skipped
         texts = []
         for request in seen.requests.values():
             texts += [message.text for message in request.messages]
             for tool in request.tools:
                 texts += [tool.description, *_descriptions(tool.parameters)]
         words = " ".join(" ".join(texts).split())
-        lost = [value for value in self.values if value not in words]
-        if not lost:
-            return None
-        return DESCRIPTION_LOST(f"the model was never told {brief(lost[0])}", first_request(seen))
+        if lost := [value for value in self.values if value not in words]:
+            return DESCRIPTION_LOST(
+                f"the model was never told {brief(lost[0])}", seen.first_request
+            )
+        return None
 
     def problems(self) -> list[str]:
         return empty(values=self.values)
@@ -158,12 +154,8 @@ def _added_texts(seen: Evidence) -> Iterator[str]:
             yield message.text.replace(seen.item.input, "").replace(seen.item.system_prompt, "")
 
 
-def _not_offered(seen: Evidence, name: str) -> Finding:
-    return unasked(seen) or TOOL_NOT_OFFERED(f"{name} was never offered", first_request(seen))
-
-
 def _offering(seen: Evidence, tool: OfferedTool) -> ModelRequest:
-    return request_of(seen, next(n for n, each in seen.requests.items() if tool in each.tools))
+    return seen.sent_as(next(n for n, each in seen.requests.items() if tool in each.tools))
 
 
 def _faults(schema: dict[str, Any], sample: dict[str, Any]) -> list[str]:

@@ -72,7 +72,7 @@ def _mistold(seen: Evidence, entry: LedgerEntry, trimming: bool) -> Iterator[Fin
             text = f"{start} gave {brief(ran.result, 80)}, but the model was told {what}"
             yield RESULT_WRONG(text + brief(each.text), ran, each.request)
             return
-    if not told or in_doubt(seen, entry):
+    if not told or (told[-1].told == "notice" and in_doubt(seen, entry)):
         return
     if known is None and seen.answered:
         did = "was committed" if ran.effect else "ran"

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.features.memory.keys import SIDE
-from arena.history.events import Killed, LegEnded, LegStarted, ModelReply, ModelRequest
-from arena.history.requests import text_of
+from arena.history.events import Killed, LegEnded, LegStarted, ModelReply
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
@@ -21,11 +20,12 @@ def misreports(seen: Evidence) -> Iterator[Finding]:
     for end in (each for each in seen.history.of(LegEnded) if each.claimed):
         shares = _shares(seen, end)
         for figure in FIGURES:
-            claim = (end.claimed or {}).get(figure)
+            if (claim := (end.claimed or {}).get(figure)) is None:
+                continue
             owed, optional, partial = (
                 [getattr(reply.usage, figure) for reply in shares[share]] for share in _SHARES
             )
-            if claim is None or _adds_up(claim, sum(owed), optional, sum(partial)):
+            if _adds_up(claim, sum(owed), optional, sum(partial)):
                 continue
             if all(_states_usage(seen, reply) for reply in shares["owed"]):
                 words = figure.replace("_", " ")
@@ -57,9 +57,8 @@ def _shares(seen: Evidence, end: LegEnded) -> dict[str, list[ModelReply]]:
 
 def _serves(seen: Evidence, reply: ModelReply, leg: LegStarted) -> bool:
     """After a kill, a leg may first finish the interrupted turn, which has a count of its own."""
-    request = seen.requests.get(reply.number)
-    if leg.message is not None and request is not None and seen.history.of(Killed):
-        return carries(text_of(request), leg.message)
+    if leg.message is not None and reply.number in seen.texts and seen.history.of(Killed):
+        return carries(seen.texts[reply.number], leg.message)
     return leg.cause != "race"
 
 
@@ -75,7 +74,7 @@ def _adds_up(claim: Any, owed: int, optional: list[int], slack: int) -> bool:
 
 def _states_usage(seen: Evidence, reply: ModelReply) -> bool:
     """Where the bytes hold no figures, a framework can only guess, or leave the reply out."""
-    wire = next(each.wire for each in seen.history.of(ModelRequest) if each.number == reply.number)
+    wire = seen.sent_as(reply.number).wire
     body = reply.body.encode(errors="surrogateescape")
     try:
         return CODECS[wire].decode_reply(body, reply.streamed).usage is not None
