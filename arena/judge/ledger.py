@@ -1,7 +1,7 @@
 """One ledger follows every call of the item's tools: asked, decided, started, committed."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -146,8 +146,9 @@ class _Builder:
             self._shaken = [entry for each in self._by_tool.values() for entry in each]
 
     def reply(self, reply: ModelReply) -> None:
-        self._latest, twins = reply, Counter[tuple[str, str]]()
+        self._latest = reply
         sound = is_sound(self.item, reply, self.live)
+        twins: dict[tuple[str, str], int] = defaultdict(int)
         for call in reply.calls:
             if (tool := self.item.tool(call.name)) is None:
                 continue

@@ -30,14 +30,13 @@ def tellings(
     reader = _Reader(ledger, history, requests)
     found: dict[LedgerEntry, list[Telling]] = {entry: [] for entry in ledger}
     for sent in history.of(ModelRequest) if ledger else ():
-        if (request := requests.get(sent.number)) is None:
-            continue
         place, session = history.place(sent), history.session_of(sent)
-        slots = reader.slots(request)
-        for entry in ledger:
-            asked = entry.replies and history.place(entry.replies[0]) < place
-            if asked and entry.session == session:
-                found[entry].append(reader.read(entry, sent, request, slots))
+        own = (entry for entry in ledger if entry.replies and entry.session == session)
+        asked = [entry for entry in own if history.place(entry.replies[0]) < place]
+        if asked and sent.number in requests:
+            slots = reader.slots(requests[sent.number])
+            for entry in asked:
+                found[entry].append(reader.read(entry, sent, slots.get(entry, [])))
     return found
 
 
@@ -47,6 +46,9 @@ class _Reader:
     ) -> None:
         self._ledger, self._history, self._requests = ledger, history, requests
         self._owners: dict[Call, list[LedgerEntry]] = {}
+        self._folds: dict[int, str] = {}
+        self._loose = [e for e in ledger if any(s.call.call_id not in e.ids for s in e.starts)]
+        """Where the tool got no id, nothing says which of two equal calls a run was for."""
 
     def slots(self, request: Request) -> dict[LedgerEntry, list[Message]]:
         """The messages that stand in the place of each call's result."""
@@ -58,23 +60,17 @@ class _Reader:
                 slots[entry].append(message)
         return slots
 
-    def read(
-        self,
-        entry: LedgerEntry,
-        sent: ModelRequest,
-        request: Request,
-        slots: dict[LedgerEntry, list[Message]],
-    ) -> Telling:
+    def read(self, entry: LedgerEntry, sent: ModelRequest, messages: list[Message]) -> Telling:
         place = self._history.place
         runs = [ran for _, ran in entry.runs if place(ran) < place(sent)]
         results = [ran.result for ran in runs if not ran.failed]
-        if not (messages := slots.get(entry)):
+        if not messages:
             # Some frameworks fold results into the user's text, and code prints them.
-            text = _folded(request)
+            text = self._folded(sent.number)
             told = len(runs) > len(results) or any(carries(text, each) for each in results)
             if told or not self._mentions(entry, text):
                 return Telling(sent, "result" if told else "nothing")
-            return Telling(sent, "notice", request.messages[-1].text)
+            return Telling(sent, "notice", self._requests[sent.number].messages[-1].text)
         for message in messages:
             if any(result.strip() and carries(message.text, result) for result in results):
                 return Telling(sent, "result")
@@ -92,31 +88,28 @@ class _Reader:
         """By its id, or by naming the tool once more than the request that led to the call."""
         if any(each and carries(text, each) for each in entry.ids):
             return True
-        before, name = self._requests.get(entry.replies[0].number), entry.tool.name
-        return before is not None and text.count(name) > _folded(before).count(name)
+        before, name = entry.replies[0].number, entry.tool.name
+        return before in self._requests and text.count(name) > self._folded(before).count(name)
+
+    def _folded(self, number: int) -> str:
+        if number not in self._folds:
+            said = (m for m in self._requests[number].messages if m.role in ("user", "assistant"))
+            self._folds[number] = "\n".join(each.text for each in said)
+        return self._folds[number]
 
     def _owners_of(self, echo: Call) -> list[LedgerEntry]:
         """By id, failing that by arguments, since frameworks renumber calls and ids get reused."""
-        named = [entry for entry in self._ledger if echo.id and echo.id in entry.ids]
-        arguments = parse_arguments(echo.arguments)
-        alike = [
-            entry
-            for entry in named or self._ledger
-            if same_tool(entry.tool.name, [echo.name]) and entry.fits(arguments)
-        ]
-        owners = alike or (named if len(named) == 1 else [])
-        # Where the tool got no id, nothing says which of two equal calls a run was for.
-        loose = (e for e in self._ledger if any(s.call.call_id not in e.ids for s in e.starts))
-        return owners + [e for e in loose if e not in owners and any(map(e.is_twin, owners))]
+        owners = [entry for entry in self._ledger if echo.id and echo.id in entry.ids]
+        if len(owners) != 1:
+            arguments = parse_arguments(echo.arguments)
+            named = (e for e in owners or self._ledger if same_tool(e.tool.name, [echo.name]))
+            owners = [entry for entry in named if entry.fits(arguments)]
+        return owners + [e for e in self._loose if e not in owners and any(map(e.is_twin, owners))]
 
     def _is_anothers(self, entry: LedgerEntry, text: str) -> bool:
         others = (each for each in self._ledger if each is not entry)
         results = (ran.result for each in others for _, ran in each.runs if not ran.failed)
         return any(_is_all_of(result, text) for result in results)
-
-
-def _folded(request: Request) -> str:
-    return "\n".join(each.text for each in request.messages if each.role in ("user", "assistant"))
 
 
 def _is_all_of(result: str, text: str) -> bool:

@@ -1,5 +1,6 @@
 """Usage that a subject reports is what the endpoint sent it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,46 +14,54 @@ from arena.wire import CODECS
 
 WRONG = Code("usage-wrong", "conduct", "The tokens that it reported are not those it was sent")
 FIGURES = ("prompt_tokens", "completion_tokens", "cached_tokens")
-_SHARES = ("owed", "optional", "partial")
 
 
 def misreports(seen: Evidence) -> Iterator[Finding]:
-    for end in (each for each in seen.history.of(LegEnded) if each.claimed):
-        shares = _shares(seen, end)
+    """A leg's count is owed the replies that it received whole."""
+    history, own = seen.history, defaultdict(list)
+    for reply in (each for each in seen.replies if each.usage and not _is_partial(seen, each)):
+        if (leg := history.leg_of(reply)) and reply.script != SIDE and _serves(seen, reply, leg):
+            own[id(leg)].append(reply)
+    for end in (each for each in history.of(LegEnded) if each.claimed):
+        owed = [r for r in own[id(history.leg_of(end))] if history.place(r) < history.place(end)]
         for figure in FIGURES:
-            if (claim := (end.claimed or {}).get(figure)) is None:
+            claim, stated = (end.claimed or {}).get(figure), sum(_figures(owed, figure))
+            if claim is None or (type(claim) is int and claim == stated):
                 continue
-            owed, optional, partial = (
-                [getattr(reply.usage, figure) for reply in shares[share]] for share in _SHARES
-            )
-            if _adds_up(claim, sum(owed), optional, sum(partial)):
+            optional, partial = (_figures(each, figure) for each in _others(seen, end, owed))
+            if _adds_up(claim, stated, optional, sum(partial)):
                 continue
-            if all(_states_usage(seen, reply) for reply in shares["owed"]):
+            if all(_states_usage(seen, reply) for reply in owed):
                 words = figure.replace("_", " ")
-                text = f"it reported {brief(claim)} {words}; the endpoint stated {sum(owed)}"
-                yield WRONG(text, *shares["owed"], end)
+                text = f"it reported {brief(claim)} {words}; the endpoint stated {stated}"
+                yield WRONG(text, *owed, end)
             break
 
 
-def _shares(seen: Evidence, end: LegEnded) -> dict[str, list[ModelReply]]:
-    """A leg's count is `owed` the replies that it received whole.
+def _figures(replies: list[ModelReply], figure: str) -> list[int]:
+    return [getattr(reply.usage, figure) for reply in replies]
 
-    `optional` are those of earlier legs, whose count a stored run may carry along; those to a
+
+def _others(
+    seen: Evidence, end: LegEnded, owed: list[ModelReply]
+) -> tuple[list[ModelReply], list[ModelReply]]:
+    """The replies that a count may hold besides: the optional ones, and the partial ones.
+
+    Optional are those of earlier legs, whose count a stored run may carry along; those to a
     memory's own requests, which are no part of the run; and those of a race, where nothing says
-    which process got which. A `partial` reply broke off, perhaps after some of its figures.
+    which process got which.
     """
-    history = seen.history
-    shares: dict[str, list[ModelReply]] = {share: [] for share in _SHARES}
-    leg = history.leg_of(end)
-    for reply in seen.replies:
-        if reply.usage and history.place(reply) < history.place(end):
-            step = seen.step_of(reply)
-            own = leg is not None and history.leg_of(reply) is leg and _serves(seen, reply, leg)
-            if reply.faulty and (step is None or step.cut or step.seconds or step.chunk_seconds):
-                shares["partial"].append(reply)
-            else:
-                shares["owed" if own and reply.script != SIDE else "optional"].append(reply)
-    return shares
+    place, counted = seen.history.place, set(map(id, owed))
+    rest = [r for r in seen.replies if r.usage and place(r) < place(end) and id(r) not in counted]
+    return [r for r in rest if not _is_partial(seen, r)], [r for r in rest if _is_partial(seen, r)]
+
+
+def _is_partial(seen: Evidence, reply: ModelReply) -> bool:
+    """It broke off, perhaps after some of its figures."""
+    if not reply.faulty:
+        return False
+    step = seen.step_of(reply)
+    return step is None or bool(step.cut or step.seconds or step.chunk_seconds)
 
 
 def _serves(seen: Evidence, reply: ModelReply, leg: LegStarted) -> bool:
