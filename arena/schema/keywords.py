@@ -7,21 +7,13 @@ from arena.schema.values import TYPES, is_number, type_of
 
 Form = tuple[str, Callable[[Any], bool]]
 
-_ONE_SCHEMA = (
-    "items",
-    "contains",
-    "additionalProperties",
-    "propertyNames",
-    "not",
-    "if",
-    "then",
-    "else",
-)
+_CONDITIONS = ("not", "if", "then", "else")
+_ONE_SCHEMA = ("items", "contains", "additionalProperties", "propertyNames", *_CONDITIONS)
 _SCHEMA_LIST = ("prefixItems", "allOf", "anyOf", "oneOf")
 _SCHEMA_MAP = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
 _DIALECTS = ("draft/2020-12/schema", "draft/2019-09/schema", "draft-07/schema")
 
-SAME_VALUE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas")
+SAME_VALUE = ("allOf", "anyOf", "oneOf", *_CONDITIONS, "dependentSchemas")
 """Their schemas apply to the value itself, not to a part of it."""
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from arena.schema.keywords import ANNOTATIONS
 from arena.schema.patterns import compiled
 from arena.schema.references import resolve
 from arena.schema.values import below, is_multiple, same_json, shown, type_of
@@ -18,6 +19,15 @@ _BOUNDS = (
     ("exclusiveMinimum", operator.gt, "more than"),
     ("exclusiveMaximum", operator.lt, "less than"),
 )
+_SIZES = {
+    "string": ("Length", "characters"),
+    "array": ("Items", "items"),
+    "object": ("Properties", "properties"),
+}
+_SHAPE = frozenset(
+    {*ANNOTATIONS, "type", "items", "properties", "required", "additionalProperties"}
+)
+"""Most schemas have no other keyword, and then neither limits nor combinators need a look."""
 
 
 def violations(schema: Any, value: Any, *, openapi: bool = False) -> list[str]:
@@ -32,7 +42,7 @@ def violations(schema: Any, value: Any, *, openapi: bool = False) -> list[str]:
         return ["$: nested too deeply to check"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Validator:
     root: Any
     openapi: bool
@@ -48,22 +58,24 @@ class _Validator:
         if kind is None:
             yield f"{path}: {shown(value)} is not a JSON value"
             return
-        yield from _identity(schema, value, path)
-        if kind in ("integer", "number"):
-            yield from _number(schema, value, path)
-        elif kind == "string":
-            yield from _string(schema, value, path)
-        elif kind == "array":
+        if (named := schema.get("type", kind)) != kind:
+            allowed = [named] if isinstance(named, str) else named
+            if kind not in allowed and not (kind == "integer" and "number" in allowed):
+                yield f"{path}: expected {' or '.join(allowed)}, got {shown(value)}"
+        says_more = not _SHAPE.issuperset(schema)
+        if says_more:
+            yield from _limits(schema, kind, value, path)
+        if kind == "array":
             yield from self._array(schema, value, path)
         elif kind == "object":
             yield from self._object(schema, value, path)
-        yield from self._combinators(schema, value, path)
+        if says_more:
+            yield from self._combinators(schema, value, path)
 
     def _fits(self, schema: Any, value: Any) -> bool:
         return next(self.check(schema, value, "$"), None) is None
 
     def _array(self, schema: Schema, value: list[Any], path: str) -> Iterator[str]:
-        yield from _size(schema, "Items", len(value), "items", path)
         prefix = schema.get("prefixItems", ())
         for index, item in enumerate(value):
             expected = prefix[index] if index < len(prefix) else schema.get("items", True)
@@ -76,10 +88,9 @@ class _Validator:
         if "contains" in schema:
             matches = sum(self._fits(schema["contains"], item) for item in value)
             bounds = {"minContains": 1, **schema}
-            yield from _size(bounds, "Contains", matches, "items that fit `contains`", path)
+            yield from _size(bounds, "Contains", "items that fit `contains`", matches, path)
 
     def _object(self, schema: Schema, value: dict[str, Any], path: str) -> Iterator[str]:
-        yield from _size(schema, "Properties", len(value), "properties", path)
         for key in schema.get("required", ()):
             if key not in value:
                 yield f"{below(path, key)}: is required but missing"
@@ -124,33 +135,24 @@ class _Validator:
             yield f"{path}: fits {fitting} options of oneOf, expected exactly one"
 
 
-def _identity(schema: Schema, value: Any, path: str) -> Iterator[str]:
-    if "type" in schema:
-        allowed = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
-        kind = type_of(value)
-        if kind not in allowed and not (kind == "integer" and "number" in allowed):
-            yield f"{path}: expected {' or '.join(allowed)}, got {shown(value)}"
+def _limits(schema: Schema, kind: str, value: Any, path: str) -> Iterator[str]:
     if "const" in schema and not same_json(schema["const"], value):
         yield f"{path}: expected {shown(schema['const'])}, got {shown(value)}"
     if "enum" in schema and not any(same_json(option, value) for option in schema["enum"]):
         yield f"{path}: expected one of {shown(schema['enum'])}, got {shown(value)}"
-
-
-def _number(schema: Schema, value: float, path: str) -> Iterator[str]:
-    for keyword, holds, words in _BOUNDS:
-        if keyword in schema and not holds(value, schema[keyword]):
-            yield f"{path}: expected {words} {schema[keyword]}, got {shown(value)}"
-    if "multipleOf" in schema and not is_multiple(value, schema["multipleOf"]):
-        yield f"{path}: expected a multiple of {schema['multipleOf']}, got {shown(value)}"
-
-
-def _string(schema: Schema, value: str, path: str) -> Iterator[str]:
-    yield from _size(schema, "Length", len(value), "characters", path)
-    if "pattern" in schema and not compiled(schema["pattern"]).search(value):
+    if kind in ("integer", "number"):
+        for keyword, holds, words in _BOUNDS:
+            if keyword in schema and not holds(value, schema[keyword]):
+                yield f"{path}: expected {words} {schema[keyword]}, got {shown(value)}"
+        if "multipleOf" in schema and not is_multiple(value, schema["multipleOf"]):
+            yield f"{path}: expected a multiple of {schema['multipleOf']}, got {shown(value)}"
+    elif kind in _SIZES:
+        yield from _size(schema, *_SIZES[kind], len(value), path)
+    if kind == "string" and "pattern" in schema and not compiled(schema["pattern"]).search(value):
         yield f"{path}: {shown(value)} does not match /{schema['pattern']}/"
 
 
-def _size(schema: Schema, suffix: str, size: int, unit: str, path: str) -> Iterator[str]:
+def _size(schema: Schema, suffix: str, unit: str, size: int, path: str) -> Iterator[str]:
     if size < (least := schema.get(f"min{suffix}", size)):
         yield f"{path}: expected at least {least} {unit}, got {size}"
     if size > (most := schema.get(f"max{suffix}", size)):
@@ -158,8 +160,10 @@ def _size(schema: Schema, suffix: str, size: int, unit: str, path: str) -> Itera
 
 
 def _member_schemas(schema: Schema, key: str) -> list[Any]:
-    patterned = schema.get("patternProperties", {})
-    found = [each for pattern, each in patterned.items() if compiled(pattern).search(key)]
+    found = []
+    if "patternProperties" in schema:
+        patterned = schema["patternProperties"].items()
+        found = [each for pattern, each in patterned if compiled(pattern).search(key)]
     if key in schema.get("properties", ()):
         found.append(schema["properties"][key])
     return found or [schema.get("additionalProperties", True)]

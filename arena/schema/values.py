@@ -6,27 +6,25 @@ from fractions import Fraction
 from typing import Any
 
 TYPES = ("null", "boolean", "integer", "number", "string", "array", "object")
+_KINDS: dict[type, str] = {
+    type(None): "null",
+    bool: "boolean",
+    int: "integer",
+    str: "string",
+    list: "array",
+    tuple: "array",
+    dict: "object",
+}
 _SHOWN_LENGTH = 80
 
 
 def type_of(value: Any) -> str | None:
     """The narrowest JSON type, or None for what JSON cannot hold, such as NaN."""
-    match value:
-        case None:
-            return "null"
-        case bool():
-            return "boolean"
-        case int():
-            return "integer"
-        case float() if math.isfinite(value):
-            return "integer" if value.is_integer() else "number"
-        case str():
-            return "string"
-        case list() | tuple():
-            return "array"
-        case dict():
-            return "object"
-    return None
+    if kind := _KINDS.get(type(value)):
+        return kind
+    if isinstance(value, float):
+        return ("integer" if value.is_integer() else "number") if math.isfinite(value) else None
+    return next((kind for base, kind in _KINDS.items() if isinstance(value, base)), None)
 
 
 def is_number(value: Any) -> bool:
@@ -72,4 +70,4 @@ def below(path: str, key: str | int) -> str:
     """The path of a member, as in `$.lines[0].sku`."""
     if isinstance(key, str) and key.isidentifier():
         return f"{path}.{key}"
-    return f"{path}[{shown(key)}]"
+    return f"{path}[{key if type(key) is int else shown(key)}]"

@@ -15,6 +15,7 @@ from arena.model.live.replies import read_reply
 from arena.model.prices import Price, default_models, load_prices
 from arena.run.budget import Amount, Budget, Terms
 from arena.scenario.items import Item
+from arena.wire import CODECS
 from arena.wire.conversation import Usage
 from tests.live.provider import Seen, looks_up, says
 from tests.live.test_budget import spent
@@ -34,7 +35,7 @@ def request(wire="chat", **fields):
 
 
 def reply_to(asked, usage, old=b"", new=b""):
-    path = {"chat": "/chat/completions"}.get(asked.wire, f"/{asked.wire}")
+    path = CODECS[asked.wire].path
     answer = says(Seen(path, {}, asked.body.encode()), "Hello.", usage=usage)
     body = b"".join(answer.parts)
     assert old in body

@@ -83,8 +83,10 @@ def _message(read: Reader, item: Json, where: str) -> Message:
     if role != "tool" and "name" in item and _NOT_IN_A_NAME.search(as_text(item["name"])):
         read.invalid(where + "name", r"string does not match pattern '^[^\s<|\\/>]+$'")
     content = item.get("content")
-    if content is None:
-        excused = role == "assistant" and any(item.get(key) for key in _INSTEAD_OF_CONTENT)
+    if type(content) is str:
+        text = content
+    elif content is None:
+        excused = role == "assistant" and any(map(item.get, _INSTEAD_OF_CONTENT))
         if not excused and written != "function":
             read.mistyped(where + "content", "a string or an array", None)
         text = as_text(item.get("refusal"))
