@@ -2,7 +2,7 @@
 
 import time
 from itertools import chain, zip_longest
-from typing import Any
+from typing import Any, get_args
 
 from arena.wire import openai, sse
 from arena.wire.conversation import Call, Finish, Reasoning, Reply, Request, Usage
@@ -18,13 +18,7 @@ from arena.wire.payload import (
     load,
 )
 
-_FINISHES: dict[str, Finish] = {
-    "stop": "stop",
-    "tool_calls": "tool_calls",
-    "function_call": "tool_calls",
-    "length": "length",
-    "content_filter": "content_filter",
-}
+_FINISHES: dict[str, Finish] = {"function_call": "tool_calls", **{x: x for x in get_args(Finish)}}
 
 
 def write_reply(request: Request, reply: Reply) -> Json:

@@ -20,7 +20,7 @@ from arena.wire.payload import (
     of_type,
 )
 
-_STOP_REASONS = {
+_STOP_REASONS: dict[Finish, str] = {
     "stop": "end_turn",
     "tool_calls": "tool_use",
     "length": "max_tokens",
@@ -37,11 +37,9 @@ _ERROR_TYPES = {
     529: "overloaded_error",
 }
 _FINISHES: dict[str, Finish] = {
+    **{reason: finish for finish, reason in _STOP_REASONS.items()},
     "": "length",
-    "tool_use": "tool_calls",
-    "max_tokens": "length",
     "model_context_window_exceeded": "length",
-    "refusal": "content_filter",
 }
 _GROWING = ("text", "thinking", "signature", "partial_json")
 

@@ -20,13 +20,14 @@ from arena.wire.payload import (
 from arena.wire.responses.request import reasoning_of
 
 LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
-# For each kind of delta: the item's list that it grows, and the type and key of the part.
-_DELTAS = {
-    "response.output_text.delta": ("content", "output_text", "text"),
-    "response.refusal.delta": ("content", "refusal", "refusal"),
-    "response.reasoning_text.delta": ("content", "reasoning_text", "text"),
-    "response.reasoning_summary_text.delta": ("summary", "summary_text", "text"),
+# For each type of part: the item's list that holds it, the key of its text, and its events' stem.
+_PARTS = {
+    "output_text": ("content", "text", "output_text"),
+    "refusal": ("content", "refusal", "refusal"),
+    "reasoning_text": ("content", "text", "reasoning_text"),
+    "summary_text": ("summary", "text", "reasoning_summary_text"),
 }
+_DELTAS = {f"response.{stem}.delta": kind for kind, (_, _, stem) in _PARTS.items()}
 _INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
@@ -120,10 +121,10 @@ def _item_events(item: Json, index: int) -> Iterator[Json]:
     at = {"item_id": item["id"], "output_index": index}
     if item["type"] == "reasoning":
         begun = {"id": item["id"], "type": "reasoning", "summary": []}
-        events = _summary_events(item, at)
+        events = _part_events(item["summary"], "reasoning_summary_part", at)
     elif item["type"] == "message":
         begun = {**item, "status": "in_progress", "content": []}
-        events = _content_events(item, at)
+        events = _part_events(item["content"], "content_part", at)
     else:
         begun = {**item, "status": "in_progress", "arguments": ""}
         events = _argument_events(item, at)
@@ -132,27 +133,16 @@ def _item_events(item: Json, index: int) -> Iterator[Json]:
     yield _event("output_item.done", output_index=index, item=item)
 
 
-def _summary_events(item: Json, item_at: Json) -> Iterator[Json]:
-    for index, part in enumerate(item["summary"]):
-        at = {**item_at, "summary_index": index}
-        yield _event("reasoning_summary_part.added", **at, part={**part, "text": ""})
-        for piece in fragments(part["text"]):
-            yield _event("reasoning_summary_text.delta", **at, delta=piece)
-        yield _event("reasoning_summary_text.done", **at, text=part["text"])
-        yield _event("reasoning_summary_part.done", **at, part=part)
-
-
-def _content_events(item: Json, item_at: Json) -> Iterator[Json]:
-    for index, part in enumerate(item["content"]):
-        at = {**item_at, "content_index": index}
-        kind = part["type"]
-        key = "refusal" if kind == "refusal" else "text"
-        extra: Json = {} if kind == "refusal" else {"logprobs": []}
-        yield _event("content_part.added", **at, part={**part, key: ""})
+def _part_events(parts: list[Json], name: str, item_at: Json) -> Iterator[Json]:
+    for index, part in enumerate(parts):
+        field, key, stem = _PARTS[part["type"]]
+        at = {**item_at, f"{field}_index": index}
+        extra: Json = {"logprobs": []} if "logprobs" in part else {}
+        yield _event(f"{name}.added", **at, part={**part, key: ""})
         for piece in fragments(part[key]):
-            yield _event(f"{kind}.delta", **at, **extra, delta=piece)
-        yield _event(f"{kind}.done", **at, **extra, **{key: part[key]})
-        yield _event("content_part.done", **at, part=part)
+            yield _event(f"{stem}.delta", **at, **extra, delta=piece)
+        yield _event(f"{stem}.done", **at, **extra, **{key: part[key]})
+        yield _event(f"{name}.done", **at, part=part)
 
 
 def _argument_events(item: Json, at: Json) -> Iterator[Json]:
@@ -212,8 +202,8 @@ def _grow(item: Json, kind: str, event: Json) -> None:
         item.update(as_object(event.get("item")))
     elif kind == "response.function_call_arguments.delta":
         item["arguments"] = as_text(item.get("arguments")) + delta
-    elif kind in _DELTAS:
-        field, part_type, key = _DELTAS[kind]
+    elif part_type := _DELTAS.get(kind):
+        field, key, _ = _PARTS[part_type]
         parts = item[field] = as_objects(item.get(field))
         if not parts or parts[-1].get("type") != part_type:
             parts.append({"type": part_type})
