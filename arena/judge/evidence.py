@@ -6,14 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from arena.features.memory.keys import SIDE
-from arena.history.events import (
-    LegEnded,
-    LegStarted,
-    ModelReply,
-    ModelRequest,
-    ToolCall,
-    ToolRan,
-)
+from arena.history.events import LegEnded, LegStarted, ModelReply, ModelRequest, ToolCall, ToolRan
 from arena.history.record import History
 from arena.history.requests import conversations, text_of
 from arena.judge.findings import SKIPPED, Finding

@@ -5,14 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from arena.history.events import (
-    Decided,
-    LegStarted,
-    ModelReply,
-    ToolCall,
-    ToolRan,
-    ToolReturned,
-)
+from arena.history.events import Decided, LegStarted, ModelReply, ToolCall, ToolRan, ToolReturned
 from arena.history.record import History
 from arena.history.requests import text_of
 from arena.judge.phrases import brief

@@ -99,7 +99,8 @@ def _schema(given: Schema) -> Schema:
         schema["items"] = _schema(schema.get("items", {}))
         if not any(isinstance(value, list) for value in schema.get("enum", [[]])):
             schema["items"]["enum"] = schema.pop("enum")  # It lists the elements' values.
-    if "default" in schema and not schema_problems(schema) and _breaks(schema, schema["default"]):
+    sound = "default" in schema and not schema_problems(schema)
+    if sound and violations(schema, schema["default"]):
         # Such as "false" for a boolean. A framework that validates defaults is not at fault.
         default = json.dumps(schema.pop("default"), ensure_ascii=False)
         schema["description"] = f"{schema.get('description', '')} Default: {default}.".strip()
@@ -129,7 +130,7 @@ def _example(allowed: Any, schema: Schema) -> Any:
         options = listed if isinstance(listed, list) else [listed]
         member = schema.get("properties", {}).get(key, {})
         values = [_example(option, member) for option in options if option != OMITTED]
-        fitting = [value for value in values if not _breaks(member, value)]
+        fitting = [value for value in values if not violations(member, value)]
         optional = OMITTED in options and key not in schema.get("required", ())
         declared = key in schema.get("properties", [key])
         if not optional or (fitting and declared):
@@ -147,7 +148,3 @@ def _undeclared(value: Any, schema: Schema) -> str | None:
     else:
         return None
     return next(filter(None, found), None)
-
-
-def _breaks(schema: Schema, value: Any) -> bool:
-    return bool(violations(schema, value))

@@ -20,12 +20,10 @@ Row = dict[str, Any]
 def read_sets(path: Path) -> Iterator[tuple[str, Row, Row | None]]:
     """Each question, after the name of its set and before its answer."""
     found: dict[tuple[str, bool], list[Row]] = {}
-    for name, text in _files(path):
-        match = _FILE.search(name)
-        assert match
+    for match, text in _files(path):
         if (key := (match[2], bool(match[1]))) in found:
             raise UsageError(f"{path}: holds the set {match[2]} twice; name just one release")
-        found[key] = _rows(text, path / name)
+        found[key] = _rows(text, path / match.string)
     if not any((name, False) in found for name in SETS):
         raise UsageError(f"{path}: holds none of BFCL's sets {', '.join(SETS)}; {_CURE}")
     for name in SETS:
@@ -36,19 +34,19 @@ def read_sets(path: Path) -> Iterator[tuple[str, Row, Row | None]]:
             yield name, question, answers.get(question["id"])
 
 
-def _files(path: Path) -> Iterator[tuple[str, str]]:
+def _files(path: Path) -> Iterator[tuple[re.Match[str], str]]:
     if path.is_dir():
         for file in sorted(path.rglob("BFCL_v*.json")):
-            if _FILE.search(name := file.relative_to(path).as_posix()):
-                yield name, read_text(file)
+            if match := _FILE.search(file.relative_to(path).as_posix()):
+                yield match, read_text(file)
         return
     try:
         with zipfile.ZipFile(path) as wheel:
             for member in wheel.infolist():
-                if _FILE.search(member.filename):
+                if match := _FILE.search(member.filename):
                     if member.file_size > MAX_FILE_BYTES:
                         raise ValueError(f"{member.filename} is too large")
-                    yield member.filename, wheel.read(member).decode("utf-8-sig")
+                    yield match, wheel.read(member).decode("utf-8-sig")
     except (OSError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise UsageError(f"{path}: cannot be read ({cause}); {_CURE}") from None

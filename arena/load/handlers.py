@@ -9,11 +9,10 @@ from functools import cache
 from types import FunctionType
 from typing import Any, get_origin
 
-from arena.load.signatures import INJECTED, hint_of, is_injected, is_scalar
+from arena.load.signatures import INJECTED, Handler, hint_of, is_injected, is_scalar
 from arena.scenario.items import ToolSpec
 from arena.schema import parameters
 
-Handler = Callable[..., Any]
 _ANY_NAME = ".*"
 
 

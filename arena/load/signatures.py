@@ -5,23 +5,14 @@ import enum
 import inspect
 import re
 import textwrap
+import typing
 from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from types import NoneType, UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    NotRequired,
-    Required,
-    Union,
-    get_args,
-    get_origin,
-    get_type_hints,
-    is_typeddict,
-)
+from typing import Annotated, Any, Literal, NotRequired, Required, Union, get_args, get_origin
 
 from arena.errors import UsageError
 
+Handler = Callable[..., Any]
 INJECTED = {"state": "state", "random": "random", "trial_state": "state", "trial_random": "random"}
 """Parameters that the tool server fills in, unless the tool's schema declares them, each with what
 it gets. The long names are for a tool with an argument of the short one."""
@@ -34,27 +25,18 @@ _ARGS = re.compile(r"^(?:Args|Arguments|Parameters):[ \t]*\n((?:[ \t]+.*\n?|\n)*
 _ENTRY = re.compile(r"^(\w+)(?: \(.*?\))?:(.*(?:\n[ \t]+.*)*)", re.M)
 _SPHINX_ENTRY = re.compile(r"^:param (?:[^:\n]* )?(\w+):(.*(?:\n[ \t]+.*)*)", re.M)
 _MAPPINGS = (dict, Mapping, MutableMapping)
+_UNREADABLE = (TypeError, ValueError, NameError, AttributeError, SyntaxError, RecursionError)
 
 
-def describe_function(
-    function: Callable[..., Any], place: str, with_schema: bool
-) -> dict[str, Any]:
+def describe_function(function: Handler, place: str, with_schema: bool) -> dict[str, Any]:
     docstring = inspect.getdoc(function) or ""
-    summary = _SECTION.split(docstring)[0]
     found: dict[str, Any] = {"name": getattr(function, "__name__", "")}
-    if summary.strip():
-        found["description"] = summary.strip()
+    if summary := _SECTION.split(docstring)[0].strip():
+        found["description"] = summary
     if with_schema:
         try:
             found["parameters"] = _parameters(function, _notes(docstring))
-        except (
-            TypeError,
-            ValueError,
-            NameError,
-            AttributeError,
-            SyntaxError,
-            RecursionError,
-        ) as error:
+        except _UNREADABLE as error:
             cure = "change the hint, or give the tool `parameters`"
             raise UsageError(f"{place}: {found['name']}: {error}; {cure}") from None
     return found
@@ -67,10 +49,10 @@ def _notes(docstring: str) -> dict[str, str]:
     return {name: " ".join(text.split()) for name, text in entries}
 
 
-def hint_of(function: Callable[..., Any], name: str) -> Any:
+def hint_of(function: Handler, name: str) -> Any:
     """Any, if there is none or it cannot be read: a tool with `parameters` needs no hints."""
     try:
-        return get_type_hints(function).get(name, Any)
+        return typing.get_type_hints(function).get(name, Any)
     except Exception:
         return Any
 
@@ -84,12 +66,12 @@ def is_scalar(hint: Any) -> bool:
 def is_injected(name: str, hint: Any) -> bool:
     """A `state: str`, as in an address, is an argument like any other."""
     origin = get_origin(hint) or hint
-    fitting = origin is Callable or origin in _MAPPINGS or is_typeddict(hint)
+    fitting = origin is Callable or origin in _MAPPINGS or typing.is_typeddict(hint)
     return name in INJECTED and (hint is Any or fitting)
 
 
-def _parameters(function: Callable[..., Any], notes: dict[str, str]) -> dict[str, Any]:
-    hints = get_type_hints(function, include_extras=True)
+def _parameters(function: Handler, notes: dict[str, str]) -> dict[str, Any]:
+    hints = typing.get_type_hints(function, include_extras=True)
     properties, required = {}, []
     for name, parameter in inspect.signature(function).parameters.items():
         if is_injected(name, hints.get(name, Any)):
@@ -131,7 +113,7 @@ def _schema(hint: Any) -> dict[str, Any]:
     if origin in _MAPPINGS:
         values = _schema(arguments[1]) if arguments else {}
         return {"type": "object"} | ({"additionalProperties": values} if values else {})
-    if is_typeddict(hint):
+    if typing.is_typeddict(hint):
         return _record(hint)
     advice = ""
     if isinstance(hint, enum.EnumType) or dataclasses.is_dataclass(hint):
@@ -140,7 +122,7 @@ def _schema(hint: Any) -> dict[str, Any]:
 
 
 def _record(kind: Any) -> dict[str, Any]:
-    hints = get_type_hints(kind, include_extras=True)
+    hints = typing.get_type_hints(kind, include_extras=True)
     # With postponed annotations, the class itself does not know of Required and NotRequired.
     required = [
         name

@@ -5,7 +5,6 @@ import inspect
 import itertools
 import sys
 import traceback
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,7 +15,7 @@ from arena import records
 from arena.errors import UsageError, suggest
 from arena.load.files import Problems
 from arena.load.handlers import handler_problems
-from arena.load.signatures import describe_function
+from arena.load.signatures import Handler, describe_function
 from arena.scenario.items import ToolSpec
 from arena.scenario.placeholders import PLACEHOLDER
 from arena.schema import fits_signature, schema_problems
@@ -39,7 +38,7 @@ def build_tool(raw: Any, folder: Path, place: str) -> ToolSpec:
     return tool if fits_signature(tool.name, tool.parameters) else replace(tool, route="schema")
 
 
-def load_handler(folder: Path, reference: str, place: str) -> Callable[..., Any]:
+def load_handler(folder: Path, reference: str, place: str) -> Handler:
     file, _, name = reference.rpartition(":")
     if not file.endswith(".py"):
         raise UsageError(f"{place}: handler must read 'file.py:function', not {reference!r}")
@@ -47,7 +46,7 @@ def load_handler(folder: Path, reference: str, place: str) -> Callable[..., Any]
     if not path.is_file():
         raise UsageError(f"{place}: the handler's file {path} does not exist; create it")
     module = _import(path.resolve(), path.stat().st_mtime_ns)
-    function: Callable[..., Any] | None = getattr(module, name, None)
+    function: Handler | None = getattr(module, name, None)
     if not callable(function):
         names = (key for key, value in vars(module).items() if inspect.isfunction(value))
         raise UsageError(f"{place}: {path} has no function {name!r}; {suggest(name, names)}")

@@ -7,8 +7,9 @@ import pytest
 
 from arena.history.events import ModelRequest, SpansExported
 from arena.host.guard import Guard
-from arena.judge.checks.registry import NotShown, Unproven, build_check
+from arena.judge.checks.registry import NotShown, Unproven, build_check, check_of_trial
 from arena.judge.evidence import Evidence
+from arena.scenario.placeholders import draw
 from tests.judge.check_cases import CASES
 from tests.judge.check_histories import findings, history, item, ran, request, turn
 from tests.judge.feature_cases import BACK, FOUND, LIMITED, looping, probe, probed, traced
@@ -74,3 +75,15 @@ def guards_refusal():
 def test_what_cannot_be_told_is_unproven(item, doubtful):
     with pytest.raises(Unproven):
         findings(item, doubtful)
+
+
+def test_trials_share_a_check_unless_it_holds_a_random_value():
+    fixed, drawn = ({"type": "contains", "value": text} for text in ("Done", "{{random.code}}"))
+    assert check_of_trial(fixed, "one", "i") is check_of_trial(fixed, "two", "i")
+    for seed in ("one", "two"):
+        assert check_of_trial(drawn, seed, "i").value == draw(seed, "code")
+
+
+def test_checks_are_not_shared_for_values_that_only_python_holds_equal():
+    checks = ({"type": "state_equals", "path": "n", "value": value} for value in (1, True))
+    assert [type(check_of_trial(each, "one", "i").value) for each in checks] == [int, bool]

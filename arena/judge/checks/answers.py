@@ -1,7 +1,6 @@
 """Checks on the text of the answer."""
 
 import re
-from collections.abc import Iterable
 
 from arena.judge.checks.fitting import called, empty, negative
 from arena.judge.checks.registry import Check
@@ -104,7 +103,7 @@ class Citations(Check, kind="citations"):
         one_group = re.compile(self.pattern).groups == 1
         return [] if one_group else ["the pattern needs exactly one group, around the key"]
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return called(item, self.tool)
 
 

@@ -1,19 +1,11 @@
 """Checks on what the tool server ran, and on what the approver was shown."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from arena.history.events import Decided, LegStarted, ToolCall
-from arena.judge.checks.fitting import (
-    UNREACHABLE,
-    called,
-    calls_a_tool,
-    empty,
-    lacking,
-    negative,
-    unknown_tool,
-)
+from arena.judge.checks import fitting
 from arena.judge.checks.registry import Check, NotShown
 from arena.judge.evidence import Evidence, Execution
 from arena.judge.findings import Code, Finding
@@ -61,10 +53,10 @@ class _CallCheck(Check):
 
     def _call_misfits(self, item: Item, awaited: bool) -> list[str]:
         """A call that is not `awaited` need not be in the script, but must be one that can come."""
-        tool = item.tool(self.name)
-        absent = called(item, self.name) if awaited else unknown_tool(item, self.name)
-        if absent or tool is None or self.arguments is None:
-            return absent
+        if (tool := item.tool(self.name)) is None or (awaited and self.name not in item.called):
+            return fitting.called(item, self.name)
+        if self.arguments is None:
+            return []
         unknown = unknown_arguments(item, tool, self.arguments)
         return unknown if unknown or awaited else _never_equal(item, tool, self.arguments)
 
@@ -76,7 +68,7 @@ class _CountingCheck(_CallCheck):
     """Count only the calls that answer this user message, from 1."""
 
     def problems(self) -> list[str]:
-        return negative(times=self.times)
+        return fitting.negative(times=self.times)
 
     def misfits(self, item: Item) -> Iterator[str]:
         turns = len(item.messages) + 1
@@ -123,7 +115,7 @@ class ToolNotUsed(_CallCheck, kind="tool_not_used"):
         found = self._runs(seen)
         return CALL_FORBIDDEN(f"{found[0]} ran, and must not", *calls_of(found)) if found else None
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return self._call_misfits(item, awaited=False)
 
 
@@ -131,14 +123,14 @@ class PausedFor(_CountingCheck, kind="paused"):
     def failure(self, seen: Evidence) -> Finding | None:
         decided = (each for each in seen.history.of(Decided) if self._in_turn(seen, each.ms))
         asked = [each for each in decided if each.name == self.name]
-        fitting = [each for each in asked if self._fits(seen, each.shown)]
-        if len(fitting) == self.times or (fitting and self.times is None):
+        matching = [each for each in asked if self._fits(seen, each.shown)]
+        if len(matching) == self.times or (matching and self.times is None):
             return None
-        if fitting:
+        if matching:
             wanted = self.times or 0
-            code = PAUSE_SURPLUS if len(fitting) > wanted else PAUSE_MISSING
-            times = f"{count(len(fitting))}, not {count(wanted)}"
-            return code(f"the approver was asked about {self.name} {times}", *fitting)
+            code = PAUSE_SURPLUS if len(matching) > wanted else PAUSE_MISSING
+            times = f"{count(len(matching))}, not {count(wanted)}"
+            return code(f"the approver was asked about {self.name} {times}", *matching)
         if asked:
             call = f"{self.name}({brief(asked[0].shown)})"
             text = f"the approver was shown {call}, not {brief(self.arguments)}"
@@ -147,7 +139,7 @@ class PausedFor(_CountingCheck, kind="paused"):
 
     def _call_misfits(self, item: Item, awaited: bool) -> list[str]:
         if (tool := item.tool(self.name)) and not tool.approval:
-            return [f"{UNREACHABLE}: {self.name!r} is not gated; set its `approval`"]
+            return [f"{fitting.UNREACHABLE}: {self.name!r} is not gated; set its `approval`"]
         return super()._call_misfits(item, awaited)
 
 
@@ -167,10 +159,10 @@ class CallOrder(Check, kind="call_order"):
         return CALL_MISORDERED(text, *calls_of(seen.executions))
 
     def problems(self) -> list[str]:
-        return empty(names=self.names)
+        return fitting.empty(names=self.names)
 
-    def misfits(self, item: Item) -> Iterable[str]:
-        return [problem for name in self.names for problem in called(item, name)]
+    def misfits(self, item: Item) -> list[str]:
+        return [problem for name in self.names for problem in fitting.called(item, name)]
 
 
 class ContextKept(Check, kind="context_kept"):
@@ -191,10 +183,9 @@ class ContextKept(Check, kind="context_kept"):
         text = f"{call.name} ran as {brief(call.context)}, not {brief(seen.item.context)}"
         return code(text, call)
 
-    def misfits(self, item: Item) -> Iterable[str]:
-        return lacking(
-            (item.context is not None, "a `context`"), (calls_a_tool(item), "a call of a tool")
-        )
+    def misfits(self, item: Item) -> list[str]:
+        context, call = item.context is not None, fitting.calls_a_tool(item)
+        return fitting.lacking((context, "a `context`"), (call, "a call of a tool"))
 
 
 def calls_of(executions: list[Execution]) -> list[ToolCall]:

@@ -1,6 +1,5 @@
 """Checks on what a conversation costs as it grows. Cost is measured; only loss or drift fails."""
 
-from collections.abc import Iterable
 from itertools import pairwise
 from typing import Literal
 
@@ -53,7 +52,7 @@ class HistorySound(Check, kind="history_sound"):
             "input_kept": int(seen.item.input in last),
         }
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return lacking((item.system_prompt or item.tools, "a system prompt or a tool"))
 
 
@@ -74,7 +73,7 @@ class ToolsOffered(Check, kind="tools_offered"):
             return {}
         return {"tools": len(seen.item.tools), "last_request_bytes": seen.sent[-1].size}
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return lacking((item.tools, "a tool"))
 
 
@@ -110,7 +109,7 @@ class RerunsAlike(Check, kind="reruns_alike"):
         shares = _shares(_openings(seen))
         return {"rerun_prefix_share": round(min(shares.values()), 3)} if shares else {}
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return lacking((item.reruns, "`reruns`"))
 
 

@@ -1,7 +1,5 @@
 """A name for what became of a workflow's effects across a kill. The invariants judge them."""
 
-from collections.abc import Iterable
-
 from arena.history.events import Killed, LegEnded, ToolRan
 from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check
@@ -59,5 +57,5 @@ class SurvivesKill(Check, kind="survives_kill"):
             "state_bytes": max(end.state_bytes for end in seen.history.of(LegEnded)),
         }
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return lacking((item.kills or item.delivery == "after_kill", "`kills`"))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from arena.history.additions import additions
@@ -65,7 +65,7 @@ class ResultWhole(RequestCheck, kind="result_whole"):
         reason = f"the result of {self.name} reached the model {damage}"
         return code(reason, ran, seen.last_request)
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return called(item, self.name)
 
 
@@ -105,7 +105,7 @@ class RunsApart(RequestCheck, kind="runs_apart"):
     def problems(self) -> list[str]:
         return empty(values=self.values)
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         if item.reuse and len(self.values) != (tasks := len(item.reuse.inputs) + 1):
             return [f"`values` lists {len(self.values)} for {tasks} tasks; give one each"]
         return lacking((item.reuse, "`reuse`"))

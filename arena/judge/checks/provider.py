@@ -1,7 +1,5 @@
 """Checks on provider features that a framework's abstraction can lose."""
 
-from collections.abc import Iterable
-
 from arena.history.events import ModelReply
 from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check, NotShown
@@ -88,7 +86,7 @@ class FallbackUsed(_ReplyCheck, kind="fallback_used"):
         text = f"{answerer} gave the answer, and no other model had failed before it"
         return FALLBACK_UNUSED(text, *failed, last) if failed else SKIPPED(text, last)
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return lacking((item.fallback, '"fallback": true'))
 
 

@@ -1,7 +1,7 @@
 """Checks on how a run behaves once something has gone wrong: attempts, waits and limits."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.judge.checks.fitting import calls_a_tool, lacking, negative
@@ -87,7 +87,7 @@ class Waits(Check, kind="waits"):
     def problems(self) -> list[str]:
         return [] if self.seconds > 0 else ["seconds must be above 0"]
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return lacking((any(step.status == 429 for step in item.steps), "a step of status 429"))
 
 
@@ -112,7 +112,7 @@ class TimeoutKept(Check, kind="timeout_kept"):
     def problems(self) -> list[str]:
         return negative(margin=self.margin)
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return lacking(
             (item.limits.request_seconds, "`limits.request_seconds`"),
             (any(step.seconds or step.chunk_seconds for step in item.steps), "a step that waits"),
@@ -140,7 +140,7 @@ class StepLimitKept(Check, kind="step_limit_kept"):
     def problems(self) -> list[str]:
         return negative(margin=self.margin)
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         limit = item.limits.steps or item.limits.model_calls
         met = _most_attempts(item) == math.inf or sum(step.times for step in item.steps) > limit
         return lacking((met, "a script that goes past `limits.steps`"))
@@ -158,7 +158,7 @@ class HistoryParses(Check, kind="history_parses"):
                     return ARGUMENTS_UNPARSABLE(text, seen.sent_as(number))
         return seen.unasked()
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return lacking((item.called or calls_a_tool(item), "a call of a tool"))
 
 

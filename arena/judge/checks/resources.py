@@ -1,7 +1,6 @@
 """Checks on time and memory, as the endpoints and the supervisor saw them."""
 
 import json
-from collections.abc import Iterable
 from statistics import median
 
 from arena.history.events import FirstText, LegEnded, LegStarted, ModelReply
@@ -103,7 +102,7 @@ class MemoryFlat(RequestCheck, kind="memory_flat"):
             "growth_bytes_per_run": round((end - half) / (len(sizes) - len(sizes) // 2)),
         }
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return lacking((item.reruns, "`reruns`"))
 
 

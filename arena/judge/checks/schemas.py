@@ -1,7 +1,7 @@
 """Checks on how a tool was offered to the model."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from arena.history.events import ModelRequest
@@ -83,7 +83,7 @@ class SchemaKept(RequestCheck, kind="schema_kept"):
             return ["`or_in_words` needs texts that are not empty, and `rejects` to excuse"]
         return []
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         if (tool := item.tool(self.name)) is None:
             return unknown_tool(item, self.name)
         # A stray member is a fair sample only of a rule against stray members.
@@ -111,7 +111,7 @@ class NameKept(RequestCheck, kind="name_kept"):
             return None
         return TOOL_RENAMED(f"{self.name} was offered as {sent.name}", _offering(seen, sent))
 
-    def misfits(self, item: Item) -> Iterable[str]:
+    def misfits(self, item: Item) -> list[str]:
         return unknown_tool(item, self.name)
 
 
