@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+USAGE_ERROR, HARNESS_ERROR, NOTHING_JUDGED, INTERRUPTED = 2, 3, 4, 130
+"""Exit statuses."""
+
 
 class UsageError(Exception):
     """Wrong usage or input. Each problem names the place and the cure."""

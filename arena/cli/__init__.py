@@ -6,37 +6,67 @@ import io
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from arena import __version__
-from arena.errors import HarnessError, UsageError, suggest
+from arena.errors import HARNESS_ERROR, INTERRUPTED, USAGE_ERROR, HarnessError, UsageError, suggest
 from arena.report.text import GuardedStream, visible
 
-USAGE_ERROR, HARNESS_ERROR, NOTHING_JUDGED, INTERRUPTED = 2, 3, 4, 130
-
 COMMANDS = {
-    "run": "run arenas against frameworks and print the scorecard",
-    "list": "list the arenas and frameworks",
-    "validate": "check arena files, or a framework's folder",
-    "show": "show one trial as a timeline, with why it failed",
-    "diff": "show what changed between two runs, or since a snapshot",
-    "snapshot": "write a run as a small file to commit and compare with",
-    "bisect": "find the release at which an item's verdict changed",
-    "refresh": "renew a framework's lock and expected.json",
-    "chart": "draw a run's charts as SVG",
-    "report": "write a run's HTML report",
-    "merge": "join the shards of a run",
-    "doctor": "say what is installed, how large it is and what is missing",
-    "clean": "free the cache",
-    "publish": "copy a finished live run into results/",
-    "script": "turn a live run into an arena that replays it in mock mode",
-    "new": "start an arena of your own, or an adapter",
-    "repro": "write one trial as one Python file, for the framework's maintainer",
-    "serve": "offer an item's model and tools on a loopback port",
-    "rescore": "judge a stored run again, into a new folder",
-    "import": "turn BFCL's data into an arena",
+    "run": ("run_commands", "run arenas against frameworks and print the scorecard"),
+    "list": ("list_command", "list the arenas and frameworks"),
+    "validate": ("author_commands", "check arena files, or a framework's folder"),
+    "show": ("show_command", "show one trial as a timeline, with why it failed"),
+    "diff": ("diff_commands", "show what changed between two runs, or since a snapshot"),
+    "snapshot": ("diff_commands", "write a run as a small file to commit and compare with"),
+    "bisect": ("upgrade_commands", "find the release at which an item's verdict changed"),
+    "refresh": ("upgrade_commands", "renew a framework's lock and expected.json"),
+    "chart": ("export_commands", "draw a run's charts as SVG"),
+    "report": ("export_commands", "write a run's HTML report"),
+    "merge": ("run_commands", "join the shards of a run"),
+    "doctor": ("cache_commands", "say what is installed, how large it is and what is missing"),
+    "clean": ("cache_commands", "free the cache"),
+    "publish": ("export_commands", "copy a finished live run into results/"),
+    "script": ("export_commands", "turn a live run into an arena that replays it in mock mode"),
+    "new": ("author_commands", "start an arena of your own, or an adapter"),
+    "repro": (
+        "repro_command",
+        "write one trial as one Python file, for the framework's maintainer",
+    ),
+    "serve": ("serve_command", "offer an item's model and tools on a loopback port"),
+    "rescore": ("run_commands", "judge a stored run again, into a new folder"),
+    "import": ("author_commands", "turn BFCL's data into an arena"),
 }
-"""Each has a module here, named `NAME_command`, with `configure(parser)` and `main(options)`."""
+"""With the module that holds the function `NAME_command(parser)`, which gives the exit status."""
+
+
+class Parser(argparse.ArgumentParser):
+    """A command adds its options, and then calls `parse`."""
+
+    def __init__(self, command: str, words: list[str]) -> None:
+        super().__init__(f"arena {command}", description=COMMANDS[command][1], allow_abbrev=False)
+        self._words = words
+
+    def parse(self) -> argparse.Namespace:
+        given, extra = self.parse_known_args(self._words)
+        if extra:
+            self.error(f"unrecognized arguments: {_without_values(extra, self._words)}")
+        return given
+
+
+def say(*lines: object) -> None:
+    for line in lines:
+        print(visible(line))
+
+
+def warn(line: object) -> None:
+    print(visible(line), file=sys.stderr, flush=True)
+
+
+def find_command(name: str) -> Callable[[Parser], int]:
+    module = importlib.import_module(f"arena.cli.{COMMANDS[name][0]}")
+    command: Callable[[Parser], int] = getattr(module, f"{name}_command")
+    return command
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -65,21 +95,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _dispatch(arguments: list[str]) -> int:
     name = arguments[0] if arguments else "--help"
     if name in COMMANDS:
-        module = importlib.import_module(f"arena.cli.{name}_command")
-        parser = argparse.ArgumentParser(
-            f"arena {name}", description=COMMANDS[name], allow_abbrev=False
-        )
-        module.configure(parser)
-        options, extra = parser.parse_known_args(arguments[1:])
-        if extra:
-            parser.error(f"unrecognized arguments: {_without_values(extra, arguments)}")
-        return int(module.main(options))
+        return find_command(name)(Parser(name, arguments[1:]))
     if name == "--version":
         print(f"arena {__version__}")
     elif name in ("-h", "--help"):
         print("usage: arena COMMAND [options]\n")
         print("Puts the same tasks through real agent frameworks and scores what they did.\n")
-        print("\n".join(f"  {command:<10}{summary}" for command, summary in COMMANDS.items()))
+        say(*(f"  {command:<10}{summary}" for command, (_, summary) in COMMANDS.items()))
         print("\n`arena COMMAND --help` lists a command's options.")
     else:
         raise UsageError(f"unknown command {name!r}; {suggest(name, COMMANDS)}")
@@ -98,5 +120,5 @@ def _without_values(extra: list[str], arguments: list[str]) -> str:
 
 def _complain(problems: Sequence[str], status: int) -> int:
     for problem in problems:
-        print(f"error: {visible(problem)}", file=sys.stderr)
+        warn(f"error: {problem}")
     return status

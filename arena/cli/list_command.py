@@ -1,27 +1,23 @@
 """`arena list`. It reads only the TOML files, to stay quick."""
 
-import argparse
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from arena import paths
+from arena.cli import Parser, say
 from arena.errors import UsageError
 from arena.report.text import table
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def list_command(parser: Parser) -> int:
     parser.add_argument("arena", nargs="?", metavar="ARENA", help="list this arena's items instead")
-
-
-def main(options: argparse.Namespace) -> int:
+    options = parser.parse()
     if options.arena:
         from arena.load.arenas import find_arena, load_arena
 
         items = load_arena(find_arena(options.arena)).items
-        print(
-            *table([(item.id, item.description or item.input[:80]) for item in items], 2), sep="\n"
-        )
+        say(*table([(item.id, item.description or item.input[:80]) for item in items], 2))
         return 0
     arenas = [
         (name, "core" if config.get("core") else "", config.get("description", ""))
@@ -32,16 +28,11 @@ def main(options: argparse.Namespace) -> int:
         name: stated.get(own.get("variant_of", ""), {}) | own for name, own in stated.items()
     }
     frameworks = [
-        (
-            name,
-            manifest.get("title", ""),
-            ", ".join(manifest.get("wires", ["chat"])),
-            _kind(manifest),
-        )
-        for name, manifest in manifests.items()
+        (name, each.get("title", ""), ", ".join(each.get("wires", ["chat"])), _kind(each))
+        for name, each in manifests.items()
     ]
-    print("Arenas", *(f"  {line}" for line in table(arenas, 3)), sep="\n")
-    print("\nFrameworks", *(f"  {line}" for line in table(frameworks, 4)), sep="\n")
+    say("Arenas", *(f"  {line}" for line in table(arenas, 3)))
+    say("", "Frameworks", *(f"  {line}" for line in table(frameworks, 4)))
     return 0
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 
-from arena.errors import UsageError, suggest
 from arena.run.folder import RunFolder, TrialRecord
 
 
@@ -25,18 +24,12 @@ def find_trials(options: argparse.Namespace) -> tuple[RunFolder, list[TrialRecor
     """Every trial that matches, failures first."""
     folder = RunFolder.open(options.run)
     name, _, version = options.framework.partition("@")
-    wanted = {"framework": name, "arena": options.arena, "item": options.item}
-    wanted |= {"version": options.version or version or None}
-    wanted |= {key: getattr(options, key) for key in ("profile", "wire", "stream", "repeat")}
-    lines = list(folder.trials())
-    for key, value in wanted.items():
-        if value is not None:
-            present = {str(line[key]) for line in lines}
-            if not (lines := [line for line in lines if line[key] == value]):
-                raise UsageError(
-                    f"{folder.path}: no trial with {key} {value!r}; {suggest(str(value), present)}"
-                )
-    lines.sort(
-        key=lambda line: (line["verdict"] not in ("fail", "error"), line["profile"], line["repeat"])
+    wanted = {key: getattr(options, key) for key in ("profile", "wire", "stream", "repeat")}
+    version = options.version or version or None
+    return folder, folder.find(
+        framework=name, arena=options.arena, item=options.item, version=version, **wanted
     )
-    return folder, lines
+
+
+def way_of(line: TrialRecord) -> str:
+    return f"{line['profile']}, {line['wire']}{', streamed' if line['stream'] else ''}"

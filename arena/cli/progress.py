@@ -1,39 +1,44 @@
 """Progress on standard error: one moving line on a terminal, plain lines elsewhere."""
 
+import contextlib
 import shutil
+import signal
 import sys
 import time
-from collections import Counter
+from collections.abc import Iterator
 
-from arena.report.text import shortened, visible
+from arena.cli import warn
+from arena.report.text import shortened
+from arena.run.execution import Progress
 
 _PLAIN_EVERY_SECONDS = 30
 
 
-class Progress:
-    def __init__(self) -> None:
-        self.total = 0
-        self.verdicts: Counter[str] = Counter()
-        self._terminal = sys.stderr.isatty()
-        self._shown = time.monotonic()
+@contextlib.contextmanager
+def terminal_progress() -> Iterator[Progress]:
+    """From here on, SIGTERM ends a run as Ctrl-C does."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    terminal, shown = sys.stderr.isatty(), time.monotonic()
 
-    def say(self, message: str) -> None:
-        self.clear()
-        print(visible(message), file=sys.stderr, flush=True)
-
-    def count(self, verdict: str, where: str) -> None:
-        self.verdicts[verdict] += 1
-        if time.monotonic() - self._shown < (0.1 if self._terminal else _PLAIN_EVERY_SECONDS):
-            return
-        self._shown = time.monotonic()
-        tally = ", ".join(f"{count} {name}" for name, count in sorted(self.verdicts.items()))
-        status = f"[{self.verdicts.total()}/{self.total}] {where}: {tally}"
-        if self._terminal:
-            line = shortened(status, shutil.get_terminal_size().columns - 1)
+    def draw(line: str) -> None:
+        if terminal:
             print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
-        else:
-            self.say(status)
 
-    def clear(self) -> None:
-        if self._terminal:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+    def say(message: str) -> None:
+        draw("")
+        warn(message)
+
+    def tally(line: str) -> None:
+        nonlocal shown
+        if time.monotonic() - shown >= (0.1 if terminal else _PLAIN_EVERY_SECONDS):
+            shown = time.monotonic()
+            if terminal:
+                draw(shortened(line, shutil.get_terminal_size().columns - 1))
+            else:
+                say(line)
+
+    try:
+        yield Progress(say, tally)
+    finally:
+        draw("")

@@ -1,6 +1,5 @@
 """`arena repro`."""
 
-import argparse
 import asyncio
 import re
 import shlex
@@ -11,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from arena.cli import Parser
 from arena.cli.lookup import add_trial_arguments, find_trials
 from arena.errors import HarnessError, UsageError
 from arena.history.events import LegEnded
@@ -33,15 +33,13 @@ _NEW_FILE = Kind("empty", lambda _: False)
 """A reproduction is made to be edited, so not even an earlier one is replaced."""
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def repro_command(parser: Parser) -> int:
     add_trial_arguments(parser)
     parser.add_argument("--out", type=Path, metavar="FILE", help="default: repro_FRAMEWORK_ITEM.py")
     parser.add_argument(
         "--adapter", type=Path, metavar="DIR", help="the folder of a framework that is not bundled"
     )
-
-
-def main(options: argparse.Namespace) -> int:
+    options = parser.parse()
     folder, (line, *_) = find_trials(options)
     name = re.sub(r"\W+", "_", f"repro_{line['framework']}_{line['item']}", flags=re.ASCII)
     out = options.out or Path(f"{name[:100]}.py")

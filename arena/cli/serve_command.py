@@ -1,11 +1,11 @@
 """`arena serve`."""
 
-import argparse
 import asyncio
 import json
 import signal
 from dataclasses import replace
 
+from arena.cli import Parser
 from arena.endpoints.routes import Endpoints
 from arena.endpoints.running_trial import RunningTrial
 from arena.errors import UsageError, suggest
@@ -33,14 +33,12 @@ class _NoProcesses:
         return 0
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def serve_command(parser: Parser) -> int:
     parser.add_argument("arena", metavar="NAME|DIR")
     parser.add_argument("item", nargs="?", metavar="ITEM", help="default: the arena's first")
     parser.add_argument("--port", type=int, default=0, help="on 127.0.0.1; default: a free one")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="as for `run`")
-
-
-def main(options: argparse.Namespace) -> int:
+    options = parser.parse()
     arena = load_arena(find_arena(options.arena))
     items = {item.id: item for item in arena.items}
     name = arena.items[0].id if options.item is None else options.item

@@ -1,34 +1,31 @@
 """`arena show`."""
 
-import argparse
 import json
 import shutil
 import sys
 from typing import Any
 
-from arena.cli.lookup import add_trial_arguments, find_trials
+from arena.cli import Parser, say
+from arena.cli.lookup import add_trial_arguments, find_trials, way_of
 from arena.errors import UsageError
 from arena.history.additions import additions
 from arena.history.events import ModelRequest
 from arena.history.record import History
 from arena.report.additions import addition_lines
 from arena.report.settings import settings_used
-from arena.report.text import visible
 from arena.report.timeline import timeline_lines
 from arena.run.folder import TrialRecord
 from arena.scenario.items import Item
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def show_command(parser: Parser) -> int:
     add_trial_arguments(parser)
     parser.add_argument("--request", type=int, metavar="N", help="print the N-th model request")
     parser.add_argument(
         "--added", action="store_true", help="what the framework added to request N, or the first"
     )
     parser.add_argument("--full", action="store_true", help="whole lines, and the traceback or log")
-
-
-def main(options: argparse.Namespace) -> int:
+    options = parser.parse()
     folder, (line, *others) = find_trials(options)
     history, item = folder.history(line), folder.items[line["arena"], line["item"]]
     if options.added:
@@ -39,14 +36,12 @@ def main(options: argparse.Namespace) -> int:
     if options.request is not None:
         _print_request(history, options.request)
         return 0
-    for text in _heading(line, item):
-        print(visible(text))
+    say(*_heading(line, item))
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
     print("", *timeline_lines(history, 0 if options.full else width), "", sep="\n")
-    for text in _footing(line, item, folder.info):
-        print(visible(text))
+    say(*_footing(line, item, folder.info))
     if options.full and (log := history.final().log):
-        print("", *map(visible, log.splitlines()), sep="\n")
+        say("", *log.splitlines())
     if others:
         print(
             f"Trials that also match: {len(others)}. "
@@ -56,12 +51,11 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _heading(line: TrialRecord, item: Item) -> list[str]:
-    way = f"{line['profile']}, {line['wire']}{', streamed' if line['stream'] else ''}"
     who = f"{line['framework']} {line['version']}".strip()
     about = [item.description, item.source and f"From {item.source}"]
     if not item.conversations:  # Theirs are in the timeline, with the random values drawn.
         about.append(f"User: {item.input[:500]}")
-    return [f"{who} ({way}) on {line['arena']}/{item.id}", *filter(None, about)]
+    return [f"{who} ({way_of(line)}) on {line['arena']}/{item.id}", *filter(None, about)]
 
 
 def _footing(line: TrialRecord, item: Item, info: dict[str, Any]) -> list[str]:
@@ -95,4 +89,4 @@ def _print_request(history: History, number: int) -> None:
         lines = json.dumps(json.loads(body), indent=2, ensure_ascii=False).split("\n")
     except (ValueError, RecursionError):
         lines = [body]
-    print(*map(visible, lines), sep="\n")
+    say(*lines)

@@ -1,7 +1,9 @@
 """What run.json says about a run."""
 
+import contextlib
 import os
 import platform
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -10,11 +12,11 @@ from typing import Any
 from arena import __version__
 from arena.errors import UsageError
 from arena.model import tokens
-from arena.run.identity import entry_identity, judge_digest
+from arena.run.identity import entry_identity, judge_digest, values_check
 from arena.run.plan import Plan
 from arena.run.task import Models
 from arena.subjects.agent_program import installed_packages
-from arena.subjects.credentials import without_logins
+from arena.subjects.credentials import MaskedCommand, masked_arguments, without_logins
 from arena.subjects.entry import AGENT, Entry
 from arena.subjects.pins import pins_in
 
@@ -87,6 +89,28 @@ def is_agent(described: dict[str, Any]) -> bool:
     return (described["name"], described["version"]) == (AGENT, "")
 
 
+def mask_commands(info: dict[str, Any]) -> str:
+    """In place, since Arena 0.1.0 stored them whole. Returns the agent's, if it held any value."""
+    if command := info.get("live", {}).get("command"):
+        with contextlib.suppress(ValueError):
+            info["live"]["command"] = shlex.join(masked_arguments(shlex.split(command)))
+    for described in filter(is_agent, info.get("frameworks", ())):
+        stored = str(described["manifest"]["title"])
+        if (masked := MaskedCommand(stored)).values:
+            described["manifest"]["title"] = masked.text
+            described.setdefault("identity", {}).setdefault("values", values_check(masked))
+            return stored
+    return ""
+
+
+def with_command(info: dict[str, Any], command: str) -> dict[str, Any]:
+    described = [
+        each | {"manifest": each["manifest"] | {"title": command}} if is_agent(each) else each
+        for each in info["frameworks"]
+    ]
+    return info | {"frameworks": described}
+
+
 def _describe_entry(entry: Entry) -> dict[str, Any]:
     manifest = asdict(entry.manifest)
     for part in (manifest, *manifest["features"].values()):
@@ -94,13 +118,15 @@ def _describe_entry(entry: Entry) -> dict[str, Any]:
     return {
         "name": entry.name,
         "version": entry.version,
-        "lock": installed_packages(entry) if entry.command else pins_in(without_logins(entry.lock)),
-        "feature_locks": {
-            name: pins_in(without_logins(text)) for name, text in entry.feature_locks.items()
-        },
+        "lock": installed_packages(entry) if entry.command else _stored(entry.lock),
+        "feature_locks": {name: _stored(text) for name, text in entry.feature_locks.items()},
         "identity": entry_identity(entry),
         "manifest": manifest,
     }
+
+
+def _stored(lock: str) -> list[str]:
+    return pins_in(without_logins(lock))
 
 
 def _fingerprint(info: dict[str, Any]) -> dict[str, Any]:
@@ -118,7 +144,7 @@ def _subject(described: dict[str, Any]) -> tuple[str, Any]:
     title = described["manifest"]["title"]
     if is_agent(described):
         return "the agent's command", title
-    lock = pins_in(without_logins("\n".join(described["lock"])))
+    lock = _stored("\n".join(described["lock"]))
     return _label(described), (lock, described.get("feature_locks", {}), title)
 
 

@@ -20,6 +20,9 @@ class Estimate:
     tokens: int = 0
     dollars: float | None = 0
     errors: int = 0
+    """Trials that ended in error, and are not counted."""
+    warnings: tuple[str, ...] = ()
+    """What would stop the run, or have it refused."""
 
 
 async def estimate(

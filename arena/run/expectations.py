@@ -1,9 +1,11 @@
 """Verdicts held against those that are already known."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
+from arena.errors import HARNESS_ERROR, NOTHING_JUDGED
 from arena.history.events import LegStarted
 from arena.history.record import History
 from arena.subjects.manifest import Expectation
@@ -36,6 +38,18 @@ def surprise(line: dict[str, Any], strict: bool) -> str | None:
     if not strict or verdict == "error" or (varies(line) and verdict == "pass"):
         return None
     return f"{'passed' if verdict == 'pass' else 'was unsupported'}, where {wanted} was expected"
+
+
+def exit_status(lines: Iterable[dict[str, Any]], planned: int, strict: bool) -> int:
+    verdicts: Counter[str] = Counter()
+    surprised = False
+    for line in lines:
+        verdicts[line["verdict"]] += 1
+        surprised = surprised or bool(surprise(line, strict))
+    if verdicts["error"] or verdicts.total() < planned:
+        return HARNESS_ERROR
+    # Only a shard can have nothing planned.
+    return NOTHING_JUDGED if planned and not verdicts["pass"] + verdicts["fail"] else int(surprised)
 
 
 def varies(line: dict[str, Any]) -> bool:

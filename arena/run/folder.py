@@ -1,20 +1,21 @@
 """A run folder: run.json, items.jsonl, trials.jsonl and histories.jsonl."""
 
+import contextlib
 import fcntl
 import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from arena import outputs, paths, records
-from arena.errors import UsageError
+from arena.errors import UsageError, suggest
 from arena.history.record import History
 from arena.load.files import check_format, read_json
-from arena.run.old_commands import mask_commands, with_command
+from arena.run.description import mask_commands, with_command
 from arena.run.plan import IDENTITY
 from arena.run.redaction import Redaction
 from arena.scenario.items import Item
@@ -42,11 +43,15 @@ class RunFolder:
 
     @classmethod
     def create(
-        cls, path: Path | None, info: dict[str, Any], items: Iterable[tuple[str, Item]]
+        cls,
+        path: Path | None,
+        info: dict[str, Any],
+        items: Mapping[tuple[str, str], Item],
+        trials: Iterable[tuple[TrialRecord, History]] = (),
     ) -> Self:
         try:
             folder = cls(_claim(path), {"format": FORMAT, **info})
-            lines = (records.dumps({"arena": a, "item": i}) + "\n" for a, i in items)
+            lines = (records.dumps({"arena": a, "item": i}) + "\n" for (a, _), i in items.items())
             outputs.write_atomically(folder.path / ITEMS, "".join(lines))
             (folder.path / TRIALS).touch()
             folder.save_info()
@@ -55,6 +60,10 @@ class RunFolder:
             raise UsageError(
                 f"{place}: cannot be written ({error.strerror}); choose another --out"
             ) from None
+        if trials:
+            with contextlib.closing(TrialWriter(folder)) as writer:
+                for line, history in trials:
+                    writer.add(line, history)
         return folder
 
     @classmethod
@@ -90,6 +99,18 @@ class RunFolder:
             if not isinstance(line, dict) or not line.keys() >= {*IDENTITY, "verdict"}:
                 raise UsageError(f"{self.path / TRIALS}:{number}: not a trial; delete that line")
             yield self.redaction(line).line(line) if self._old_values else line
+
+    def find(self, **wanted: object) -> list[TrialRecord]:
+        """The trials with these values, failures first. None stands for any value."""
+        lines = list(self.trials())
+        for key, value in wanted.items():
+            present = {str(line[key]) for line in lines}
+            if value is not None and not (lines := [line for line in lines if line[key] == value]):
+                raise UsageError(
+                    f"{self.path}: no trial with {key} {value!r}; {suggest(str(value), present)}"
+                )
+        lines.sort(key=lambda t: (t["verdict"] not in ("fail", "error"), t["profile"], t["repeat"]))
+        return lines
 
     def check_finished(self, whole: bool = False) -> None:
         """With `whole`, a finished shard will not do either."""

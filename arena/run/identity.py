@@ -36,8 +36,9 @@ def expectations_digest(known: Sequence[Expectation]) -> str:
 
 
 def judge_digest() -> str:
-    folder = paths.PACKAGE / "judge"
-    return _digest((path.relative_to(folder).as_posix(), path) for path in folder.rglob("*.py"))
+    patterns = ("judge/**/*.py", "features/*/checks.py", "features/*/keys.py")
+    files = (path for pattern in patterns for path in paths.PACKAGE.glob(pattern))
+    return _digest((path.relative_to(paths.PACKAGE).as_posix(), path) for path in files)
 
 
 def values_check(command: MaskedCommand) -> str:

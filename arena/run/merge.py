@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from arena.errors import UsageError
 from arena.load.files import Problems
 from arena.run.description import differences
-from arena.run.folder import RunFolder, TrialWriter
+from arena.run.folder import RunFolder
 
 
 def merge(shards: Sequence[RunFolder], out: Path) -> RunFolder:
@@ -27,16 +26,9 @@ def merge(shards: Sequence[RunFolder], out: Path) -> RunFolder:
         for shard in shards:
             described |= shard.info["frameworks"][place] | described
     _keep_what_all_recorded(info, shards)
-    items = ((arena, item) for (arena, _), item in shards[0].items.items())
-    merged = RunFolder.create(out, info, items)
-    writer = TrialWriter(merged)
-    try:
-        for shard in sorted(shards, key=lambda shard: shard.info["plan"]["shard"]):
-            for line in shard.trials():
-                writer.add(line, shard.history(line))
-    finally:
-        writer.close()
-    return merged
+    ordered = sorted(shards, key=lambda shard: shard.info["plan"]["shard"])
+    trials = ((line, shard.history(line)) for shard in ordered for line in shard.trials())
+    return RunFolder.create(out, info, shards[0].items, trials)
 
 
 def _check(shards: Sequence[RunFolder]) -> None:
@@ -63,8 +55,7 @@ def _check(shards: Sequence[RunFolder]) -> None:
         problems.append(
             f"missing shards: {', '.join(absent)}; run them, and name their folders too"
         )
-    if problems:
-        raise UsageError(*problems)
+    problems.raise_if_any()
 
 
 def _recorded(info: dict[str, Any]) -> list[dict[str, Any]]:

@@ -14,10 +14,28 @@ from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.history.record import History
 from arena.model.live.proxy import request_fields
 from arena.model.live.replies import answering_model
-from arena.run.folder import RunFolder, TrialWriter
+from arena.run.folder import RunFolder
 
 
-def check_publishable(run: RunFolder) -> None:
+def publish(run: RunFolder, parent: Path, name: str | None, notes: list[str]) -> RunFolder:
+    _check_publishable(run)
+    _name_models(run)
+    name = name or _usual_name(run)
+    if Path(name).name != name or name == "..":
+        raise UsageError(f"--name {name!r}: not a plain name; give the parent folder as --out")
+    if (target := parent / name).exists():
+        raise UsageError(f"{target}: it exists, and is never overwritten; choose another --name")
+    hidden = _Places().hidden
+    info = hidden(run.info)
+    info["live"]["notes"] = notes
+    trials = (
+        (hidden(line), History.from_json(hidden(_without_logs(run.history(line))), str(run.path)))
+        for line in run.trials()
+    )
+    return RunFolder.create(target, info, run.items, trials)
+
+
+def _check_publishable(run: RunFolder) -> None:
     if run.info["mode"] != "live" or "live" not in run.info:
         raise UsageError(
             f"{run.path}: a mock run says nothing of answer quality, so it is not published; "
@@ -26,12 +44,11 @@ def check_publishable(run: RunFolder) -> None:
     if error := run.info["live"].get("set_up_error"):
         raise UsageError(f"{run.path}: it was stopped, since {error}; then run it again")
     run.check_finished(whole=True)
-    verdicts = [line["verdict"] for line in run.trials()]
-    if not {"pass", "fail"} & set(verdicts):
+    if not any(line["verdict"] in ("pass", "fail") for line in run.trials()):
         raise UsageError(f"{run.path}: no trial was judged; mend its errors and run it again")
 
 
-def name_models(run: RunFolder) -> None:
+def _name_models(run: RunFolder) -> None:
     """By the traffic, not the options: an agent or a server may go by a model of its own."""
     asked, answered = set(), set()
     for line in run.trials():
@@ -47,32 +64,17 @@ def name_models(run: RunFolder) -> None:
         run.info["price"] = None
 
 
-def usual_name(run: RunFolder) -> str:
+def _usual_name(run: RunFolder) -> str:
     # A local server may name a model by the path of its file.
     names = (Path(n).name if n.startswith("/") else n for n in run.info["live"]["models"])
     models = re.sub(r"[^a-z0-9.]+", "-", " ".join(names).lower())
     return f"{run.info['started'][:10]}-{models.strip('-.')[:80]}"
 
 
-def copy_run(run: RunFolder, target: Path, notes: list[str]) -> RunFolder:
-    if target.exists():
-        raise UsageError(f"{target}: it exists, and is never overwritten; choose another --name")
-    places = _Places()
-    info = places.hidden(run.info)
-    info["live"]["notes"] = notes
-    copy = RunFolder.create(target, info, ((arena, item) for (arena, _), item in run.items.items()))
-    writer = TrialWriter(copy)
-    try:
-        for line in run.trials():
-            history = run.history(line)
-            # A traceback is all paths.
-            events = [replace(e, log="") if isinstance(e, LegEnded) else e for e in history.events]
-            stored = records.dumps(replace(history, events=events).to_json())
-            clean = History.from_json(places.hidden(json.loads(stored)), str(run.path))
-            writer.add(places.hidden(line), clean)
-    finally:
-        writer.close()
-    return copy
+def _without_logs(history: History) -> Any:
+    """As plain data. A traceback is all paths."""
+    events = [replace(e, log="") if isinstance(e, LegEnded) else e for e in history.events]
+    return json.loads(records.dumps(replace(history, events=events).to_json()))
 
 
 class _Places:

@@ -20,6 +20,14 @@ def bundled_frameworks() -> dict[str, Path]:
     return paths.folders_with(paths.FRAMEWORKS, MANIFEST)
 
 
+def split_version(name: str) -> tuple[str, str | None]:
+    """NAME@VERSION, where NAME may be a folder whose own name holds an @."""
+    if "@" not in Path(name).name or Path(name).is_dir():
+        return name, None
+    folder, _, version = name.rpartition("@")
+    return folder, version
+
+
 def find_framework(name: str) -> Path:
     bundled = bundled_frameworks()
     if name in bundled:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from arena.cli.run_command import run_quietly
 from arena.load.arenas import bundled_arenas, load_arena
 from arena.run.canary import canary_item, way_of
+from arena.run.execution import Progress, run_plan
 from arena.run.plan import Plan
 from arena.subjects.entry import locked_entry
 from arena.subjects.frameworks import find_framework, load_framework
@@ -25,7 +25,7 @@ def run_canaries(name, profiles, wires, out):
         assert replace(trial, item=item).module == trial.module
         items[item.id, item.wire] = replace(item, id=f"{item.id}-{item.wire}")
     arena = replace(arenas[0], items=tuple(items.values()))
-    return list(run_quietly(replace(plan, arenas=(arena,)), out, 2).trials())
+    return list(run_plan(replace(plan, arenas=(arena,)), out, 2, Progress.to(None)).trials())
 
 
 def test_the_baseline_passes_every_canary(tmp_path):

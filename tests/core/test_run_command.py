@@ -28,11 +28,15 @@ def test_a_run_folder_holds_what_the_interface_promises(run, small_arena):
     assert (info["format"], info["seed"], info["plan"]["trials"]) == (1, 5, 2)
 
 
-@pytest.mark.parametrize("arenas", ["memory", "all,./memory", "all,memory"])
-def test_a_folder_keeps_its_name_when_a_namesake_is_bundled(run, tmp_path, arenas):
+def test_a_folder_with_a_bundled_name_never_changes_what_all_means(run, tmp_path):
     write_arena(tmp_path / "memory", [LOOKUP_ITEM | {"id": "my-own"}])
-    trial = run("-f", "baseline", "-a", arenas, "--item", "my-own", cwd=tmp_path).only
-    assert (trial["arena"], trial["verdict"]) == ("memory", "pass")
+    own, bundled, both = (
+        run("-f", "baseline", "-a", arenas, "--item", "my-own", cwd=tmp_path)
+        for arenas in ("./memory", "all", "all,./memory")
+    )
+    assert (own.only["arena"], own.only["verdict"]) == ("memory", "pass")
+    assert bundled.status == 2 and "no item 'my-own'" in bundled.stderr
+    assert both.status == 2 and "two arenas are named 'memory'" in both.stderr
 
 
 def test_the_seed_decides_the_random_values(run, small_arena):

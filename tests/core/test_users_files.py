@@ -1,7 +1,5 @@
 """No command replaces or deletes a file of the user's."""
 
-import argparse
-import importlib
 import os
 import shutil
 import subprocess
@@ -10,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from arena import outputs
-from arena.cli import COMMANDS
+from arena.cli import COMMANDS, Parser, find_command
 from arena.errors import UsageError
 from arena.report.website import _SITE
 from tests.compare.conftest import accents, index, index_server, toy  # noqa: F401
@@ -91,8 +89,9 @@ def test_every_command_and_path_option_has_a_row():
     assert {row.split()[0] for row in known} == COMMANDS.keys()
     paths = set()
     for command in COMMANDS:
-        parser = argparse.ArgumentParser()
-        importlib.import_module(f"arena.cli.{command}_command").configure(parser)
+        parser = Parser(command, ["--help"])
+        with pytest.raises(SystemExit):
+            find_command(command)(parser)
         for action in parser._actions:
             named = any(word in str(action.metavar) for word in ("DIR", "FILE", "PATH"))
             if named or action.type is Path or action.dest == "out":

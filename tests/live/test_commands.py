@@ -1,11 +1,11 @@
 """Planning a live run, publishing it, and replaying it."""
 
 import json
-from argparse import Namespace
 
 import pytest
 
-from arena.cli import providers
+from arena.api.options import RunOptions
+from arena.api.providers import Providers
 from arena.errors import UsageError
 from arena.model.prices import default_models
 from tests.live.provider import KEY, looks_up, says
@@ -63,7 +63,7 @@ def test_bad_options_are_refused_before_anything_runs(live, provider, options, c
 def choose(wires, keys, base_url=None):
     """Only works out where requests would go. Nothing is sent."""
     keys = {"OPENAI_API_KEY": "", "ANTHROPIC_API_KEY": ""} | keys
-    return providers.upstreams(Namespace(base_url=base_url, api_key_env=None), wires, keys, 1)
+    return Providers(RunOptions(mode="live", base_url=base_url)).upstreams(wires, keys, 1)
 
 
 def test_each_provider_gets_its_own_key_and_no_other():

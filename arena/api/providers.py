@@ -1,12 +1,14 @@
 """From the options of live mode to each wire's model, address and key."""
 
-import argparse
+import contextlib
 import os
 import re
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from arena.adapter.task import WIRES
+from arena.api.options import RunOptions
 from arena.errors import UsageError
 from arena.model.live.masking import SHORTEST_SECRET
 from arena.model.live.upstream import Upstream
@@ -15,55 +17,56 @@ from arena.model.prices import default_models
 _OPENAI, _ANTHROPIC = "https://api.openai.com/v1", "https://api.anthropic.com"
 _BASE_URLS = {"chat": _OPENAI, "responses": _OPENAI, "messages": _ANTHROPIC}
 _VARIABLES = dict.fromkeys(WIRES, "OPENAI_API_KEY") | {"messages": "ANTHROPIC_API_KEY"}
+_ENVIRONMENT = threading.Lock()
+"""Live runs in one process take turns, or the second would find no key."""
 
 
-def model_names(options: argparse.Namespace) -> dict[str, str]:
-    return default_models() | _by_wire("--model", options.model)
-
-
-def remote_wires(options: argparse.Namespace) -> frozenset[str]:
-    urls = _BASE_URLS | _by_wire("--base-url", options.base_url)
-    return frozenset(wire for wire, url in urls.items() if not _is_loopback(_checked(url)))
-
-
-def key_variables(options: argparse.Namespace) -> dict[str, str]:
-    """Those that the user named, by wire."""
-    return _by_wire("--api-key-env", options.api_key_env)
-
-
-def take_keys(options: argparse.Namespace) -> dict[str, str]:
-    """By variable. They leave the environment, so that nothing started later inherits one."""
+@contextlib.contextmanager
+def keys_withheld(options: RunOptions) -> Iterator[dict[str, str]]:
+    """By variable. They are out of the environment meanwhile, so that no process inherits one."""
     named = _by_wire("--api-key-env", options.api_key_env).values()
     if not all(re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) for name in named):
         raise UsageError("--api-key-env: give a variable's name, in capitals, and not its value")
-    keys = {name: os.environ.pop(name, "").strip() for name in {*_VARIABLES.values(), *named}}
-    secrets = [key for key in keys.values() if len(key) >= SHORTEST_SECRET]
-    for name, value in list(os.environ.items()):
-        if value.strip().removeprefix("Bearer ") in secrets:
-            del os.environ[name]
-    return keys
+    with _ENVIRONMENT:
+        keys = {name: os.environ.get(name, "").strip() for name in {*_VARIABLES.values(), *named}}
+        secrets = [key for key in keys.values() if len(key) >= SHORTEST_SECRET]
+        taken = {
+            name: os.environ.pop(name)
+            for name, value in list(os.environ.items())
+            if name in keys or value.strip().removeprefix("Bearer ") in secrets
+        }
+        try:
+            yield keys
+        finally:
+            os.environ.update(taken)
 
 
-def upstreams(
-    options: argparse.Namespace, wires: Iterable[str], keys: dict[str, str], time_scale: float
-) -> dict[str, Upstream]:
-    urls = _BASE_URLS | _by_wire("--base-url", options.base_url)
-    named = _by_wire("--api-key-env", options.api_key_env)
-    found = {}
-    for wire in wires:
-        url, variable = _checked(urls[wire]), named.get(wire, _VARIABLES[wire])
-        shared = url == _checked(urls["chat"]) and not _is_official(url)
-        if shared and wire not in named and keys[_VARIABLES["chat"]]:
-            variable = _VARIABLES["chat"]  # One server speaks every wire, and so has one key.
-        _check_key(keys[variable], variable, wire, url, wire in named)
-        found[wire] = Upstream(wire, url, keys[variable], variable, time_scale)
-    return found
+class Providers:
+    def __init__(self, options: RunOptions) -> None:
+        self.models = default_models() | _by_wire("--model", options.model)
+        urls = _BASE_URLS | _by_wire("--base-url", options.base_url)
+        self.urls = {wire: _checked(url) for wire, url in urls.items()}
+        self.remote_wires = frozenset(w for w, url in self.urls.items() if not _is_loopback(url))
+        self.named_variables = _by_wire("--api-key-env", options.api_key_env)
+
+    def upstreams(
+        self, wires: Iterable[str], keys: dict[str, str], time_scale: float
+    ) -> dict[str, Upstream]:
+        found, named = {}, self.named_variables
+        for wire in wires:
+            url, variable = self.urls[wire], named.get(wire, _VARIABLES[wire])
+            shared = url == self.urls["chat"] and not _is_official(url)
+            if shared and wire not in named and keys[_VARIABLES["chat"]]:
+                variable = _VARIABLES["chat"]  # One server speaks every wire, and so has one key.
+            _check_key(keys[variable], variable, wire, url, wire in named)
+            found[wire] = Upstream(wire, url, keys[variable], variable, time_scale)
+        return found
 
 
-def _by_wire(option: str, values: list[str] | None) -> dict[str, str]:
+def _by_wire(option: str, values: Sequence[str]) -> dict[str, str]:
     general: dict[str, str] = {}
     particular: dict[str, str] = {}
-    for value in values or ():
+    for value in values:
         wire, _, rest = value.partition("=")
         if not (rest if wire in WIRES else value).strip():
             raise UsageError(f"{option}: the value is empty; give one")

@@ -1,47 +1,52 @@
-"""`arena script`."""
+"""What is made from a stored run: charts, or an arena that replays it."""
 
-import argparse
 import json
 import os
 import shutil
-import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from arena.errors import UsageError, suggest
 from arena.load.arenas import DATASET, SCRIPT, bundled_arenas, find_arena, load_arena
 from arena.load.files import read_text
+from arena.outputs import FolderKind, replace_folder
+from arena.report.charts import charts
 from arena.report.scorecard import BASELINE
-from arena.report.text import visible
+from arena.report.svg import is_chart
 from arena.run.folder import RunFolder
 from arena.run.replay import NotReplayable, Steps, script_from
 
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a live run, or `latest`")
-    parser.add_argument(
-        "-a", "--arena", metavar="NAME|DIR", help="needed unless the run had one bundled arena"
-    )
-    parser.add_argument(
-        "-f", "--framework", help="whose trials to take; default: baseline's, else any other's"
-    )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the new arena")
+_CHARTS = FolderKind("a set of charts", ".arena-charts.json", is_chart)
 
 
-def main(options: argparse.Namespace) -> int:
-    run = RunFolder.open(options.run)
+def write_charts(run: RunFolder, out: Path) -> list[Path]:
+    run.check_finished(whole=True)
+    lines = list(run.trials())
+    files = {
+        f"{profile}-{name}" if number else name: text
+        for number, profile in enumerate(run.info["plan"]["profiles"])
+        for name, text in charts(run.info, lines, run.items, profile).items()
+    }
+    replace_folder(out, files, _CHARTS)
+    return [out / name for name in files]
+
+
+def write_replay(
+    run: RunFolder, arena: str | None, framework: str | None, out: Path, say: Callable[[str], None]
+) -> int:
+    """Returns the number of its items."""
     if run.info["mode"] != "live":
         raise UsageError(f"{run.path}: a mock run has a script already; name a live run")
-    source = _source(run, options.arena)
-    if os.path.lexists(options.out) or options.out.resolve().is_relative_to(source):
-        raise UsageError(f"{options.out}: it exists, or is inside the arena; choose another --out")
-    scripts, reasons = _scripts(run, source.name, options.framework)
+    source = _source(run, arena)
+    if os.path.lexists(out) or out.resolve().is_relative_to(source):
+        raise UsageError(f"{out}: it exists, or is inside the arena; choose another --out")
+    scripts, reasons = _scripts(run, source.name, framework)
     for item, reason in reasons.items():
-        print(visible(f"left out {item}: {reason}"), file=sys.stderr)
+        say(f"left out {item}: {reason}")
     if not scripts:
         raise UsageError(f"{run.path}: no trial can be replayed; take a run with a passing trial")
-    _write_arena(source, options.out, scripts)
-    print(f"Wrote {len(scripts)} items. Replay them with: arena run -a {visible(options.out)}")
-    return 0
+    _write_arena(source, out, scripts)
+    return len(scripts)
 
 
 def _source(run: RunFolder, given: str | None) -> Path:

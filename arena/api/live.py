@@ -1,78 +1,84 @@
-"""What `arena run --mode live` adds to a run."""
+"""What live mode adds to a run."""
 
-import argparse
 import asyncio
-import shlex
-import sys
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from arena.cli import HARNESS_ERROR, USAGE_ERROR, providers
-from arena.cli.live_options import MAX_COST, MAX_TOKENS, TIME_SCALE
-from arena.cli.options import comma_list
+from arena.api.options import MAX_COST, MAX_TOKENS, TIME_SCALE, RunOptions, as_path, comma_list
+from arena.api.providers import Providers, keys_withheld
+from arena.api.selection import check_coverage, make_plan
 from arena.errors import UsageError
 from arena.history.record import History
 from arena.model.live.proxy import Proxy, SetUpError
 from arena.model.prices import Price, load_prices
 from arena.run.budget import Amount, Budget, Terms, trial_cost
-from arena.run.estimate import estimate
-from arena.run.folder import RunFolder, TrialRecord
+from arena.run.estimate import Estimate, estimate
+from arena.run.execution import Execution, Progress
+from arena.run.folder import RunFolder, TrialRecord, TrialWriter
+from arena.run.interruption import Interrupter
 from arena.run.live_plan import for_live, wires_used
 from arena.run.plan import Plan
 from arena.run.runner import Listener, Runner
 from arena.run.task import Models
-from arena.subjects.credentials import masked_arguments
 
 
-class Live:
+@contextlib.contextmanager
+def live_execution(
+    options: RunOptions, progress: Progress, interrupter: Interrupter
+) -> Iterator["Live"]:
+    with keys_withheld(options) as keys:  # Before a handler is loaded or an installer runs.
+        yield Live(options, keys, progress, interrupter)
+
+
+class Live(Execution):
     def __init__(
-        self, options: argparse.Namespace, make_plan: Callable[[], Plan], say: Callable[[str], None]
+        self, options: RunOptions, keys: dict[str, str], progress: Progress, by: Interrupter
     ) -> None:
-        keys = providers.take_keys(options)  # Before a handler is loaded or an installer runs.
-        self._say = say
-        self.plan, self._left_out = for_live(_fit_entries(make_plan(), options, say))
+        say = progress.say
+        plan, self._left_out = for_live(_fit_entries(make_plan(options, say), options, say))
+        super().__init__(plan, progress, options.jobs, interrupter=by)
         if self._left_out:
             say(f"Leaving out {self._left_out} items that need the scripted model or its faults.")
-        if self._left_out and not any(
-            self.plan.selects(i) for a in self.plan.arenas for i in a.items
-        ):
-            raise UsageError("no chosen item can run live; choose others, or drop --mode live")
-        self.models = Models(providers.model_names(options), options.time_scale or TIME_SCALE)
+            if not any(plan.selects(item) for arena in plan.arenas for item in arena.items):
+                raise UsageError("no chosen item can run live; choose others, or drop --mode live")
+        providers = Providers(options)
+        self.models = Models(providers.models, options.time_scale or TIME_SCALE)
         self._wires = wires_used(self.plan)
         self._names = sorted({self.models.names[wire] for wire in self._wires})
         cap = Amount(options.max_tokens or MAX_TOKENS, options.max_cost or MAX_COST)
         given = {"tokens": options.max_tokens, "dollars": options.max_cost}
         chosen = frozenset(unit for unit, value in given.items() if value)
-        terms = Terms(self.models.names, providers.remote_wires(options), chosen)
-        self.budget = Budget(cap, load_prices(options.prices), terms)
+        terms = Terms(self.models.names, providers.remote_wires, chosen)
+        self.budget = Budget(cap, load_prices(as_path(options.prices)), terms)
         objections = (self.budget.objection(w, self.models.names[w]) for w in self._wires)
         self._objections = list(dict.fromkeys(filter(None, objections)))
         if self._objections and not options.dry_run:
             raise UsageError(*self._objections)
-        self._key_variables = providers.key_variables(options)
+        self._key_variables, self._command = providers.named_variables, options.command()
         wires = () if options.dry_run else self._wires
-        self._upstreams = providers.upstreams(options, wires, keys, self.models.time_scale)
-        self.proxy = Proxy(self._upstreams, self.models.names, self.budget)
+        self._upstreams = providers.upstreams(wires, keys, self.models.time_scale)
+        self.service = self.proxy = Proxy(self._upstreams, self.models.names, self.budget)
+        check_coverage(plan, options)
 
-    def dry_run(self, jobs: int) -> int:
-        self._say("Running the plan against the scripted model. Nothing is sent to a provider.")
-        found = asyncio.run(estimate(self.plan, self.models, self.budget.prices, jobs, self._say))
-        cap = self.budget.cap
-        cost = "an unknown cost" if found.dollars is None else f"${found.dollars:.4f}"
-        print(f"About {found.requests:,} requests and {found.tokens:,} tokens, at {cost}.")
-        print("A real model may take more turns, write more and reason, so take this as a floor.")
+    def estimate(self) -> Estimate:
+        say, cap, prices = self.progress.say, self.budget.cap, self.budget.prices
+        say("Running the plan against the scripted model. Nothing is sent to a provider.")
+        found = self.interrupter.run(
+            lambda: estimate(self.plan, self.models, prices, self.jobs, say)
+        )
+        warnings = [f"The run would be refused: {each}." for each in self._objections]
         if found.tokens > cap.tokens or (found.dollars or 0) > cap.dollars:
-            print(f"--max-cost {cap.dollars:g} or --max-tokens {cap.tokens} would stop the run.")
-        for objection in self._objections:
-            print(f"The run would be refused: {objection}.")
-        if found.errors:
-            print(
-                f"{found.errors} trials ended in error and are not counted; run them in mock mode."
-            )
-        return HARNESS_ERROR if found.errors else 0
+            caps = f"--max-cost {cap.dollars:g} or --max-tokens {cap.tokens}"
+            warnings.insert(0, f"{caps} would stop the run.")
+        return replace(found, warnings=tuple(warnings))
 
-    def join(self, folder: RunFolder, listener: Listener) -> Listener:
+    def play(self, folder: RunFolder, cold: bool = False) -> BaseException | None:
+        interruption = super().play(folder, cold)
+        return self.proxy.stopped or interruption
+
+    def _listener(self, folder: RunFolder, writer: TrialWriter, total: int) -> Listener:
         """Describes the run in its folder, and carries over what earlier sittings spent."""
         self._folder, before = folder, folder.info.get("live", {})
         urls = {wire: upstream.base_url for wire, upstream in self._upstreams.items()}
@@ -92,8 +98,7 @@ class Live:
             self._keep_caps(before)
         folder.info["price"] = self._one_price()
         folder.info["live"] = {
-            "command": before.get("command")
-            or shlex.join(["arena", *_without_out(masked_arguments(sys.argv[1:]))]),
+            "command": before.get("command") or self._command,
             "models": self._names,
             "base_urls": urls,
             "key_variables": {w: v for w, v in self._key_variables.items() if w in urls},
@@ -106,6 +111,7 @@ class Live:
         }
         self.budget.on_change = self._save
         self._save()
+        listener = super()._listener(folder, writer, total)
 
         def trial_ended(line: TrialRecord, history: History) -> None:
             listener.trial_ended(line | trial_cost(history, self.budget.prices), history)
@@ -113,21 +119,14 @@ class Live:
 
         return replace(listener, trial_ended=trial_ended)
 
-    async def run(self, runner: Runner, jobs: int) -> None:
+    async def _run(self, runner: Runner) -> None:
         task = asyncio.current_task()
         assert task is not None
         self.proxy.on_stop = lambda: task.cancelling() or task.cancel()
         try:
-            await runner.run(jobs)
+            await runner.run(self.jobs)
         finally:
             self._note_set_up()
-
-    def stop_status(self, hint: str) -> int | None:
-        """Says why the run was stopped, if it was."""
-        if (error := self.proxy.stopped) is None:
-            return None
-        self._say(f"error: {error}. {hint}")
-        return USAGE_ERROR if isinstance(error, UsageError) else HARNESS_ERROR
 
     def _keep_caps(self, before: dict[str, Any]) -> None:
         """Leaving an option out of a resumed run must not raise its cap to the default."""
@@ -162,13 +161,13 @@ class Live:
         return {"input": price.input, "cached_input": cached, "output": price.output}
 
 
-def _fit_entries(plan: Plan, options: argparse.Namespace, say: Callable[[str], None]) -> Plan:
+def _fit_entries(plan: Plan, options: RunOptions, say: Callable[[str], None]) -> Plan:
     entries = plan.entries
     coders = [entry.name for entry in entries if entry.manifest.executes_code]
     if coders and not options.allow_code_execution:
         danger = f"{', '.join(coders)} would run whatever code the live model writes"
         cure = "add --allow-code-execution, on a machine that you can throw away"
-        if "all" not in (comma_list(options.framework) or ["all"]):
+        if "all" not in (comma_list(options.frameworks) or ["all"]):
             raise UsageError(f"{danger}; leave it out, or {cure}")
         say(f"Left out, since {danger}. To include it, {cure}.")
         entries = tuple(entry for entry in entries if not entry.manifest.executes_code)
@@ -177,8 +176,3 @@ def _fit_entries(plan: Plan, options: argparse.Namespace, say: Callable[[str], N
             replace(e, framework=replace(e.framework, expectations=())) for e in entries
         )
     return replace(plan, entries=entries)
-
-
-def _without_out(words: list[str]) -> list[str]:
-    kept = zip(words, ["", *words], strict=False)
-    return [w for w, before in kept if "--out" not in (w.partition("=")[0], before)]

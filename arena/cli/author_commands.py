@@ -1,0 +1,40 @@
+"""The commands for someone who writes an arena or an adapter."""
+
+import os
+import shlex
+from pathlib import Path
+
+from arena.api.authoring import validate, write_bfcl, write_template
+from arena.cli import Parser, say
+
+
+def new_command(parser: Parser) -> int:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    parser.add_argument(
+        "--framework", action="store_true", help="start an adapter instead of an arena"
+    )
+    given = parser.parse()
+    files = write_template("framework" if given.framework else "arena", given.folder)
+    # A bare name could also mean the bundled arena or framework that has it.
+    folder = shlex.quote(os.path.join(".", given.folder))
+    choice = f"-f {folder} -a tool_use" if given.framework else f"-a {folder} -f baseline"
+    say(f"Wrote {', '.join(files)} to {folder}", f"To run it: python -m arena run {choice}")
+    return 0
+
+
+def import_command(parser: Parser) -> int:
+    parser.add_argument("kind", choices=["bfcl"], help="the Berkeley Function Calling Leaderboard")
+    parser.add_argument("path", type=Path, metavar="PATH", help="the bfcl-eval wheel, or a folder")
+    parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder")
+    given = parser.parse()
+    written, skipped = write_bfcl(given.path, given.out, say)
+    out = shlex.quote(str(given.out))
+    say(f"Wrote {written} items to {out}, and skipped {skipped}.")
+    say(f"To run them: python -m arena run -a {out} -f baseline")
+    return 0
+
+
+def validate_command(parser: Parser) -> int:
+    parser.add_argument("names", nargs="*", metavar="NAME|DIR", help="default: all that is bundled")
+    validate(parser.parse().names, say)
+    return 0

@@ -1,0 +1,58 @@
+"""The commands that compare runs."""
+
+from pathlib import Path
+
+from arena.cli import Parser, say
+from arena.cli.ci import add_to_summary
+from arena.compare.differences import compare
+from arena.compare.snapshot import open_snapshot, snapshot_text
+from arena.errors import HARNESS_ERROR, NOTHING_JUDGED, UsageError
+from arena.outputs import check_file, is_standard_output, replace_file
+from arena.report.differences import json_difference, markdown_difference, terminal_difference
+from arena.upgrades.guards import SNAPSHOT, guarding_snapshot
+
+
+def diff_command(parser: Parser) -> int:
+    side = "a run folder, `latest` or a snapshot; add @VERSION to take one version of it"
+    parser.add_argument("before", metavar="A", help=side)
+    parser.add_argument("after", metavar="B", help="the same")
+    parser.add_argument("--format", choices=("terminal", "markdown", "json"), default="terminal")
+    parser.add_argument("--full", action="store_true", help="shorten no list and no diff")
+    parser.epilog = (
+        "Exit status: 0 nothing changed; 1 something did; 2 bad input, or no trial in common; "
+        "3 a trial is an error, or a run is unfinished; 4 no trial was judged on both sides."
+    )
+    given = parser.parse()
+    difference = compare(open_snapshot(given.before), open_snapshot(given.after))
+    if not difference.unfinished and not any(each.paired for each in difference.comparisons):
+        raise UsageError(
+            f"{given.before} and {given.after} have no trial in common; "
+            "run the same framework, arenas, profile and wire on both sides"
+        )
+    page = markdown_difference(difference, given.full)
+    add_to_summary(page)
+    if given.format == "json":
+        print(json_difference(difference))
+    else:
+        print(page if given.format == "markdown" else terminal_difference(difference, given.full))
+    if difference.errors or difference.unfinished:
+        return HARNESS_ERROR
+    return int(difference.changed) if difference.judged else NOTHING_JUDGED
+
+
+def snapshot_command(parser: Parser) -> int:
+    parser.add_argument(
+        "run", metavar="RUN", help="a run folder or `latest`; add @VERSION to take one version"
+    )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
+    given = parser.parse()
+    if given.out:
+        check_file(given.out, SNAPSHOT)
+    snapshot = guarding_snapshot(given.run)
+    if given.out and not is_standard_output(given.out):
+        replace_file(given.out, snapshot_text(snapshot), SNAPSHOT)
+        count = sum(len(side.verdicts) for side in snapshot.sides.values())
+        say(f"Wrote {count} trials to {given.out}")
+    else:
+        print(snapshot_text(snapshot), end="")
+    return 0

@@ -1,0 +1,1 @@
+"""Following a framework from one release to the next."""
