@@ -5,14 +5,12 @@ raises. If it also defines `build(task)`, then `run(agent, task)` gets what `bui
 the harness can put several tasks to one agent.
 """
 
-from arena.adapter.mcp import McpServer
-from arena.adapter.memory import Memory
+from arena.adapter.facilities import McpServer, Memory, Tracing
 from arena.adapter.results import Answer, Paused, Pending, Serving, Stopped, Unsupported, Usage
 from arena.adapter.rule import Rule
 from arena.adapter.task import Decision, Model, Task
 from arena.adapter.team import Role, Team
 from arena.adapter.tool import Tool, ToolError
-from arena.adapter.tracing import Tracing
 
 __all__ = [
     "Answer",

@@ -1,16 +1,14 @@
 """One leg of a trial: everything that the arena controls."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args
 
-from arena.adapter.mcp import McpServer
-from arena.adapter.memory import Memory
+from arena.adapter.facilities import McpServer, Memory, Tracing
 from arena.adapter.results import Pending
 from arena.adapter.rule import Rule
 from arena.adapter.team import Team
 from arena.adapter.tool import Tool
-from arena.adapter.tracing import Tracing
 from arena.adapter.transport import post
 
 T = TypeVar("T")
@@ -107,27 +105,22 @@ class Task:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        tools = tuple(_known(Tool, tool) for tool in data["tools"])
-        return _known(
-            cls,
-            {
-                **data,
-                "model": _known(Model, data["model"]),
-                "skills": Path(data["skills"]) if data.get("skills") else None,
-                "memory": _known(Memory, data["memory"]) if data.get("memory") else None,
-                "mcp": _known(McpServer, data["mcp"]) if data.get("mcp") else None,
-                "fallback": _known(Model, data["fallback"]) if data.get("fallback") else None,
-                "rules": tuple(_known(Rule, each) for each in data.get("rules", ())),
-                "tools": tools,
-                "tracing": _known(Tracing, data["tracing"]) if data.get("tracing") else None,
-                "team": Team.from_json(data["team"], tools) if data.get("team") else None,
-                "state_dir": Path(data["state_dir"]),
-                "needs": frozenset(data.get("needs", ())),
-                "decisions": tuple(_known(Decision, each) for each in data.get("decisions", ())),
-            },
-        )
+        given = data | {
+            key: _known(kind, data[key]) for key, kind in _PARTS.items() if data.get(key)
+        }
+        given |= {key: Path(data[key]) for key in ("state_dir", "skills") if data.get(key)}
+        for key, kind in _LISTS.items():
+            given[key] = tuple(_known(kind, each) for each in data.get(key, ()))
+        if data.get("team"):
+            given["team"] = Team.from_json(data["team"], given["tools"])
+        return _known(cls, given | {"needs": frozenset(data.get("needs", ()))})
+
+
+_PARTS = {"model": Model, "fallback": Model, "mcp": McpServer, "memory": Memory, "tracing": Tracing}
+_LISTS = {"tools": Tool, "rules": Rule, "decisions": Decision}
 
 
 def _known(kind: type[T], data: dict[str, Any]) -> T:
-    names = (each.name for each in fields(kind))  # type: ignore[arg-type]
-    return kind(**{name: data[name] for name in names if name in data})
+    """The keys that are not its fields are for the worker, or for an `--agent` program."""
+    names = kind.__dataclass_fields__  # type: ignore[attr-defined]
+    return kind(**{name: value for name, value in data.items() if name in names})

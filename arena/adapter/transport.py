@@ -2,39 +2,42 @@
 
 import json
 import socket
+from io import BufferedReader
 from typing import Any
-from urllib.parse import urlsplit
 
-_idle: dict[str, list[socket.socket]] = {}
+_idle: dict[str, list[tuple[socket.socket, BufferedReader]]] = {}
+_encode = json.JSONEncoder(default=repr).encode
 
 
 def post(url: str, payload: dict[str, Any]) -> dict[str, Any]:
     """Post once and wait for the reply. Never retried: a repeat could be a second effect."""
-    target = urlsplit(url)
-    body = json.dumps(payload, default=repr).encode()
-    head = f"POST {target.path} HTTP/1.1\r\nHost: {target.netloc}\r\nContent-Length: {len(body)}"
-    pool = _idle.setdefault(target.netloc, [])
+    _, _, host, path = url.split("/", 3)
+    body = _encode(payload)
+    request = f"POST /{path} HTTP/1.1\r\nHost: {host}\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    pool = _idle.setdefault(host, [])
     try:
-        connection = pool.pop()
+        connection, stream = pool.pop()
     except IndexError:
-        connection = socket.create_connection((target.hostname, target.port or 80), timeout=None)
+        name, _, port = host.partition(":")
+        connection = socket.create_connection((name, int(port or 80)), timeout=None)
+        stream = connection.makefile("rb")
     try:
-        connection.sendall(head.encode() + b"\r\n\r\n" + body)
-        reply = _read_body(connection)
+        connection.sendall(request.encode())
+        reply = _read_body(stream)
     except BaseException:
+        stream.close()
         connection.close()
         raise
-    pool.append(connection)
+    pool.append((connection, stream))
     decoded: dict[str, Any] = json.loads(reply)
     return decoded
 
 
-def _read_body(connection: socket.socket) -> bytes:
+def _read_body(stream: BufferedReader) -> bytes:
     length = 0
-    with connection.makefile("rb") as stream:
-        while (line := stream.readline()) != b"\r\n":
-            if not line:
-                raise ConnectionError("the harness closed the connection")
-            if line.lower().startswith(b"content-length:"):
-                length = int(line.partition(b":")[2])
-        return stream.read(length)
+    while (line := stream.readline()) != b"\r\n":
+        if not line:
+            raise ConnectionError("the harness closed the connection")
+        if line.lower().startswith(b"content-length:"):
+            length = int(line.partition(b":")[2])
+    return stream.read(length)

@@ -8,7 +8,8 @@ import sys
 import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -25,10 +26,10 @@ class Channel:
 
     def __init__(self, inbox: int, outbox: int) -> None:
         self.inbox, self._outbox = os.fdopen(inbox, "rb"), os.fdopen(outbox, "wb")
-        self._lock = threading.Lock()
+        self._lock, self._encode = threading.Lock(), json.JSONEncoder(default=_plain).encode
 
     def send(self, message: dict[str, Any]) -> None:
-        line = json.dumps(message, default=_plain).encode() + b"\n"
+        line = self._encode(message).encode() + b"\n"
         with self._lock:
             self._outbox.write(line)
             self._outbox.flush()
@@ -40,7 +41,8 @@ def serve(adapter: ModuleType, channel: Channel, guard: Guard) -> None:
         for line in channel.inbox:
             order = json.loads(line)
             guard.ports.update(order.get("ports", ()), order.get("service_ports", ()))
-            os.environ.update(order.get("variables", ()))
+            if "variables" in order:
+                os.environ.update(order["variables"])
             if "probe_port" in order:
                 guard.ports.add(order["probe_port"])
             try:
@@ -81,6 +83,7 @@ async def _perform_async(adapter: ModuleType, tasks: list[Task], concurrent: boo
     return [await adapter.run(*agent, task) for task in tasks]
 
 
+@cache
 def _takes_an_agent(adapter: ModuleType) -> bool:
     """A module may import another's `build` for its own use, so `run` must ask for its result."""
     return hasattr(adapter, "build") and len(inspect.signature(adapter.run).parameters) > 1
@@ -123,5 +126,5 @@ def _plain(value: Any) -> Any:
         # A default that the model never gave is the class's doing, not a part of the answer.
         return value.model_dump(mode="json", exclude_unset=True)
     if is_dataclass(value) and not isinstance(value, type):
-        return asdict(value)
+        return {each.name: getattr(value, each.name) for each in fields(value)}
     return str(value)

@@ -1,7 +1,5 @@
 """The control with no framework and no package: a hand-written loop on the standard library."""
 
-from contextlib import closing
-
 from arena.adapter import Answer, Paused, Task
 from frameworks.shared.loop import Loop
 from frameworks.shared.loop_tuned import TunedLoop
@@ -11,5 +9,4 @@ from .client import Client
 
 def run(task: Task) -> Answer | Paused:
     loop = TunedLoop if task.tuned else Loop
-    with closing(Client(task)) as client:
-        return loop(task, client.ask).run()
+    return loop(task, Client(task).ask).run()

@@ -1,9 +1,8 @@
-"""Model requests over http.client."""
+"""Model requests over HTTP."""
 
 import json
 from collections.abc import Iterator
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
-from urllib.parse import urlsplit
+from http.client import HTTPException
 
 from arena.adapter import Model, Task
 from frameworks.shared import loop_chat, loop_responses
@@ -19,8 +18,10 @@ from frameworks.shared.loop_model import (
 )
 
 from . import messages as loop_messages
+from .connection import Response, send
 
 DEFAULT_TIMEOUT_SECONDS = 600
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _WIRES: dict[str, tuple[Wire, str]] = {
     "chat": (loop_chat, "/chat/completions"),
     "responses": (loop_responses, "/responses"),
@@ -29,46 +30,24 @@ _WIRES: dict[str, tuple[Wire, str]] = {
 
 
 class Client:
-    """Keeps a connection to each server for the length of one task."""
-
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._connections: dict[str, HTTPConnection] = {}
 
     def ask(self, model: Model, messages: list[Message], on_text: OnText) -> Reply:
         wire, path = _WIRES[model.wire]
         body = request_body(wire, self._task, model, messages)
-        try:
-            response = self._post(model, path, body)
-            if model.stream:
-                return wire.read_stream(_events(response), on_text)
-            return wire.read(json.loads(response.read()))
-        except ModelError:
-            self.close()
-            raise
-        except (OSError, HTTPException, ValueError) as error:
-            self.close()
-            raise TransientError(f"{type(error).__name__}: {error}") from error
-
-    def close(self) -> None:
-        while self._connections:
-            self._connections.popitem()[1].close()
-
-    def _post(self, model: Model, path: str, body: Json) -> HTTPResponse:
-        url = urlsplit(model.base_url)
-        if url.netloc not in self._connections:
-            kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
-            timeout = model.timeout or DEFAULT_TIMEOUT_SECONDS
-            self._connections[url.netloc] = kind(url.netloc, timeout=timeout)
-        connection = self._connections[url.netloc]
         # A lone surrogate has no UTF-8 form, and its backslash escape is JSON's too.
-        text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
-        data = text.encode(errors="backslashreplace")
-        connection.request("POST", url.path + path, data, _headers(model))
-        response = connection.getresponse()
-        if response.status != 200:
-            raise _failure(response)
-        return response
+        data = _compact(body).encode(errors="backslashreplace")
+        timeout = model.timeout or DEFAULT_TIMEOUT_SECONDS
+        try:
+            with send(model.base_url + path, _headers(model), data, timeout) as response:
+                if response.status != 200:
+                    raise _failure(response)
+                if model.stream:
+                    return wire.read_stream(_events(response), on_text)
+                return wire.read(json.loads(b"".join(response.body)))
+        except (OSError, HTTPException, ValueError) as error:
+            raise TransientError(f"{type(error).__name__}: {error}") from error
 
 
 def _headers(model: Model) -> dict[str, str]:
@@ -79,22 +58,21 @@ def _headers(model: Model) -> dict[str, str]:
     return {"Content-Type": "application/json", **key}
 
 
-def _failure(response: HTTPResponse) -> ModelError:
-    message = f"HTTP {response.status}: {response.read().decode(errors='replace')[:500]}"
+def _failure(response: Response) -> ModelError:
+    text = b"".join(response.body).decode(errors="replace")
+    message = f"HTTP {response.status}: {text[:500]}"
     if response.status < 500 and response.status not in (408, 409, 429):
         return ModelError(message)
-    wait = response.getheader("Retry-After", "")
+    wait = response.headers.get("retry-after", "")
     return TransientError(message, int(wait) if wait.isdecimal() else None)
 
 
-def _events(response: HTTPResponse) -> Iterator[Json]:
+def _events(response: Response) -> Iterator[Json]:
     """Every provider writes an event's data on one line."""
     rest = b""
-    # Not `for line in response`, which takes a dropped connection for the end of the body.
-    while received := response.read1():
+    for received in response.body:
         *lines, rest = (rest + received).split(b"\n")
         for line in lines:
             field, _, data = line.partition(b":")
             if field == b"data" and data.strip() not in (b"", b"[DONE]"):
                 yield json.loads(data)
-    response.close()

@@ -1,7 +1,5 @@
 """Spans, written by hand."""
 
-from contextlib import closing
-
 from arena.adapter import Answer, Paused, Task
 from frameworks.shared.loop_spans import run_traced
 
@@ -9,5 +7,4 @@ from .client import Client
 
 
 def run(task: Task) -> Answer | Paused:
-    with closing(Client(task)) as client:
-        return run_traced(task, client.ask)
+    return run_traced(task, Client(task).ask)

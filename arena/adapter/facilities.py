@@ -1,7 +1,16 @@
-"""Whose memory a conversation uses, and what the application wants of it."""
+"""What only some tasks come with: an MCP server, a user's memory, a collector of spans."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+
+@dataclass(frozen=True)
+class McpServer:
+    """A `url` for streamable HTTP, or else a `command` and its `args` for stdio."""
+
+    url: str = ""
+    command: str = ""
+    args: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -18,3 +27,13 @@ class Memory:
     """For `inspect`, where a store can search but not list: the subjects that she has told."""
     lifetime: float | None = None
     """Seconds after which what is stored in this conversation should expire."""
+
+
+@dataclass(frozen=True)
+class Tracing:
+    """The task has a process of its own, which may set a global provider and flush as it exits."""
+
+    endpoint: str
+    """The whole URL for OTLP over HTTP, in protobuf or JSON."""
+    redact: bool = False
+    """Use the framework's switch for keeping prompts, arguments and results out of spans."""
