@@ -67,6 +67,7 @@ nav:
       - frameworks/strands.md
   - Reference:
       - commands.md
+      - python.md
       - arena-format.md
       - run-folder.md
       - codes.md

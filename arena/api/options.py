@@ -67,6 +67,8 @@ class RunOptions:
             elif value is not field.default and field.name not in ("mode", "shard", "progress"):
                 _check(field.name, value, field.type)
         self.part()
+        if self.progress is not None and not callable(self.progress):
+            raise UsageError("progress: takes a function, such as print")
         if self.mode not in ("mock", "live"):
             raise UsageError(f"--mode: unknown value {self.mode!r}; choose from live, mock")
         if self.mode == "mock" and (given := [_flag(n) for n in _LIVE_ONLY if getattr(self, n)]):

@@ -77,7 +77,7 @@ def load_arena(name: str | Path) -> Arena:
 def dry_run(options: RunOptions, progress: Progress, interrupter: Interrupter) -> Estimate:
     from arena.api.live import live_execution
 
-    with live_execution(replace(options, mode="live", dry_run=True), progress, interrupter) as live:
+    with live_execution(replace(options, dry_run=True), progress, interrupter) as live:
         return live.estimate()
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,11 +18,11 @@ def call(*command, cwd):
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
-@pytest.mark.frameworks
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_run_and_chart_work_once_installed(tmp_path, source):
+def install(tmp_path, source):
+    """Returns the programs' folder of a new environment. The copy that it came from is gone."""
     uv, copy, away = asyncio.run(find_uv()), tmp_path / "copy", tmp_path / "away"
     shutil.copytree(
         ROOT, copy, ignore=shutil.ignore_patterns(".git", "runs", ".*_cache", "results")
@@ -32,6 +33,7 @@ def test_run_and_chart_work_once_installed(tmp_path, source):
         (wanted,) = tmp_path.glob("*.whl")
         names = zipfile.ZipFile(wanted).namelist()
         assert {name.split("/")[0] for name in names if "dist-info" not in name} == {"arena"}
+        assert "arena/py.typed" in names
         assert not any(name.endswith(".env") for name in names)
     else:
         identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
@@ -41,7 +43,37 @@ def test_run_and_chart_work_once_installed(tmp_path, source):
     call(uv, "venv", "--python", sys.executable, away / "venv", cwd=tmp_path)
     call(uv, "pip", "install", "--python", away / "venv/bin/python", wanted, cwd=tmp_path)
     shutil.rmtree(copy)
-    arena = away / "venv/bin/arena"
+    return away / "venv/bin"
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return install(tmp_path_factory.mktemp("wheel"), "wheel")
+
+
+@pytest.fixture
+def git(tmp_path_factory):
+    return install(tmp_path_factory.mktemp("git"), "git")
+
+
+@pytest.mark.frameworks
+def test_the_python_example_runs_and_is_typed_once_installed(wheel, tmp_path):
+    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    # Under --strict an idle ignore is an error, so these show that the types are not Any.
+    wrong = 'run(repeats="2")  # type: ignore[arg-type]\ntrial.none  # type: ignore[attr-defined]\n'
+    (tmp_path / "example.py").write_text(example)
+    (tmp_path / "wrong.py").write_text(example + wrong)
+    call(wheel / "arena", "new", "refund_desk", cwd=tmp_path)
+    assert " pass [] " in call(wheel / "python", "example.py", cwd=tmp_path)
+    mypy = (sys.executable, "-m", "mypy", "--strict", "--python-executable", wheel / "python")
+    call(*mypy, "example.py", "wrong.py", cwd=tmp_path)
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_run_and_chart_work_once_installed(source, request, tmp_path):
+    arena, away = request.getfixturevalue(source) / "arena", tmp_path
     call(arena, "run", "-f", "baseline,pydantic_ai", "-a", "rag", "--tag", "smoke", cwd=away)
     call(arena, "chart", cwd=away)
     call(arena, "report", cwd=away)
