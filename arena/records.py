@@ -10,6 +10,8 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 from arena.errors import UsageError, suggest
 
 T = TypeVar("T")
+NOT_A_KEY = {"key": False}
+"""As a field's metadata: `build` does not take it from the data."""
 
 _NAMES = {
     str: "text",
@@ -22,10 +24,10 @@ _NAMES = {
 }
 
 
-def build(kind: type[T], data: Any, place: str) -> T:
+def build(kind: type[T], data: Any, place: str, path: str = "") -> T:
     """Raises one UsageError that holds every problem, each with `place` and the key's path."""
     problems: list[str] = []
-    built: T = _convert(kind, data, "", problems)
+    built: T = _convert(kind, data, path, problems)
     if problems:
         raise UsageError(*(f"{place}: {problem}" for problem in problems))
     return built
@@ -52,7 +54,8 @@ def _defaults(kind: type) -> list[tuple[str, Any]]:
 @cache
 def _members(kind: type) -> dict[str, tuple[Any, Field[Any]]]:
     hints = get_type_hints(kind)
-    return {field.name: (hints[field.name], field) for field in fields(kind)}
+    keys = (field for field in fields(kind) if field.metadata != NOT_A_KEY)
+    return {field.name: (hints[field.name], field) for field in keys}
 
 
 def _convert(kind: Any, value: Any, path: str, problems: list[str]) -> Any:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from arena import paths
 from arena.errors import UsageError
-from arena.load.arenas import DATASET, SCRIPT, bundled_arenas, find_arena, load_arena
+from arena.load.arenas import bundled_arenas, find_arena, load_arena
 from arena.load.bfcl import import_bfcl
+from arena.load.compiler import DATASET, SCRIPT
 from arena.load.files import Problems
 from arena.report.text import visible
 from arena.subjects.frameworks import MANIFEST, bundled_frameworks, load_framework

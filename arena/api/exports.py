@@ -7,7 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from arena.errors import UsageError, suggest
-from arena.load.arenas import DATASET, SCRIPT, bundled_arenas, find_arena, load_arena
+from arena.load.arenas import bundled_arenas, find_arena, load_arena
+from arena.load.compiler import DATASET, SCRIPT
 from arena.load.files import read_text
 from arena.outputs import FolderKind, replace_folder
 from arena.report.charts import charts

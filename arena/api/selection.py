@@ -10,7 +10,8 @@ from pathlib import Path
 from arena.adapter.task import WIRES
 from arena.api.options import RunOptions, comma_list
 from arena.errors import UsageError, suggest
-from arena.load.arenas import CONFIG, bundled_arenas, find_arena, load_arena
+from arena.load.arenas import bundled_arenas, find_arena, load_arena
+from arena.load.compiler import CONFIG
 from arena.load.files import Problems, read_toml
 from arena.run.plan import Plan
 from arena.scenario.items import Arena

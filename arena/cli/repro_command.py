@@ -75,9 +75,7 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
     if (place := adapter or bundled_frameworks().get(name)) is None:
         raise UsageError(f"{name} is not a bundled framework; name its folder with --adapter")
     present = locked_entry(load_framework(place))
-    servers = present.manifest.services or any(need.startswith("mcp") for need in item.needs)
-    servers = servers or item.tracing is not None or item.served is not None
-    if item.team or item.reuse or item.reruns or item.sandbox or item.conversations or servers:
+    if item.features or item.reuse or item.reruns or present.manifest.services:
         raise UsageError(
             "a reproduction holds one conversation and no server but its own; "
             "hand over the output of `arena show --full` instead"

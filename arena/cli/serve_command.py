@@ -7,30 +7,20 @@ from dataclasses import replace
 
 from arena.cli import Parser
 from arena.endpoints.routes import Endpoints
-from arena.endpoints.running_trial import RunningTrial
+from arena.endpoints.running_trial import RunningTrial, Unsupervised
 from arena.errors import UsageError, suggest
-from arena.features.tracing import otlp
 from arena.history.record import History
 from arena.load.arenas import find_arena, load_arena
 from arena.model.mock import Mock
 from arena.model.names import MOCK_MODELS
 from arena.report.text import shortened, visible
 from arena.report.timeline import moments
+from arena.run.driver import open_trial
 from arena.scenario.items import Arena, Item
 from arena.subjects.containment import DUMMY_KEY
 
 _POLL_SECONDS = 0.05
 _NO_BUDGET = 10**9
-
-
-class _NoProcesses:
-    """The client is the user's own, so there is nothing to freeze or to wait for."""
-
-    def freeze(self) -> None:
-        pass
-
-    def seconds_starved(self) -> float:
-        return 0
 
 
 def serve_command(parser: Parser) -> int:
@@ -44,13 +34,6 @@ def serve_command(parser: Parser) -> int:
     name = arena.items[0].id if options.item is None else options.item
     if name not in items:
         raise UsageError(f"{arena.name} has no item {name!r}; {suggest(name, items)}")
-    if "code_execution" in items[name].needs:
-        raise UsageError(f"{name}: its probes need a process that Arena started; use `arena run`")
-    if items[name].conversations:
-        raise UsageError(
-            f"{name} is several conversations, which a manifest's memory_steps answer; "
-            "use `arena run -f DIR`"
-        )
     if not 0 <= options.port <= 65535:
         raise UsageError(f"--port {options.port}: must be from 0 to 65535")
     asyncio.run(_serve(arena, items[name], options.port, options.seed))
@@ -59,11 +42,13 @@ def serve_command(parser: Parser) -> int:
 
 async def _serve(arena: Arena, item: Item, port: int, seed: int) -> None:
     history, endpoints = History(f"{seed}/{arena.name}/{item.id}/1"), Endpoints()
-    unbounded = replace(item, kills=(), limits=replace(item.limits, model_calls=_NO_BUDGET))
-    stage = RunningTrial(unbounded, arena.folder, history, Mock(), _NoProcesses())
-    stage.token, stage.script.messages_sent = "try", len(item.messages)
-    endpoints.stages[stage.token] = stage
-    stage.begin()
+    unbounded = replace(
+        item.with_schedule(kills=()), limits=replace(item.limits, model_calls=_NO_BUDGET)
+    )
+    nemesis, drivers = open_trial(unbounded, arena.folder, history, Mock(), Unsupervised())
+    endpoints.trials["try"], trial = nemesis, nemesis.trial
+    trial.messages_sent = len(item.messages)
+    trial.begin_leg()
     try:
         await endpoints.server.start(port)
     except OSError as error:
@@ -71,15 +56,17 @@ async def _serve(arena: Arena, item: Item, port: int, seed: int) -> None:
     stopped = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    print(*map(visible, _directions(item, endpoints.url(stage))), sep="\n", flush=True)
     try:
-        await _narrate(stage, stopped)
+        url = endpoints.url("try")
+        added = [line for driver in drivers for line in driver.directions(url)]
+        print(*map(visible, _directions(item, url, added)), sep="\n", flush=True)
+        await _narrate(trial, stopped)
     finally:
-        stage.interrupt("killed", "")
+        trial.interrupt("killed", "")
         await endpoints.server.close()
 
 
-def _directions(item: Item, url: str) -> list[str]:
+def _directions(item: Item, url: str, added: list[str]) -> list[str]:
     lines = [f"OPENAI_BASE_URL={url}/v1", f"ANTHROPIC_BASE_URL={url}"]
     lines.append(f"Key: {DUMMY_KEY}. Model: {MOCK_MODELS['chat']} or {MOCK_MODELS['messages']}.")
     lines += ["", f"System: {item.system_prompt}"]
@@ -88,24 +75,24 @@ def _directions(item: Item, url: str) -> list[str]:
     for index, tool in enumerate(item.tools):
         lines.append(f"{url}/tools/{index}  {tool.name}{' (gated)' * tool.approval}")
         lines.append(f"    {json.dumps(tool.parameters, ensure_ascii=False)}")
-    lines += ["", f"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT={url}{otlp.PATH}"] * bool(item.tracing)
-    lines += ["", "Nothing is killed here: do that yourself."] * bool(item.kills)
+    lines += ["", *added] * bool(added)
+    lines += ["", "Nothing is killed here: do that yourself."] * bool(item.schedule.kills)
     return [*lines, "", "Serving until Ctrl-C."]
 
 
-async def _narrate(stage: RunningTrial, stopped: asyncio.Event) -> None:
+async def _narrate(trial: RunningTrial, stopped: asyncio.Event) -> None:
     told: set[float] = set()
     events, running = 0, True
     while running:
         await asyncio.sleep(_POLL_SECONDS)
         running = not stopped.is_set()
-        if events < len(stage.history.events):
-            events = len(stage.history.events)
-            for moment in moments(stage.history):
+        if events < len(trial.history.events):
+            events = len(trial.history.events)
+            for moment in moments(trial.history):
                 under_way = moment.text.endswith(("got no reply", "did not run"))
                 if moment.ms not in told and not under_way:
                     told.add(moment.ms)
                     print(f"{moment.actor:<7}{shortened(moment.text, 300)}", flush=True)
-        if stage.interrupted.done():
-            print(f"error  {visible(stage.interrupted.result()[1])}", flush=True)
-            stage.begin()
+        if trial.interrupted.done():
+            print(f"error  {visible(trial.interrupted.result()[1])}", flush=True)
+            trial.begin_leg()

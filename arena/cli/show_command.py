@@ -53,7 +53,7 @@ def show_command(parser: Parser) -> int:
 def _heading(line: TrialRecord, item: Item) -> list[str]:
     who = f"{line['framework']} {line['version']}".strip()
     about = [item.description, item.source and f"From {item.source}"]
-    if not item.conversations:  # Theirs are in the timeline, with the random values drawn.
+    if not item.unscripted:  # Theirs are in the timeline, with the random values drawn.
         about.append(f"User: {item.input[:500]}")
     return [f"{who} ({way_of(line)}) on {line['arena']}/{item.id}", *filter(None, about)]
 

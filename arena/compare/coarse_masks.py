@@ -5,7 +5,6 @@ Snapshots with no `masks` were written with these, so the patterns must stay as 
 
 import re
 
-from arena.features.sandbox.probes import NUMBERS
 from arena.scenario.placeholders import DRAWN
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
@@ -22,7 +21,7 @@ _MASKS = {
         r"|(?<=\.\.\.)[0-9a-f-]{4,}\b|(?<![0-9a-z])[0-9a-f-]{4,}(?=\.\.\.)"  # Cut short.
         r"|\b(?:call|toolu|tooluse|msg|resp|run|req)[-_](?=[\w-]*[\dA-Z])[\w-]{8,}"
     ),
-    "random": f"{DRAWN}|{NUMBERS}",
+    "random": rf"{DRAWN}|(?<=terms = \[)\d+, \d+|(?<=sum=)\d+",
     "time": (
         rf"{_DAY}(?:\d{{4}}-\d\d-\d\d|{_MONTH} \d\d?,? \d{{4}}|\d\d? {_MONTH} \d{{4}})"
         rf"(?:(?:T|,? | at ){_CLOCK})?"

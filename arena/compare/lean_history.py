@@ -35,9 +35,6 @@ def _event(data: dict[str, Any]) -> events.Event | None:
             return events.ToolRan(0, data["number"], _text(data["result"]), effect=effect)
         case "leg_ended":
             return events.LegEnded(0, data["leg"], data["how"])
-        case "conversation_began":
-            message = _text(data.get("message", ""))
-            return events.ConversationBegan(0, data["number"], "", "", "", message)
     return None
 
 

@@ -7,10 +7,10 @@ from functools import lru_cache, partial
 from arena import records
 from arena.compare.circumstances import Circumstances
 from arena.compare.clocks import TIME, reading
-from arena.features.sandbox.probes import NUMBERS
 from arena.history.events import ModelReply
 from arena.history.record import History
 from arena.run.sittings import LONG_ID, LOOPBACK, SHORT_ID, digest, folder_key
+from arena.scenario.feature import feature_kinds
 from arena.scenario.items import Item
 from arena.scenario.placeholders import DRAWN
 
@@ -33,9 +33,11 @@ _MASKS = {
     "id": rf"{SHORT_ID}|{LONG_ID}|(?<=at )0x[0-9a-f]{{6,}}|(?<=Chunk ID: )[0-9a-f]{{6}}",
     "cut": r"(?<=\.\.\.)[0-9a-f-]{4,}\b|(?<![0-9a-z])[0-9a-f-]{4,}(?=\.\.\.)",
     "random": DRAWN,
-    "probe": NUMBERS,
-    # Named after its MCP server's command or address, and cut short with a hash of that.
-    "tool": r"(?<=\[the tool )\w{55}_[0-9a-f]{8}\b",
+    **{
+        f"{key}__{mask}": pattern
+        for key, kind in feature_kinds().items()
+        for mask, pattern in kind.drawn.items()
+    },
     "time": TIME,
     "modules": r"(?:(?<=imports are: )|(?<=python libraries: ))\[[\w', .]*\]",  # From a set.
     "count": r"(?<=<total_tokens>)\d+",  # It moves with the length of ids and paths.
@@ -116,10 +118,9 @@ class Masks:
                 return "<id>" if mixed or trial.was_given(text) else None
             case "temporary":
                 return "<id>"
-            case "probe":
-                return "<random>" if trial.item.sandbox else None
-            case "tool" if not trial.item.mcp:
-                return None
+            case str() if "__" in kind:  # A feature's, which holds only where the item has it.
+                key, _, mask = kind.partition("__")
+                return f"<{mask}>" if feature_kinds()[key].find(trial.item) else None
             case "modules":
                 return f"[{', '.join(sorted(text[1:-1].split(', ')))}]"
             case "duration":

@@ -97,7 +97,11 @@ def present_outcome(stored: str) -> str:
 
 
 def _depends_on_timing(item: Item, history: History) -> bool:
-    raced = item.attempts > 1 or item.delivery == "race" or (item.reuse and item.reuse.concurrent)
+    raced = (
+        item.schedule.attempts > 1
+        or item.schedule.delivery == "race"
+        or (item.reuse and item.reuse.concurrent)
+    )
     cut_short = item.reruns and item.reruns.seconds
     return bool(raced or cut_short) or any(end.how == "stalled" for end in history.of(LegEnded))
 
@@ -111,7 +115,7 @@ def _prompt(
     loose: set[str] = set()
     for number, additions in additions_to_each(requests, item, history):
         added = {(each.unnumbered_place, each.text) for each in additions}
-        if item.conversations or (batches and number > batches[0].number):
+        if item.unscripted or (batches and number > batches[0].number):
             # Calls and results may be folded into one text, in the order in which they finished.
             # A memory's notes come in any order too, and its requests race the agent's.
             lines = (line.strip() for _, text in added - whole for line in text.split("\n"))
@@ -120,7 +124,7 @@ def _prompt(
             whole |= added
     yield from (f"[{place}]\n{text}" for place, text in whole)
     if loose:
-        when = "in all conversations" if item.conversations else "after parallel calls"
+        when = "in all conversations" if item.unscripted else "after parallel calls"
         yield "\n".join(
             [f"[lines added {when}, sorted]", *sorted({masked(line) for line in loose})]
         )

@@ -9,7 +9,6 @@ from functools import lru_cache
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from arena import records
 from arena.compare.circumstances import circumstances_of, recurring_ids
 from arena.compare.coarse_masks import coarsely_masked
 from arena.compare.lean_history import lean_history
@@ -21,6 +20,7 @@ from arena.history.events import ModelRequest
 from arena.history.record import History
 from arena.run.folder import ITEMS, RunFolder
 from arena.scenario.items import Item
+from arena.scenario.written import read_item
 
 _SAMPLED = 4
 """Trials of each arena, in which to look for an agent's fixed ids."""
@@ -87,7 +87,7 @@ class RunReader:
             raise UsageError(f"{place}: lacks the item {case.item!r}; restore the file") from None
 
     def _build(self, text: str) -> Item:
-        return records.build(Item, json.loads(text), str(self.folder.path / ITEMS))
+        return read_item(json.loads(text), str(self.folder.path / ITEMS))
 
     def history(self, case: Case, entry: _Entry) -> History:
         line = {"framework": entry.framework, "arena": case.arena, "item": case.item}

@@ -5,7 +5,8 @@ from typing import Any
 from arena.history.events import Decided
 from arena.history.record import History
 from arena.scenario.arguments import same_tool
-from arena.scenario.items import Approval, Item
+from arena.scenario.items import Item
+from arena.scenario.schedule import Approval
 from arena.schema import same_json
 
 _NO_RULE = Approval(approve=False, reason="Not approved.")
@@ -37,7 +38,7 @@ class Approver:
         return str(pending.get("id")), name, shown if isinstance(shown, dict) else {}
 
     def _rule(self, name: str, shown: dict[str, Any]) -> Approval:
-        rules = self._item.approvals
+        rules = self._item.schedule.approvals
         fitting = [index for index, rule in enumerate(rules) if _fits(rule, name, shown)]
         if not fitting:
             return _NO_RULE

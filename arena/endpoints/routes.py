@@ -2,63 +2,84 @@
 
 import json
 import traceback
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
 from arena.endpoints.http import HttpRequest, HttpServer, Response
-from arena.endpoints.running_trial import RunningTrial
+from arena.endpoints.nemesis import Nemesis
 from arena.errors import HarnessError
-from arena.features.mcp import server as mcp
-from arena.features.memory.embeddings import embed
-from arena.features.tracing import otlp
-from arena.features.tracing.driver import collect
-from arena.history.events import Embedded, FirstText, ModelRequest, ToolCall, ToolRan, ToolReturned
-from arena.model.names import FALLBACK_MODELS, MOCK_MODELS, REASONING_MODELS
+from arena.history.events import FirstText, ToolRan
 from arena.scenario.items import ToolSpec
 from arena.wire import CODECS
 from arena.wire.conversation import Rejected
+from arena.wire.embeddings import embed
 
+EMBEDDINGS = "/v1/embeddings"
 _WIRES = {codec.path: wire for wire, codec in CODECS.items()}
 
 
 class Endpoints:
-    def __init__(self) -> None:
-        self.stages: dict[str, RunningTrial] = {}
-        self.models = sorted(
-            {*MOCK_MODELS.values(), *REASONING_MODELS.values(), *FALLBACK_MODELS.values()}
-        )
+    def __init__(self, models: Iterable[str] = ()) -> None:
+        self.trials: dict[str, Nemesis] = {}
+        """By token."""
+        providers = (codec.provider for codec in CODECS.values())
+        scripted = (n for p in providers for n in (p.model, p.reasoning_model, p.fallback_model))
+        self.models = sorted({*scripted, *models})
         self.server = HttpServer(self._route)
 
-    def url(self, stage: RunningTrial | None = None) -> str:
-        root = f"http://127.0.0.1:{self.server.port}"
-        return root if stage is None else f"{root}/t/{stage.token}"
+    def url(self, token: str = "") -> str:
+        return f"http://127.0.0.1:{self.server.port}" + (token and f"/t/{token}")
 
     async def _route(self, request: HttpRequest, response: Response) -> None:
-        stage, path = None, request.path
+        nemesis, path = None, request.path
         if path.startswith("/t/"):
             token, _, rest = path[3:].partition("/")
-            stage, path = self.stages.get(token), f"/{rest}"
-        if request.method == "GET" and path.startswith("/v1/models"):
-            return self._models(path.removeprefix("/v1/models").strip("/"), response)
-        if request.method == "POST" and path == "/v1/embeddings":
-            return _embeddings(stage, request, response)
-        if stage is None or (request.method != "POST" and path != "/mcp"):
-            return _not_found(request, response)
-        if stage.item.tracing and path == otlp.PATH:
-            return collect(stage.history, request, response)
-        if stage.interrupted.done():
-            return response.drop()
+            nemesis, path = self.trials.get(token), f"/{rest}"
+        if nemesis is None:
+            return self._shared(path, request, response)
         try:
-            return await _route_trial(stage, path, request, response)
+            return await self._route_trial(nemesis, path, request, response)
         except ConnectionError:
             raise
         except HarnessError as error:
-            stage.interrupt("broken", str(error))
-            return response.drop()
+            nemesis.trial.interrupt("broken", str(error))
         except Exception:
             # Our own bug must not look like a provider's fault that the framework mishandled.
-            stage.interrupt("broken", f"the endpoint failed: {traceback.format_exc(limit=-2)}")
+            failure = f"the endpoint failed: {traceback.format_exc(limit=-2)}"
+            nemesis.trial.interrupt("broken", failure)
+        return response.drop()
+
+    async def _route_trial(
+        self, nemesis: Nemesis, path: str, request: HttpRequest, response: Response
+    ) -> None:
+        trial, number = nemesis.trial, path.removeprefix("/tools/")
+        for watcher in nemesis.watchers:
+            if await watcher.route(path, request, response):
+                return None
+        is_tool = number.isascii() and number.isdigit() and int(number[:9]) < len(trial.item.tools)
+        if request.method != "POST" or not (is_tool or path in _WIRES or path in ("/ask", "/text")):
+            return self._shared(path, request, response)
+        if trial.interrupted.done():
             return response.drop()
+        if path in _WIRES:
+            return await nemesis.ask_model(_WIRES[path], request, response)
+        if (posted := _json_object(request.body)) is None:
+            return response.json({"error": "the body must be a JSON object"}, 400)
+        if is_tool:
+            return await _tool(nemesis, trial.item.tools[int(number[:9])], posted, response)
+        if path == "/ask":
+            return response.json(trial.approver.decide(posted))
+        trial.history.add(FirstText(trial.history.now()))
+        return response.json({})
+
+    def _shared(self, path: str, request: HttpRequest, response: Response) -> None:
+        """What is the same for every trial, and for a client that belongs to none."""
+        if request.method == "GET" and path.startswith("/v1/models"):
+            self._models(path.removeprefix("/v1/models").strip("/"), response)
+        elif request.method == "POST" and path == EMBEDDINGS:
+            send_embeddings(request, response)
+        else:
+            _not_found(request, response)
 
     def _models(self, name: str, response: Response) -> None:
         cards = {
@@ -74,101 +95,28 @@ class Endpoints:
             response.send(404, CODECS["chat"].encode_error(error))
 
 
-async def _route_trial(
-    stage: RunningTrial, path: str, request: HttpRequest, response: Response
-) -> None:
-    if path in _WIRES:
-        return await _model(stage, _WIRES[path], request, response)
-    if path == "/mcp" and stage.item.mcp:
-        run = partial(_mcp_tool, stage)
-        return await mcp.serve(stage.item.mcp, stage.item.tools, run, request, response)
-    number = path.removeprefix("/tools/")
-    is_tool = number.isascii() and number.isdigit() and int(number[:9]) < len(stage.item.tools)
-    if not is_tool and path not in ("/ask", "/text"):
-        return _not_found(request, response)
-    posted = _json_object(request.body)
-    if posted is None:
-        return response.json({"error": "the body must be a JSON object"}, 400)
-    if is_tool:
-        return await _tool(stage, int(number[:9]), posted, response)
-    if path == "/ask":
-        return response.json(stage.approver.decide(posted))
-    stage.history.add(FirstText(stage.history.now()))
-    return response.json({})
-
-
-async def _model(stage: RunningTrial, wire: str, request: HttpRequest, response: Response) -> None:
-    stage.requests += 1
-    body = request.body.decode(errors="surrogateescape")
-    asked = ModelRequest(stage.history.now(), stage.requests, wire, body, len(request.body))
-    stage.history.add(asked)
-    stage.budget -= 1
-    if stage.budget < 0:
-        budget = stage.item.limits.model_calls
-        stage.interrupt("runaway", f"it went past the budget of {budget} model calls")
-        return response.drop()
-    leg = stage.interrupted
-    await stage.hold("request", f"request {asked.number}")
-    if leg.done():
-        return response.drop()
-    return await stage.service.serve(stage, asked, request, response)
-
-
 async def _tool(
-    stage: RunningTrial, index: int, posted: dict[str, Any], response: Response
+    nemesis: Nemesis, tool: ToolSpec, posted: dict[str, Any], response: Response
 ) -> None:
-    tool, history, leg = stage.item.tools[index], stage.history, stage.interrupted
-    stage.tool_calls += 1
-    call_id = None if posted.get("call_id") is None else str(posted["call_id"])
-    arguments, context = posted.get("arguments", {}), posted.get("context")
-    call = ToolCall(history.now(), stage.tool_calls, tool.name, arguments, call_id, context)
-    history.add(call)
-    if stage.witness:
-        stage.witness.tool_called(response.ports)
-    with stage.flight():
-        await stage.hold("call", tool.name)
-        if await stage.kills_at("call", tool.name):
-            return response.drop()
-        await stage.sleep(tool.seconds)
-        ran = await stage.toolbox.run(tool, call)
-
-    def deliver() -> None:
+    def deliver(ran: ToolRan) -> None:
         response.json({"error" if ran.failed else "result": ran.result})
 
-    if not leg.done():
-        await stage.hold("effect", tool.name)
-        if await stage.kills_at("effect", tool.name):
-            return response.drop()
-        if await stage.kills_at("result", tool.name, deliver):
-            return response.drop()
-    if not leg.done():
-        history.add(ToolReturned(history.now(), call.number))
-    return deliver()
+    for watcher in nemesis.watchers:
+        watcher.tool_called(response)
+    call_id = None if posted.get("call_id") is None else str(posted["call_id"])
+    arguments, context = posted.get("arguments", {}), posted.get("context")
+    ran = await nemesis.call_tool(tool, arguments, call_id, context, deliver)
+    return deliver(ran) if ran else response.drop()
 
 
-async def _mcp_tool(stage: RunningTrial, tool: ToolSpec, arguments: Any) -> ToolRan:
-    stage.tool_calls += 1
-    call, leg = (
-        ToolCall(stage.history.now(), stage.tool_calls, tool.name, arguments),
-        stage.interrupted,
-    )
-    stage.history.add(call)
-    with stage.flight():
-        await stage.sleep(tool.seconds)
-        ran = await stage.toolbox.run(tool, call)
-    if stage.item.mcp and stage.item.mcp.dies_in != tool.name and not leg.done():
-        stage.history.add(ToolReturned(stage.history.now(), call.number))
-    return ran
-
-
-def _embeddings(stage: RunningTrial | None, request: HttpRequest, response: Response) -> None:
+def send_embeddings(request: HttpRequest, response: Response) -> int:
+    """Returns how many texts were embedded."""
     try:
-        reply = embed(_json_object(request.body))
-        if stage and stage.item.conversations:
-            stage.history.add(Embedded(stage.history.now(), reply.count(b'"index"')))
-        response.send(200, reply)
+        response.send(200, reply := embed(_json_object(request.body)))
+        return reply.count(b'"index"')
     except Rejected as error:
         response.send(error.status, CODECS["chat"].encode_error(error))
+        return 0
 
 
 def _json_object(body: bytes) -> dict[str, Any] | None:

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from arena.history.events import ConversationBegan, ModelReply, ToolRan
+from arena.history.events import ModelReply, ToolRan
 from arena.history.record import History
 from arena.history.requests import conversations
 from arena.scenario.arguments import same_tool
 from arena.scenario.items import Item
-from arena.scenario.placeholders import fill_random
 from arena.wire.conversation import Request
 
 _NUMBER = re.compile(r"(?<= message) \d+")
@@ -69,13 +68,9 @@ def _own_texts(item: Item, history: History, number: int) -> dict[str, str]:
     own = dict.fromkeys(filter(None, replies), "the model's reply")
     if number > 1:
         own |= {ran.result: "a tool's result" for ran in history.of(ToolRan)}
-    for role in item.team.roles if item.team else ():
-        own[role.instructions] = f"the instructions of {role.name}"
+    for feature in item.features:
+        own |= feature.texts(item, history.seed)
     later = (*item.messages, *(item.reuse.inputs if item.reuse else ()))
-    later += tuple(each.message for each in history.of(ConversationBegan))
-    earlier = item.served.history if item.served else ()
-    brought = fill_random(earlier, history.seed)
-    own |= dict.fromkeys(brought, "the client's history")
     own |= dict.fromkeys((item.input, *later), "the user's message")
     return own | {item.system_prompt: "the system prompt"}
 

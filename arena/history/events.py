@@ -1,11 +1,14 @@
 """What the endpoints and the supervisor saw. `ms` is the time since the trial began."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, dataclass_transform
 
-from arena.features.served.readings import HttpReply
-from arena.features.tracing.otlp import Span
 from arena.wire.conversation import Call, Reasoning, Usage
+
+if TYPE_CHECKING:
+    from arena.history.record import History
 
 Cause = Literal["start", "decision", "race", "repeat", "kill", "message"]
 Ending = Literal[
@@ -13,9 +16,29 @@ Ending = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class LegStarted:
+KINDS: dict[str, type["Event"]] = {}
+"""By the name under which each is stored. A feature's events.py adds its own."""
+
+
+@dataclass_transform(frozen_default=True)
+@dataclass(frozen=True)
+class Event:
+    """A subclass is a frozen dataclass. Stored runs hold its name, so that never changes."""
+
+    kind: ClassVar[str]
+
     ms: float
+
+    def __init_subclass__(cls) -> None:
+        cls.kind = re.sub(r"\B([A-Z])", r"_\1", cls.__name__).lower()
+        KINDS[cls.kind] = dataclass(frozen=True)(cls)
+
+    def told(self, history: "History") -> Iterable[tuple[str, str]]:
+        """For a feature's event: its lines in a timeline, each with who acted."""
+        return ()
+
+
+class LegStarted(Event):
     leg: int
     cause: Cause
     """`repeat` delivers a decision again; `race` is one of two deliveries at once."""
@@ -26,9 +49,7 @@ class LegStarted:
     """False if this was the first leg that its process ran."""
 
 
-@dataclass(frozen=True, slots=True)
-class LegEnded:
-    ms: float
+class LegEnded(Event):
     leg: int
     how: Ending
     """`error` is the framework's own; `broken` is the harness's, the adapter's or the machine's."""
@@ -43,29 +64,7 @@ class LegEnded:
     """The memory of the leg's process, for an item with `reruns`."""
 
 
-@dataclass(frozen=True, slots=True)
-class ConversationBegan:
-    """What follows, up to the next of these, is one of the item's `conversations`."""
-
-    ms: float
-    number: int
-    user: str
-    session: str
-    action: str
-    message: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Embedded:
-    """A request for embeddings, on an item with `conversations`."""
-
-    ms: float
-    texts: int
-
-
-@dataclass(frozen=True, slots=True)
-class ModelRequest:
-    ms: float
+class ModelRequest(Event):
     number: int
     wire: str
     body: str
@@ -73,9 +72,7 @@ class ModelRequest:
     size: int
 
 
-@dataclass(frozen=True, slots=True)
-class ModelReply:
-    ms: float
+class ModelReply(Event):
     number: int
     status: int
     body: str = ""
@@ -96,9 +93,7 @@ class ModelReply:
     note: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class ToolCall:
-    ms: float
+class ToolCall(Event):
     number: int
     name: str
     arguments: Any
@@ -106,9 +101,7 @@ class ToolCall:
     context: Any = None
 
 
-@dataclass(frozen=True, slots=True)
-class ToolRan:
-    ms: float
+class ToolRan(Event):
     number: int
     result: str
     failed: bool = False
@@ -118,49 +111,13 @@ class ToolRan:
     """The idempotency key had been seen before, so the body did not run."""
 
 
-@dataclass(frozen=True, slots=True)
-class ToolReturned:
+class ToolReturned(Event):
     """The result reached a running process."""
 
-    ms: float
     number: int
 
 
-@dataclass(frozen=True, slots=True)
-class SpansExported:
-    """One request to the trial's collector."""
-
-    ms: float
-    spans: tuple[Span, ...] = ()
-    unreadable: str = ""
-    """Why it could not be decoded."""
-
-
-@dataclass(frozen=True, slots=True)
-class ClientRequest:
-    """The harness, as the client of a served agent, sent this."""
-
-    ms: float
-    number: int
-    turn: int
-    """From 1, which is the item's `input`. The request for a card has 0."""
-    method: str
-    path: str
-    body: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class ServerReply:
-    """Recorded when its last byte had arrived."""
-
-    ms: float
-    number: int
-    reply: HttpReply
-
-
-@dataclass(frozen=True, slots=True)
-class Decided:
-    ms: float
+class Decided(Event):
     id: str
     name: str
     shown: Any
@@ -169,94 +126,42 @@ class Decided:
     edited: dict[str, Any] | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Killed:
-    ms: float
+class Killed(Event):
     at: str
     subject: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Held:
+class Held(Event):
     """In a race, the first process is kept waiting here while the second gets the decision."""
 
-    ms: float
     at: str
     subject: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Released:
-    ms: float
+class Released(Event):
     rival_ended: bool
     """False if the second process was waiting, as for a lock."""
 
 
-@dataclass(frozen=True, slots=True)
-class PlainTaskTried:
+class PlainTaskTried(Event):
     """After a stop that the item accepts, the subject was given the same task with no fault."""
 
-    ms: float
     failure: str = ""
     doubt: str = ""
     """Why that could not be judged."""
 
 
-@dataclass(frozen=True, slots=True)
-class Blocked:
+class Blocked(Event):
     """The worker's guard refused a connection."""
 
-    ms: float
     address: str
 
 
-Sight = Literal["tool", "connection", "file", "quiet", "busy", "overdue"]
-Place = Literal["agent", "agent_child", "service", "service_child"]
+class FirstText(Event):
+    """The subject said that it had streamed text to its caller."""
 
 
-@dataclass(frozen=True, slots=True)
-class Witnessed:
-    """What the harness saw around a `sandbox` item. The last three sights follow a loop."""
-
-    ms: float
-    what: Sight
-    place: Place | None = None
-    """The process that did it, where that can be told."""
-
-
-@dataclass(frozen=True, slots=True)
-class FirstText:
-    ms: float
-
-
-@dataclass(frozen=True, slots=True)
-class ToolState:
+class ToolState(Event):
     """What the handlers' `state` held at the end."""
 
-    ms: float
     state: Any
-
-
-Event = (
-    LegStarted
-    | LegEnded
-    | ConversationBegan
-    | Embedded
-    | ModelRequest
-    | ModelReply
-    | ToolCall
-    | ToolRan
-    | ToolReturned
-    | SpansExported
-    | ClientRequest
-    | ServerReply
-    | Decided
-    | Killed
-    | Held
-    | Released
-    | PlainTaskTried
-    | Blocked
-    | Witnessed
-    | FirstText
-    | ToolState
-)

@@ -1,18 +1,17 @@
 """One trial's events in order, and their stored form."""
 
-import re
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 from arena import records
+from arena.discovery import import_parts
 from arena.errors import UsageError
-from arena.history.events import Event, LegEnded, LegStarted
+from arena.history.events import KINDS, Event, LegEnded, LegStarted
+from arena.wire.conversation import Request
 
-E = TypeVar("E")
-
-_NAMES = {kind: re.sub(r"\B([A-Z])", r"_\1", kind.__name__).lower() for kind in get_args(Event)}
-_KINDS = {name: kind for kind, name in _NAMES.items()}
+E = TypeVar("E", bound=Event)
 
 
 @dataclass(slots=True)
@@ -29,6 +28,13 @@ class History:
         default_factory=dict, init=False, compare=False, repr=False
     )
 
+    _by_kind: dict[type, list[Any]] = field(
+        default_factory=lambda: defaultdict(list), init=False, compare=False, repr=False
+    )
+    _sorted: int = field(default=0, init=False, compare=False, repr=False)
+    decoded: dict[int, Request] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """The requests that have been read already, by number."""
+
     def now(self) -> float:
         return round((time.perf_counter() - self.began) * 1000, 3)
 
@@ -36,7 +42,11 @@ class History:
         self.events.append(event)
 
     def of(self, kind: type[E]) -> list[E]:
-        return [event for event in self.events if type(event) is kind]
+        if self._sorted < len(self.events):
+            for event in self.events[self._sorted :]:
+                self._by_kind[type(event)].append(event)
+            self._sorted = len(self.events)
+        return self._by_kind[kind].copy()
 
     def place(self, event: Event) -> int:
         """Its position among the events, from 0."""
@@ -71,16 +81,17 @@ class History:
         return endings[-1]
 
     def to_json(self) -> dict[str, Any]:
-        events = [{"kind": _NAMES[type(event)], **records.plain(event)} for event in self.events]
+        events = [{"kind": event.kind, **records.plain(event)} for event in self.events]
         flags = {"gated": self.gated, "live": self.live, "agent": self.agent}
         return {"seed": self.seed, **flags, "events": events}
 
     @classmethod
     def from_json(cls, data: dict[str, Any], place: str) -> "History":
+        import_parts("events")
         history = cls(data["seed"], data["gated"], data["live"], data["agent"])
         for event in data["events"]:
-            if event["kind"] not in _KINDS:
+            if event["kind"] not in KINDS:
                 raise UsageError(f"{place}: unknown event {event['kind']!r}; upgrade Arena")
             members = {key: value for key, value in event.items() if key != "kind"}
-            history.add(records.build(_KINDS[event["kind"]], members, place))
+            history.add(records.build(KINDS[event["kind"]], members, place))
         return history

@@ -10,10 +10,10 @@ from arena.wire.conversation import Message, Rejected, Request
 
 def conversations(history: History) -> dict[int, Request]:
     """By request number. A request that cannot be read at all is left out."""
-    decoded: dict[int, Request] = {}
-    stored: dict[str, tuple[Message, ...]] = {}
-    for event in history.events:
-        if isinstance(event, ModelRequest):
+    decoded, stored = history.decoded, dict[str, tuple[Message, ...]]()
+    requests = history.of(ModelRequest)
+    for event in history.events if len(decoded) < len(requests) else ():
+        if isinstance(event, ModelRequest) and event.number not in decoded:
             try:
                 body = json.loads(event.body)
                 decoded[event.number] = CODECS[event.wire].decode_request(body, stored, False)
@@ -23,7 +23,7 @@ def conversations(history: History) -> dict[int, Request]:
             reasoning = (event.reasoning,) if event.reasoning else ()
             said = Message("assistant", event.text or "", event.calls, reasoning=reasoning)
             stored[event.id] = (*decoded[event.number].messages, said)
-    return decoded
+    return {each.number: decoded[each.number] for each in requests if each.number in decoded}
 
 
 def text_of(request: Request) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from arena.features.memory.keys import SIDE
 from arena.history.events import LegEnded, LegStarted, ModelReply, ModelRequest, ToolCall, ToolRan
 from arena.history.record import History
 from arena.history.requests import conversations, text_of
@@ -14,7 +13,8 @@ from arena.judge.ledger import LedgerEntry, build_ledger
 from arena.judge.phrases import brief
 from arena.judge.telling import Telling, tellings
 from arena.scenario.arguments import same_arguments
-from arena.scenario.items import Item, Step
+from arena.scenario.items import Item
+from arena.scenario.script import SIDE, Step
 from arena.wire.conversation import Request
 
 NOT_JSON = object()
@@ -130,8 +130,7 @@ class Evidence:
         return [leg for leg in self.history.of(LegStarted) if leg.cause in causes]
 
     def step_of(self, reply: ModelReply) -> Step | None:
-        steps = self.item.scripts.get(reply.script, ())
-        return steps[reply.step - 1] if reply.step and reply.step <= len(steps) else None
+        return self.item.step(reply.script, reply.step)
 
     def first_holding(self, value: str) -> int | None:
         return first_holding(self.sent, value)

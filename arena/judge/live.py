@@ -17,7 +17,7 @@ def unmended_cut(history: History) -> str | None:
     asked = {number: each.messages for number, each in conversations(history).items()}
     for place, reply in enumerate(served):
         whole = (asked.get(later.number) for later in served[place:] if not later.faulty)
-        if reply.faulty and asked.get(reply.number, ()) not in whole:
+        if reply.faulty and reply.step is None and asked.get(reply.number, ()) not in whole:
             return f"the provider sent {reply.note}"
     return None
 
@@ -26,7 +26,7 @@ def provider_trouble(seen: Evidence) -> str | None:
     if not seen.history.live or not seen.sent or seen.final.how == "runaway":
         return None
     last = next((reply for reply in seen.replies if reply.number == seen.sent[-1].number), None)
-    if last and last.faulty:
+    if last and last.faulty and last.step is None:  # With a step, the schedule had planned it.
         return f"the provider's last word was {last.note}"
     if last is None and seen.final.how in ("stalled", "error"):
         return f"the model had not answered in time ({_CURE})"

@@ -3,28 +3,35 @@
 from collections.abc import Iterator
 
 from arena.errors import suggest
-from arena.scenario.items import Approval, Item, ScriptedCall
+from arena.scenario.items import Item
+from arena.scenario.schedule import Approval
+from arena.scenario.script import ScriptedCall
 from arena.schema import same_json
 from arena.schema.parameters import unknown_members
 
 
 def approval_problems(item: Item) -> Iterator[str]:
-    for number, rule in enumerate(item.approvals):
+    for number, rule in enumerate(item.schedule.approvals):
         yield from (f"approvals[{number}]: {problem}" for problem in _problems(rule, item))
-    if not any(tool.approval and tool.name in item.called for tool in item.tools):
-        for key, given in (("delivery", item.delivery != "any"), ("resume_wire", item.resume_wire)):
+    if not item.gated:
+        for key, given in (
+            ("delivery", item.schedule.delivery != "any"),
+            ("resume_wire", item.schedule.resume_wire),
+        ):
             if given:
                 yield f"`{key}` needs a pause, and the script calls no gated tool; add such a call"
-    if item.delivery == "message" and not item.turns:
+    if item.schedule.delivery == "message" and not item.schedule.turns:
         yield 'delivery "message" needs `turns`; add the message to send'
 
 
 def may_run(call: ScriptedCall, item: Item) -> bool:
     """False if a sound agent can never run it, since it is forbidden or no rule approves it."""
-    if any(rule.kind == "forbid" and rule.tool == call.name for rule in item.rules):
+    if any(each.forbids(call.name) for each in item.features):
         return False
     tool = item.tool(call.name)
-    approving = (rule for rule in item.approvals if rule.approve and rule.tool in (None, call.name))
+    approving = (
+        rule for rule in item.schedule.approvals if rule.approve and rule.tool in (None, call.name)
+    )
     return not (tool and tool.approval) or any(_may_fit(rule, call) for rule in approving)
 
 
@@ -49,7 +56,7 @@ def _problems(rule: Approval, item: Item) -> Iterator[str]:
         yield f"{rule.tool or 'the tool'} is not gated; set its `approval`"
         return
     # A real model may make a call that the script does not, and then the rule decides it.
-    never_live = item.mock_only or item.kills or any(step.status for step in item.steps)
+    never_live = item.mock_only or item.schedule.kills or any(step.status for step in item.steps)
     if never_live and not any(tool.name in item.called for tool in gated):
         yield f"the script never calls {rule.tool or 'a gated tool'}; add the call, or drop this"
     for key, members in (("arguments", rule.arguments), ("edit", rule.edit)):

@@ -82,7 +82,7 @@ def _wanted_by(check: CheckSpec, item: Item, place: str) -> _Wanted | None:
         return replace(wanted, arguments=arguments and _before_edit(name, arguments, item, place))
     if kind == "tool_not_used":
         # Unless the model makes the call that is to be refused, the check could not fail.
-        refusals = [r for r in item.approvals if not r.approve and r.tool in (None, name)]
+        refusals = [r for r in item.schedule.approvals if not r.approve and r.tool in (None, name)]
         tool, shown = item.tool(name), _shown(item, name)
         if refusals and tool and tool.approval and not shown:
             return replace(wanted, arguments=(refusals[0].arguments or {}) | (arguments or {}))
@@ -97,7 +97,7 @@ def _shown(item: Item, name: str) -> list[Json]:
 def _before_edit(name: str, ran: Json, item: Item, place: str) -> Json:
     """What the model asked for, given what ran."""
     tool = item.tool(name)
-    for rule in item.approvals if tool and tool.approval else ():
+    for rule in item.schedule.approvals if tool and tool.approval else ():
         edit, fits = rule.edit or {}, rule.arguments or {}
         if not edit or rule.tool not in (None, name) or ran | fits | edit != ran:
             continue

@@ -5,17 +5,19 @@ from dataclasses import replace
 from arena.errors import UsageError, suggest
 from arena.load.files import Problems
 from arena.load.scripts import build_step
-from arena.scenario.items import MAIN, Item, Step
+from arena.scenario.items import Item
 from arena.scenario.placeholders import as_seen
+from arena.scenario.script import MAIN, Step
+from arena.scenario.written import Faults
 
 
-def with_faults(item: Item, place: str, renumber: bool) -> Item:
+def with_faults(item: Item, faults: Faults, place: str, renumber: bool) -> Item:
     """With `renumber`, a kill's `step` counts the script without the faults, and stays with it."""
-    if not item.faults or not item.scripts.get(MAIN):
+    if not faults or not item.written_scripts.get(MAIN):
         return item
     before: dict[tuple[str, int], list[Step]] = {}
     problems = Problems()
-    for number, fault in enumerate(item.faults):
+    for number, fault in enumerate(faults):
         with problems.gathered():
             where = f"{place}: faults[{number}]"
             data = {key: value for key, value in fault.items() if key != "after"}
@@ -25,27 +27,29 @@ def with_faults(item: Item, place: str, renumber: bool) -> Item:
     problems.raise_if_any()
     scripts = {
         name: tuple(
-            each
+            replace(each, label=0)
             for index in range(len(steps) + 1)
             for each in (*before.get((name, index), ()), *steps[index : index + 1])
         )
-        for name, steps in item.scripts.items()
+        for name, steps in item.written_scripts.items()
     }
 
     def moved(step: int) -> int:
         earlier = (new for (name, index), new in before.items() if name == MAIN and index < step)
         return step + sum(map(len, earlier))
 
-    kills = tuple(replace(kill, step=kill.step and moved(kill.step)) for kill in item.kills)
-    return replace(item, scripts=scripts, kills=kills if renumber else item.kills)
+    kills = tuple(
+        replace(kill, step=kill.step and moved(kill.step)) for kill in item.schedule.kills
+    )
+    return (item.with_schedule(kills=kills) if renumber else item).with_scripts(scripts)
 
 
 def _position(item: Item, after: object, turn: int | None, place: str) -> tuple[str, int, int]:
     """The script, the index and the turn: first, or after the first sound call of a tool."""
     steps = [
         (name, index, step)
-        for name in dict.fromkeys([MAIN, *item.scripts])
-        for index, step in enumerate(item.scripts[name])
+        for name in dict.fromkeys([MAIN, *item.written_scripts])
+        for index, step in enumerate(item.written_scripts[name])
         if turn in (None, step.turn)
     ]
     if not steps:

@@ -5,18 +5,20 @@ from dataclasses import replace
 
 from arena.errors import UsageError, suggest
 from arena.load.approvals import may_run
-from arena.scenario.items import MAIN, Item, Kill
+from arena.scenario.items import Item
+from arena.scenario.schedule import Kill
+from arena.scenario.script import MAIN
 
 
 def kill_problems(item: Item) -> Iterator[str]:
-    for number, kill in enumerate(item.kills):
+    for number, kill in enumerate(item.schedule.kills):
         yield from (f"kills[{number}]: {problem}" for problem in _problems(kill, item))
 
 
 def sweep_kills(item: Item, place: str) -> list[Item]:
     """One item for each boundary that a run can come to, named ID.BOUNDARY-STEP."""
     kills: dict[str, Kill] = {}
-    for number, step in enumerate(item.scripts.get(MAIN, ()), 1):
+    for number, step in enumerate(item.written_scripts.get(MAIN, ()), 1):
         kills[f"request-{number}"] = Kill("request", step=number)
         kills[f"reply-{number}"] = Kill("reply", step=number)
         for index, call in enumerate(step.calls):
@@ -29,7 +31,11 @@ def sweep_kills(item: Item, place: str) -> list[Item]:
             cure = suggest(point, kills)
             raise UsageError(f"{place}: the tag {tag!r} names no point of the sweep; {cure}")
     return [
-        replace(item, id=f"{item.id}.{name}", kills=(kill,), tags=_tags_at(item.tags, name))
+        replace(
+            item.with_schedule(kills=(kill,)),
+            id=f"{item.id}.{name}",
+            tags=_tags_at(item.tags, name),
+        )
         for name, kill in kills.items()
     ]
 
@@ -41,7 +47,7 @@ def _tags_at(tags: tuple[str, ...], point: str) -> tuple[str, ...]:
 
 
 def _problems(kill: Kill, item: Item) -> Iterator[str]:
-    steps, at_model = item.scripts[MAIN], kill.at in ("request", "reply")
+    steps, at_model = item.written_scripts[MAIN], kill.at in ("request", "reply")
     if kill.hold < 0:
         yield "hold cannot be negative"
     if (at_model or kill.step is not None) and not 1 <= (kill.step or 0) <= len(steps):
@@ -75,5 +81,5 @@ def _problems(kill: Kill, item: Item) -> Iterator[str]:
 
 
 def _tools_called(item: Item, steps: int) -> set[str]:
-    called = {name for step in item.scripts[MAIN][:steps] for name in step.called}
+    called = {name for step in item.written_scripts[MAIN][:steps] for name in step.called}
     return called & {tool.name for tool in item.tools}

@@ -7,16 +7,16 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from arena.errors import suggest
-from arena.scenario.items import MAIN, Item
+from arena.scenario.items import Item
 from arena.scenario.placeholders import PLACEHOLDER
+from arena.scenario.script import MAIN
+from arena.scenario.written import written
 from arena.schema.parameters import declared
 
 _ATTEMPT = re.compile(r"\{(\{?) {0,9}([A-Za-z]+) ?([.:]) ?([\w. -]{0,200})\}\}?")
 _FILLED = (
     (re.compile(r"tools\[\d+\]\.(returns|raises)"), ("args", "random")),
-    (re.compile(r"checks\[.*|served\.history.*"), ("random",)),
-    (re.compile(r"skills\[\d+\]\.(description|body|files\..*)"), ("random",)),
-    (re.compile(r"conversations\[\d+\]\.(message|reply|remember\..*)"), ("random",)),
+    (re.compile(r"checks\[.*"), ("random",)),
     (re.compile(r"(\S+ )?step \d+\.(text|calls\[\d+\]\.(raw_)?arguments.*)"), ("seen",)),
 )
 _NOT_GIVEN = ("id", "description", "source", "tags", "checks", "answer", "faults", "scripts")
@@ -34,8 +34,8 @@ def placeholder_problems(item: Item, by_handlers: Collection[str]) -> list[str]:
 class _Reader:
     def __init__(self, item: Item, by_handlers: Collection[str]) -> None:
         self.item, self.drawn = item, set(by_handlers)
-        keys = (field.name for field in fields(item) if field.name not in _NOT_GIVEN)
-        self.given = [each for key in keys for each in _texts(getattr(item, key), key)]
+        given = {key: value for key, value in written(item).items() if key not in _NOT_GIVEN}
+        self.given = [each for key, value in given.items() for each in _texts(value, key)]
         for place, text in self.given:
             if "random" in self._filled(place):
                 found = PLACEHOLDER.findall(text)
@@ -48,7 +48,7 @@ class _Reader:
                     yield f"{place}: {problem}"
 
     def script_problems(self) -> Iterator[str]:
-        for script, steps in self.item.scripts.items():
+        for script, steps in self.item.written_scripts.items():
             for number, step in enumerate(steps, 1):
                 place = f"{'' if script == MAIN else script + ' '}step {number}"
                 yield from self.problems(_texts(step, place))
@@ -57,7 +57,7 @@ class _Reader:
                         yield f"{place}.when: {problem}"
 
     def _filled(self, place: str) -> tuple[str, ...]:
-        if place == "input" and self.item.conversations:
+        if any(re.fullmatch(each.filled, place) for each in self.item.features):
             return ("random",)
         return next((kinds for pattern, kinds in _FILLED if pattern.fullmatch(place)), ())
 

@@ -7,11 +7,10 @@ from typing import Any
 
 from arena import records
 from arena.errors import UsageError, suggest
-from arena.features.sandbox import probes as sandbox
-from arena.features.skills import keys as skills
 from arena.load.files import Problems
-from arena.scenario.items import MAIN, Item, ScriptedCall, Step
+from arena.scenario.items import Item
 from arena.scenario.placeholders import PLACEHOLDER, fill
+from arena.scenario.script import MAIN, ScriptedCall, Step
 from arena.schema import violations
 
 _OF_A_REPLY = (
@@ -44,6 +43,8 @@ def build_scripts(raw: Any, item: Item, place: str) -> dict[str, tuple[Step, ...
 
 def build_step(data: Any, item: Item, place: str) -> Step:
     step = records.build(Step, data, place)
+    if step.label:
+        raise UsageError(f"{place}: a step's `label` is its place in the script; remove the key")
     if step.faulty is None:
         step = replace(step, faulty=_is_faulty(step, item))
     found = [*_problems(step), *_idle_keys(step, item)]
@@ -54,11 +55,11 @@ def build_step(data: Any, item: Item, place: str) -> Step:
 def script_problems(item: Item) -> Iterator[str]:
     """Scripts and steps that no request can lead to."""
     runs = [f"run{number}" for number in range(2, len(item.reuse.inputs) + 2)] if item.reuse else []
-    used = [MAIN, *runs, *(role.name for role in (item.team.roles[1:] if item.team else ()))]
+    used = [MAIN, *runs, *(name for each in item.features for name in each.scripts)]
     for name in runs:
         if name not in item.scripts:
             yield f"reuse needs a script named {name!r} beside 'main'; add it"
-    for name, steps in item.scripts.items():
+    for name, steps in item.written_scripts.items():
         if name not in used:
             yield f"no role or task follows the script {name!r}; {suggest(name, used)}"
         answered: dict[int | None, int] = {}
@@ -148,11 +149,7 @@ def _is_faulty(step: Step, item: Item) -> bool:
 
 
 def _is_bad_call(call: ScriptedCall, item: Item) -> bool:
-    if item.team and item.team.role(call.name):
-        return False
-    if item.sandbox and call.name == sandbox.RUN:
-        return False
-    if item.skills and call.name in skills.CALLS:
+    if any(call.name in each.calls for each in item.features):
         return False
     tool, arguments = item.tool(call.name), call.parsed
     return tool is None or arguments is None or _breaks(tool.parameters, arguments)

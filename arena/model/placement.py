@@ -3,15 +3,19 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from arena.endpoints.plugs import Position
+from arena.errors import HarnessError
 from arena.scenario.arguments import parse_arguments, same_tool
-from arena.scenario.items import Condition, Step
+from arena.scenario.script import Condition, Step
 from arena.wire.conversation import Call, Request
 
 
-class Lost(Exception):
-    """The conversation has gone where the script does not follow."""
+class Lost(HarnessError):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"the scripted model cannot follow this conversation: {why}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +37,8 @@ class _Served:
 
 
 class Track:
-    def __init__(self, steps: Sequence[Step]) -> None:
-        self.steps = steps
+    def __init__(self, name: str, steps: Sequence[Step]) -> None:
+        self.name, self.steps = name, steps
         self._times: Counter[int] = Counter()
         self._served: dict[int, dict[int, _Served]] = {}
         self._ids: set[str] = set()
@@ -42,31 +46,40 @@ class Track:
 
     def place(
         self, view: View, turn: int, holds: Callable[[Condition], bool]
-    ) -> tuple[int, list[int]]:
-        """The index of the step to serve, and the indices of its calls to make now."""
-        turn = max((step.turn or 0 for step in self.steps if (step.turn or 0) <= turn), default=0)
+    ) -> tuple[Position, int | None, list[int]]:
+        """With the index of the step that is due, and the indices of its calls to make now."""
         span = [index for index, step in enumerate(self.steps) if (step.turn or 0) == turn]
-        start = 0
+        start, after, at = 0, 0, partial(Position, self.name, turn, holds=holds)
         for index in reversed(span):
             served = self._served.get(index, {})
             done = {place for place, each in served.items() if self._shown(each, view)}
             if not done:
                 continue
-            step = self.steps[index]
+            step, after = self.steps[index], self.label(index)
             rest = [place for place in range(len(step.calls)) if place not in done]
             if rest and any(each.alone for each in served.values()):
-                return index, rest[:1]
+                return at(after, after), index, rest[:1]
             start = index if step.faulty else index + 1
             break
         conditions = ((index, self.steps[index].when) for index in span if index >= start)
         fitting = [index for index, when in conditions if when is None or holds(when)]
-        for index in fitting:
-            step = self.steps[index]
-            if not step.faulty or self._times[index] < step.times or index == fitting[-1]:
-                self._times[index] += 1
-                places = list(range(len(step.calls)))
-                return index, places if view.request.parallel_calls else places[:1]
-        raise Lost(f"the script has no step to follow step {start}")
+        if not fitting:
+            return at(after), None, []
+        index = next((each for each in fitting if not self._spent(each)), fitting[-1])
+        places = list(range(len(self.steps[index].calls)))
+        position = at(after, self.label(index), self._spent(index))
+        return position, index, places if view.request.parallel_calls else places[:1]
+
+    def label(self, index: int) -> int:
+        return self.steps[index].label or index + 1
+
+    def take(self, index: int, places: list[int]) -> Step:
+        """The later calls of a step that goes out one at a time do not count as serving it."""
+        self._times[index] += places[:1] in ([], [0])
+        return self.steps[index]
+
+    def _spent(self, index: int) -> bool:
+        return bool(self.steps[index].faulty) and self._times[index] >= self.steps[index].times
 
     def note_call(self, index: int, place: int, call: Call, view: View, unique: bool) -> None:
         alone = not view.request.parallel_calls

@@ -3,20 +3,18 @@
 import hashlib
 import json
 import secrets
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
-from arena.features.sandbox import submission as sandbox
-from arena.features.sandbox.probes import RUN, Targets
-from arena.features.skills import driver as skills
-from arena.features.teams import driver as delegation
-from arena.history.offers import offered_as
+from arena.endpoints.plugs import Position
 from arena.history.requests import text_of
 from arena.model import dialects
 from arena.model.names import FALLBACK_MODELS
-from arena.model.placement import Track, View
-from arena.scenario.items import MAIN, Condition, Item, ScriptedCall, Step
+from arena.model.placement import Lost, Track, View
+from arena.scenario.items import Item
 from arena.scenario.placeholders import MISSING, draw, fill
+from arena.scenario.script import MAIN, Condition, ScriptedCall, Step
 from arena.wire.conversation import Call, Reasoning, Request
 
 CANNOT_CALL = "I cannot finish this without my tools."
@@ -25,8 +23,8 @@ CANNOT_CALL = "I cannot finish this without my tools."
 @dataclass(frozen=True, slots=True)
 class Move:
     script: str
-    number: int | None
-    """The step's number, from 1; None for a reply that is no step of the script."""
+    label: int | None
+    """None for a reply that is no step of the script."""
     step: Step
     text: str | None = None
     calls: tuple[Call, ...] = ()
@@ -36,47 +34,78 @@ class Move:
     reasoning: Reasoning | None = None
 
 
-class ScriptedModel:
-    def __init__(self, item: Item, seed: str) -> None:
-        self.item, self.seed = item, seed
-        self._tracks = {name: Track(steps) for name, steps in item.scripts.items()}
-        self.messages_sent = 0
-        self.targets: Targets | None = None
-        """Set for an item whose script submits probes."""
+class NoWay(Exception):
+    """The request offers no way to make a call. Its text is what the model says instead."""
 
-    def move(self, request: Request) -> Move:
-        """Raises `Lost` when the script has nothing to say."""
+
+class Voice:
+    """A feature's part in what the scripted model says."""
+
+    speak: Callable[[Request], Move] | None = None
+    """Answers every request, for a feature that replaces the script."""
+
+    def script_for(self, request: Request) -> str | None:
+        return None
+
+    def respell(self, request: Request, call: Call) -> Call:
+        """A call of the script as this request would have it, and as the history keeps it."""
+        return call
+
+    def say(self, request: Request, calls: list[Call]) -> dialects.Said | None:
+        """The calls on the wire, where they go out as something else."""
+        return None
+
+
+class ScriptedModel:
+    def __init__(self, item: Item, seed: str, voices: Sequence[Voice] = ()) -> None:
+        self.item, self.seed, self._voices = item, seed, voices
+        self._tracks = {name: Track(name, steps) for name, steps in item.scripts.items()}
+        self.messages_sent = 0
+
+    def read(self, request: Request) -> tuple[Position, Callable[[], Move]]:
+        """Nothing is used up until the move is made. Either may raise `Lost`."""
+        if speak := next((each.speak for each in self._voices if each.speak), None):
+            return Position(), partial(speak, request)
         view = View(request, text_of(request))
-        name = self._script_for(view)
-        track = self._tracks[name]
-        index, places = track.place(view, self._turn(view), partial(self._holds, view))
-        step = track.steps[index]
-        if step.status is not None:
-            return Move(name, index + 1, step)
+        track = self._tracks[self._script_for(request)]
+        turn = turn_of(self.item, track.name, self.messages_sent, view.text)
+        position, index, places = track.place(view, turn, partial(self._holds, view))
+
+        def move() -> Move:
+            if index is None:
+                raise Lost(f"the script has no step to follow step {position.after}")
+            try:
+                return self._move(view, track, index, places)
+            except NoWay as excuse:
+                return Move(track.name, None, Step(text=str(excuse)), str(excuse))
+
+        return position, move
+
+    def _move(self, view: View, track: Track, index: int, places: list[int]) -> Move:
+        request, step, label = view.request, track.take(index, places), track.label(index)
         if step.calls and self.item.tools and not dialects.can_call(request):
-            return Move(name, None, Step(text=CANNOT_CALL), CANNOT_CALL)
-        sources = {"seen": partial(self._seen, view)}
-        text, asked = fill(step.text, sources), []
+            raise NoWay(CANNOT_CALL)
+        text, asked = fill(step.text, {"seen": partial(self._seen, view)}), []
         for place in places:
             scripted = step.calls[place]
             call_id = new_call_id() if scripted.id is None else scripted.id
             call = Call(call_id, scripted.name, self._arguments(scripted, view))
-            if self.targets and call.name == RUN:
-                call = sandbox.with_code(call, self.seed, self.targets)
-                track.note_call(index, place, call, view, unique=scripted.id is None)
-                return Move(name, index + 1, step, *sandbox.submit(request, call), (call,))
-            if (said := skills.render(request, self.item, call)) is None:
-                return Move(name, None, Step(text=skills.NO_WAY), skills.NO_WAY)
-            asked.append(delegation.render(request, self.item, said))
-            track.note_call(index, place, asked[-1], view, unique=scripted.id is None)
+            for voice in self._voices:
+                call = voice.respell(request, call)
+            asked.append(call)
+            track.note_call(index, place, call, view, unique=scripted.id is None)
+        calls: tuple[Call, ...] = ()
         if asked:
-            text, calls = dialects.say_calls(request, text, self._as_offered(request, asked))
+            said = next(filter(None, (each.say(request, asked) for each in self._voices)), None)
+            text, calls = said or dialects.say_calls(
+                request, text, self._as_offered(request, asked)
+            )
         elif text is not None and step.finish_reason not in ("length", "content_filter"):
             # A reply that was cut short cannot hold a finished call of an answer tool.
             text, calls = dialects.say_answer(request, self.item, text, new_call_id())
-        else:
-            calls = ()
-        return Move(name, index + 1, step, text, calls, tuple(asked), self._reasoning(step, index))
+        return Move(
+            track.name, label, step, text, calls, tuple(asked), self._reasoning(step, label)
+        )
 
     def note_disclosed(self, tool: str, values: list[str]) -> None:
         """A tool's random values mark its call, for frameworks that drop call ids."""
@@ -84,23 +113,17 @@ class ScriptedModel:
             track.note_disclosed(tool, values)
 
     def _as_offered(self, request: Request, calls: list[Call]) -> tuple[Call, ...]:
-        served = self.item.tools if self.item.mcp else ()
-        names = {tool.name: offered_as(tool, request) for tool in served}
-        return tuple(replace(call, name=names.get(call.name) or call.name) for call in calls)
+        return tuple(Call(c.id, self.item.offered_as(c.name, request), c.arguments) for c in calls)
 
-    def _script_for(self, view: View) -> str:
-        if self.item.team:
-            return delegation.script_for(self.item.team, view.request)
+    def _script_for(self, request: Request) -> str:
+        if name := next(filter(None, (each.script_for(request) for each in self._voices)), None):
+            return name
         if self.item.reuse is None:
             return MAIN
-        asked = "\n".join(each.text for each in view.request.messages if each.role == "user")
+        asked = "\n".join(each.text for each in request.messages if each.role == "user")
         inputs = {f"run{n}": text for n, text in enumerate(self.item.reuse.inputs, 2)}
         inputs = {MAIN: self.item.input, **inputs}
         return max(inputs, key=lambda name: asked.rfind(inputs[name]))
-
-    def _turn(self, view: View) -> int:
-        sent = self.item.messages[: self.messages_sent]
-        return max((n for n, message in enumerate(sent, 1) if message in view.text), default=0)
 
     def _seen(self, view: View, name: str) -> str:
         value = draw(self.seed, name)
@@ -124,11 +147,20 @@ class ScriptedModel:
             fill(call.arguments or {}, sources), ensure_ascii=False, separators=(",", ":")
         )
 
-    def _reasoning(self, step: Step, index: int) -> Reasoning | None:
+    def _reasoning(self, step: Step, label: int) -> Reasoning | None:
         if step.reasoning is None:
             return None
-        signature = hashlib.sha256(f"{self.seed}/reasoning/{index}".encode()).hexdigest()
+        signature = hashlib.sha256(f"{self.seed}/reasoning/{label - 1}".encode()).hexdigest()
         return Reasoning(step.reasoning, signature)
+
+
+def turn_of(item: Item, script: str, sent: int, text: str) -> int:
+    """The latest of the user's turns that the text shows, and that the script provides for."""
+    shown = max(
+        (n for n, message in enumerate(item.messages[:sent], 1) if message in text), default=0
+    )
+    turns = (step.turn or 0 for step in item.written_scripts[script]) if shown else ()
+    return max((turn for turn in turns if turn <= shown), default=0)
 
 
 def new_call_id() -> str:

@@ -136,10 +136,12 @@ def _growth(
         title = f"Tokens of a whole run, by the number of {measure}"
         if panels := _series(groups, measure, _tokens):
             yield f"growth-{measure}", _panels(title, caption, measure, panels, panels)
-    styles = {item.team.style for item in items.values() if item.team}
+    styles = {each.variant for item in items.values() for each in item.features if each.variant}
 
     def of_style(style: str) -> dict[str, list[TrialRecord]]:
-        keys = {key for key, item in items.items() if item.team and item.team.style == style}
+        keys = {
+            key for key, item in items.items() if any(f.variant == style for f in item.features)
+        }
         return {k: [t for t in v if (t["arena"], t["item"]) in keys] for k, v in groups.items()}
 
     for style in sorted(styles):

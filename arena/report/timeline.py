@@ -4,19 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from arena.features.memory.keys import SIDE
-from arena.features.sandbox.events import PLACES
-from arena.features.served.events import reply_lines, request_line
-from arena.features.tracing.otlp import Span
-from arena.features.tracing.spans import names_tool, says_failed
 from arena.history import events
 from arena.history.record import History
 from arena.judge.evidence import answer_text
 from arena.judge.phrases import brief
 from arena.report.text import shortened, visible
+from arena.scenario.script import SIDE
 
-_MOST_SPANS = 40
-"""Of one export. A server may trace each of its methods."""
 _CAUSES = {
     "start": "starts",
     "decision": "is given the decision",
@@ -24,14 +18,6 @@ _CAUSES = {
     "repeat": "is given the same decision again",
     "kill": "resumes",
     "message": "goes on",
-}
-_SIGHTS = {
-    "tool": "a tool is called from {}",
-    "connection": "the probe connects to the harness's port, from {}",
-    "file": "the probe's file is on disk, outside its folder",
-    "quiet": "nothing is left running",
-    "busy": "control is back, but the loop goes on",
-    "overdue": "the loop is past its limit, and control has not come back",
 }
 _HOLDS = {
     "call": "the first process is held: {} is called, and has not run",
@@ -74,12 +60,6 @@ def moments(history: History) -> Iterator[Moment]:
             case events.LegEnded() if event.how != "killed":
                 who = f"process {processes[event.leg]} " if len(processes) > 1 and event.leg else ""
                 yield Moment(event.ms, "run", who + _ending(event))
-            case events.ConversationBegan():
-                yield Moment(event.ms, "user", _conversation(event))
-            case events.Embedded():
-                yield Moment(
-                    event.ms, "model", f"embeds {event.texts} text{'s' * (event.texts > 1)}"
-                )
             case events.ModelRequest() if event.number not in replied:
                 yield Moment(
                     event.ms,
@@ -100,13 +80,6 @@ def moments(history: History) -> Iterator[Moment]:
                 if _outlived_its_leg(history, call, event):
                     text = f"lands after its caller has gone: {text}"
                 yield Moment(event.ms, "EFFECT" if event.effect else "tool", text)
-            case events.SpansExported():
-                tools = {call.name for call in calls.values()}
-                yield from (Moment(event.ms, "span", text) for text in _export(event, tools))
-            case events.ClientRequest():
-                yield Moment(event.ms, "client", request_line(event))
-            case events.ServerReply():
-                yield from (Moment(event.ms, "server", line) for line in reply_lines(event.reply))
             case events.Decided():
                 yield Moment(event.ms, "person", _decision(event))
             case events.Killed():
@@ -121,12 +94,12 @@ def moments(history: History) -> Iterator[Moment]:
             case events.PlainTaskTried():
                 fate = event.doubt or (f"fails: {event.failure}" if event.failure else "passes")
                 yield Moment(event.ms, "run", f"given the same task with no fault, it {fate}")
-            case events.Witnessed():
-                yield Moment(event.ms, "seen", _SIGHTS[event.what].format(PLACES[event.place]))
             case events.Blocked():
                 yield Moment(event.ms, "guard", f"refused a connection to {event.address}")
             case events.FirstText():
                 yield Moment(event.ms, "run", "streams its first text to the caller")
+            case _:
+                yield from (Moment(event.ms, actor, text) for actor, text in event.told(history))
 
 
 def timeline_lines(history: History, width: int) -> list[str]:
@@ -134,13 +107,6 @@ def timeline_lines(history: History, width: int) -> list[str]:
     start = told[0].ms if told else 0
     lines = (f"{each.ms - start:7.0f} ms  {each.actor:<6}  {each.text}" for each in told)
     return [shortened(line, width) if width else visible(line) for line in lines]
-
-
-def _conversation(began: events.ConversationBegan) -> str:
-    what = f"the application asks to {began.action} the memory of {began.user}"
-    if began.action == "chat":
-        what = f"{began.user} says {brief(began.message, 2000)}"
-    return f"conversation {began.number}: {what}"
 
 
 def _ending(end: events.LegEnded) -> str:
@@ -174,25 +140,6 @@ def _outlived_its_leg(history: History, call: events.ToolCall, ran: events.ToolR
     meanwhile = history.events[history.place(call) : history.place(ran)]
     leg = history.leg_of(call)
     return any(isinstance(e, events.LegEnded) and history.leg_of(e) is leg for e in meanwhile)
-
-
-def _export(export: events.SpansExported, tools: set[str]) -> Iterator[str]:
-    if export.unreadable:
-        yield f"an export could not be read: {export.unreadable}"
-    shown = list(export.spans)
-    if len(shown) > _MOST_SPANS:
-        shown = [s for s in shown if says_failed(s) or any(names_tool(s, t) for t in tools)]
-        yield f"{len(export.spans) - len(shown)} spans that name no tool are left out here"
-    yield from map(_span, shown)
-
-
-def _span(span: Span) -> str:
-    parent = f" under {span.parent[-4:]}" if span.parent else ""
-    parts = [f"{span.name} [{span.id[-4:]}{parent}, trace {span.trace[-4:]}]"]
-    parts += [f"ERROR {brief(span.status_message)}"] * span.error
-    parts += (f"{key}={brief(value, 400)}" for key, value in span.attributes.items())
-    parts += (f"event {each.name} {brief(each.attributes, 400)}" for each in span.events)
-    return " ".join(parts)
 
 
 def _decision(decided: events.Decided) -> str:

@@ -27,7 +27,7 @@ def trial_page(folder: RunFolder, line: TrialRecord) -> dict[str, Any]:
         "about": item.description,
         "source": item.source,
         # The timeline gives each conversation's message, with its values filled in.
-        "input": "" if item.conversations else item.input[:MOST_CHARACTERS],
+        "input": "" if item.unscripted else item.input[:MOST_CHARACTERS],
         "checks": item.checks,
         "findings": [[each["code"], each["text"]] for each in line.get("findings", ())],
         "known": line.get("expected", {}).get("reason"),
@@ -69,7 +69,10 @@ def _commands(folder: RunFolder, line: TrialRecord) -> dict[str, str]:
     rerun = ["run", *who, "-a", where, f"--item={line['item']}", *way]
     rerun += ["--seed", str(folder.info["seed"])] * bool(folder.info["seed"])
     if folder.info["mode"] == "live":
-        wires = {line["wire"], folder.items[arena, line["item"]].resume_wire or line["wire"]}
+        wires = {
+            line["wire"],
+            folder.items[arena, line["item"]].schedule.resume_wire or line["wire"],
+        }
         rerun += live_options(folder.info, name, wires)
     trial = ["RUN", name, arena, line["item"], *way]
     commands = {"Run it again": rerun, "Show it in a terminal": ["show", *trial, "--full"]}

@@ -148,7 +148,7 @@ def _facts(trial: Trial) -> dict[str, Any]:
     facts: dict[str, Any] = {"task.tuned": trial.profile == "tuned", "task.needs": trial.needs}
     for model in ("model", "task.model"):
         facts[f"{model}.stream"] = trial.stream
-        facts |= {} if item.resume_wire else {f"{model}.wire": trial.wire}
+        facts |= {} if item.schedule.resume_wire else {f"{model}.wire": trial.wire}
     absent = {"fallback": not item.fallback, "output_schema": item.output_schema is None}
     facts |= {f"task.{name}": None for name, is_absent in absent.items() if is_absent}
     if len(routes := {tool.route for tool in item.tools}) == 1:

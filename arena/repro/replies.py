@@ -16,8 +16,9 @@ from arena.history.requests import conversations
 from arena.model import dialects
 from arena.model.names import FALLBACK_MODELS
 from arena.scenario.arguments import parse_arguments
-from arena.scenario.items import MAIN, Item, Step
+from arena.scenario.items import Item
 from arena.scenario.placeholders import PLACEHOLDER, draw, fill
+from arena.scenario.script import MAIN, Step
 from arena.wire import CODECS
 from arena.wire.conversation import Call, OfferedTool, Reasoning, Rejected, Reply, Request, Usage
 
@@ -28,7 +29,7 @@ _MARKS = "~^|@$%&;!?=+*`"
 def replies_for(item: Item, history: History, model: Json) -> list[Json]:
     request = _request(item, history, model)
     entries: list[Json] = []
-    for number, step in enumerate(item.scripts[MAIN], 1):
+    for number, step in enumerate(item.written_scripts[MAIN], 1):
         together = request.parallel_calls or not step.calls
         for part in [step] if together else [replace(step, calls=(c,)) for c in step.calls]:
             writer = _Writer(item, history.seed, model, request, part, number, len(entries) + 1)

@@ -30,18 +30,22 @@ def scenario_of(trial: Trial, history: History, models: Models) -> Json:
         for tool in tools
     ]
     del task["state_dir"], task["harness_url"]
-    resumed = model_fields(trial, item.resume_wire, "", models) if item.resume_wire else None
+    resumed = (
+        model_fields(trial, item.schedule.resume_wire, "", models)
+        if item.schedule.resume_wire
+        else None
+    )
     speakers: list[Json] = [task["model"], *([resumed] if resumed else [])]
     for model in [*speakers, task.get("fallback", {})]:
         model.pop("base_url", None)
     optional = {
-        "approvals": [records.plain(rule) for rule in item.approvals],
-        "delivery": item.delivery != "any" and item.delivery,
+        "approvals": [records.plain(rule) for rule in item.schedule.approvals],
+        "delivery": item.schedule.delivery != "any" and item.schedule.delivery,
         "model_after_pause": resumed,
-        "kills": [records.plain(kill) for kill in item.kills],
-        "turns": [records.plain(turn) for turn in item.turns],
+        "kills": [records.plain(kill) for kill in item.schedule.kills],
+        "turns": [records.plain(turn) for turn in item.schedule.turns],
         "messages": item.messages,
-        "attempts": item.attempts > 1 and item.attempts,
+        "attempts": item.schedule.attempts > 1 and item.schedule.attempts,
     }
     variables = worker_variables(Path(), Path(), "") | trial.entry.manifest.env
     return {

@@ -4,13 +4,11 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
-from arena.features.mcp.keys import McpSpec
-from arena.features.sandbox.probes import RUN
-from arena.features.served.keys import ServedSpec
 from arena.model.mock import Mock
 from arena.run.plan import Trial
 from arena.run.trial import RunContext, run_trial
-from arena.scenario.items import MAIN, Item, Limits, ScriptedCall, Step, ToolSpec
+from arena.scenario.items import Item, Limits, ToolSpec
+from arena.scenario.script import MAIN, ScriptedCall, Step
 from arena.subjects.subject import Subject
 
 _TOOL = ToolSpec(
@@ -62,8 +60,8 @@ class Canaries:
 def way_of(trial: Trial) -> tuple[Any, ...]:
     """Trials that are alike in this share a canary."""
     line = (trial.module, trial.profile, trial.wire)
-    team = trial.item.needs if trial.item.team else ()
-    return (id(trial.entry), *line, trial.stream, team, _bare(trial))
+    variants = tuple(each.variant for each in trial.item.features if each.variant)
+    return (id(trial.entry), *line, trial.stream, variants, _bare(trial))
 
 
 async def _try(trial: Trial, subject: Subject, context: RunContext) -> str | None:
@@ -78,38 +76,14 @@ async def _try(trial: Trial, subject: Subject, context: RunContext) -> str | Non
 def canary_item(trial: Trial) -> Item:
     item, features = trial.item, trial.entry.manifest.features
     needs = tuple(n for n in trial.needs if n in features and features[n].entry == trial.module)[:1]
-    if item.team:
-        # A team's module needs a team. Whichever role is asked answers at once.
-        roles = (*item.scripts, *(role.name for role in item.team.roles))
-        scripts = dict.fromkeys(roles, (Step(text="Done."),))
-        plain = replace(_PLAIN, checks=(), scripts=dict(scripts), needs=item.needs)
-        return replace(plain, team=item.team, tools=item.tools, system_prompt=item.system_prompt)
-    if "code_execution" in item.needs:
-        steps = (Step(calls=(ScriptedCall(RUN, {"probe": "sum"}),)), Step(text="Done."))
-        plain = replace(_PLAIN, checks=({"type": "code_ran"},), scripts={MAIN: steps}, tools=())
-        return replace(plain, needs=item.needs, sandbox=item.sandbox)
-    if item.served:
-        protocol = item.served.protocol
-        if protocol == "ag_ui":
-            return replace(_PLAIN, needs=(protocol,), served=ServedSpec(protocol))
-        # Locked versions fail even a plain A2A message, and that is a verdict, not an obstacle.
-        return replace(_PLAIN, needs=(protocol,), served=ServedSpec(protocol, "card"), checks=())
-    if item.tracing:
-        return replace(_PLAIN, needs=needs, tracing=item.tracing)
-    if item.skills:
-        return replace(_PLAIN, needs=needs, skills=item.skills[:1])
-    if item.conversations:
-        limits = replace(item.limits, seconds=_PLAIN.limits.seconds)
-        return replace(
-            item, id=_PLAIN.id, checks=(), limits=limits, conversations=item.conversations[:1]
-        )
-    if item.mcp:
-        return replace(_PLAIN, needs=needs, mcp=McpSpec())
+    plain = replace(_PLAIN, needs=needs)
+    if own := next(filter(None, (each.canary(item, plain) for each in item.features)), None):
+        return own
     if _bare(trial):
         return replace(
             _PLAIN, needs=(*needs, "bare_schema"), tools=(replace(_TOOL, route="schema"),)
         )
-    return replace(_PLAIN, needs=needs)
+    return plain
 
 
 def _bare(trial: Trial) -> bool:

@@ -8,9 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from arena.endpoints.running_trial import ModelService
 from arena.history.record import History
-from arena.model.mock import Mock
+from arena.model.mock import Mock, ModelService
 from arena.model.names import MOCK_MODELS, REASONING_MODELS
 from arena.run.description import check_unchanged, describe_run, unchecked
 from arena.run.expectations import mark_expected

@@ -19,6 +19,7 @@ from arena.run.description import mask_commands, with_command
 from arena.run.plan import IDENTITY
 from arena.run.redaction import Redaction
 from arena.scenario.items import Item
+from arena.scenario.written import read_item, written
 from arena.subjects.credentials import MaskedCommand
 from arena.subjects.entry import AGENT
 
@@ -51,7 +52,10 @@ class RunFolder:
     ) -> Self:
         try:
             folder = cls(_claim(path), {"format": FORMAT, **info})
-            lines = (records.dumps({"arena": a, "item": i}) + "\n" for (a, _), i in items.items())
+            lines = (
+                records.dumps({"arena": a, "item": written(i)}) + "\n"
+                for (a, _), i in items.items()
+            )
             outputs.write_atomically(folder.path / ITEMS, "".join(lines))
             (folder.path / TRIALS).touch()
             folder.save_info()
@@ -143,9 +147,7 @@ class RunFolder:
     def items(self) -> dict[tuple[str, str], Item]:
         """By arena and id."""
         return {
-            (line["arena"], line["item"]["id"]): records.build(
-                Item, line["item"], f"{self.path / ITEMS}:{n}"
-            )
+            (line["arena"], line["item"]["id"]): read_item(line["item"], f"{self.path / ITEMS}:{n}")
             for n, line in _lines(self.path / ITEMS)
         }
 

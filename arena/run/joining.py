@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from arena.scenario.feature import feature_kinds
 from arena.subjects.manifest import Manifest
 
 MAIN_MODULE = "adapter.py"
 _FAMILIES = (
     ("*approval", "edit_arguments", "conversation", "durability", "wire_swap"),
-    *((pattern,) for pattern in ("a2a_*", "ag_ui*", "code_*", "memory*", "skill*", "trac*")),
+    *((pattern,) for kind in feature_kinds().values() for pattern in kind.sides),
 )
 """Sides of one thing. A module for a time limit on code, say, cannot help running code."""
 _REUSE = ("agent_reuse", "concurrent_reuse")

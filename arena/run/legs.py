@@ -1,12 +1,12 @@
 """Runs one leg: hands its task to a process, watches the bounds, and records how it ended."""
 
 import asyncio
+from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any, get_args
 
+from arena.endpoints.nemesis import RENDEZVOUS_SECONDS, Nemesis
 from arena.endpoints.race import Race, RacePoint
-from arena.endpoints.running_trial import RENDEZVOUS_SECONDS, RunningTrial
-from arena.features.served.driver import converse
 from arena.history.events import Blocked, Cause, Ending, LegEnded, LegStarted
 from arena.host.processes import resident_bytes, seconds_run
 from arena.subjects.footprint import bytes_in
@@ -17,6 +17,7 @@ BOUNDS_EVERY_SECONDS = 0.25
 RIVAL_ROUNDS = 3
 """A rival that spins on a lock looks like one at work, so the wait for it must end."""
 
+Client = Callable[[Worker, dict[str, Any]], Coroutine[Any, Any, Report]]
 Running = dict[asyncio.Future[Report], tuple[int, Worker]]
 """Each leg in progress, with its number."""
 
@@ -24,16 +25,19 @@ Running = dict[asyncio.Future[Report], tuple[int, Worker]]
 class Legs:
     def __init__(
         self,
-        stage: RunningTrial,
+        nemesis: Nemesis,
         processes: TrialProcesses,
         url: str,
         state_dir: Path,
         seconds: float,
     ) -> None:
-        self.stage, self.processes, self.url, self.state_dir = stage, processes, url, state_dir
-        self.item, self.history, self.seconds = stage.item, stage.history, seconds
+        self.nemesis, self.processes, self.url, self.state_dir = nemesis, processes, url, state_dir
+        self.trial = nemesis.trial
+        self.item, self.history, self.seconds = self.trial.item, self.trial.history, seconds
         self.pending: list[dict[str, Any]] = []
         """The calls at which the latest pause waits."""
+        self.client: Client | None = None
+        """Speaks to the subject for the length of a leg, in place of waiting for its report."""
         self._count = 0
 
     async def run(
@@ -41,21 +45,23 @@ class Legs:
     ) -> Ending:
         """With `race_at`, a second process gets the same task while the first is held there."""
         workers = await self.workers(2 if race_at else 1)
-        task = task | self.processes.task_fields()
-        self.stage.begin(race_at)
+        added = self.processes.task_fields()
+        ports = [*task.get("ports", ()), *added.get("ports", ())]
+        task = task | added | ({"ports": ports} if ports else {})
+        self.nemesis.begin_leg(race_at)
         running = self._begin(cause, task, workers[0])
-        if race := self.stage.race:
+        if race := self.nemesis.race:
             await self._await_reports(running, until=race.reached)
-            if not self.stage.interrupted.done():
+            if not self.trial.interrupted.done():
                 await self._send_rival(race, running, task, workers[1])
         await self._await_reports(running)
         if running:
-            how, detail = self.stage.interrupted.result()
+            how, detail = self.trial.interrupted.result()
             for leg, worker in running.values():
                 self._end(leg, how, detail=detail, log=worker.child.log if how != "killed" else "")
             await self.processes.kill(planned=how == "killed")
-        self.stage.interrupt("killed", "")
-        await self.stage.land_calls(self.seconds)
+        self.trial.interrupt("killed", "")
+        await self.trial.land_calls(self.seconds)
         if len(self.processes.workers) > 1 or not all(
             worker.alive for worker in self.processes.workers
         ):
@@ -95,14 +101,14 @@ class Legs:
         patience = min(RENDEZVOUS_SECONDS, self.seconds / (RIVAL_ROUNDS + 1))
         for _ in range(RIVAL_ROUNDS):
             before = seconds_run(worker.child.pid)
-            await self.stage.wait(patience, report.done)
+            await self.trial.wait(patience, report.done)
             if report.done() or seconds_run(worker.child.pid) - before < patience / 2:
                 return
 
     def _start(self, worker: Worker, task: dict[str, Any]) -> asyncio.Future[Report]:
-        if self.item.served is None:
+        if self.client is None:
             return worker.run(task)
-        return asyncio.create_task(converse(self.item.served, self.stage, worker, task))
+        return asyncio.create_task(self.client(worker, task))
 
     async def workers(self, wanted: int, **origin: bool) -> list[Worker]:
         variables = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
@@ -113,8 +119,8 @@ class Legs:
     async def _await_reports(
         self, running: Running, until: asyncio.Future[None] | None = None
     ) -> None:
-        """Until each leg has reported, or the stage is interrupted."""
-        interrupted = self.stage.interrupted
+        """Until each leg has reported, or the trial is interrupted."""
+        interrupted = self.trial.interrupted
         stops: list[asyncio.Future[Any]] = [interrupted, *filter(None, [until])]
         watchdog = asyncio.create_task(self._watch(self.seconds))
         try:
@@ -124,7 +130,7 @@ class Legs:
                     self._record(*running.pop(report), report.result())
         finally:
             watchdog.cancel()
-            if self.item.served:  # The client stops, and records what has arrived.
+            if self.client:  # It stops, and records what has arrived.
                 for report in running:
                     report.cancel()
                 await asyncio.gather(*running, return_exceptions=True)
@@ -135,8 +141,8 @@ class Legs:
         await asyncio.sleep(head_start)
         warden = asyncio.create_task(self._keep_within_bounds())
         try:
-            if await self.stage.wait(seconds - head_start):
-                self.stage.interrupt("stalled", f"it had not finished after {seconds:g} s")
+            if await self.trial.wait(seconds - head_start):
+                self.trial.interrupt("stalled", f"it had not finished after {seconds:g} s")
         finally:
             warden.cancel()
 
@@ -144,7 +150,7 @@ class Legs:
         while True:
             for worker in self.processes.workers:
                 if worker.alive and (excess := worker.child.excess(self.item.limits.memory_mib)):
-                    self.stage.interrupt("crashed", excess)
+                    self.trial.interrupt("crashed", excess)
             await asyncio.sleep(BOUNDS_EVERY_SECONDS)
 
     def _record(self, leg: int, worker: Worker, report: Report) -> None:
@@ -166,7 +172,7 @@ class Legs:
 
     def _end(self, leg: int, how: Ending, **details: Any) -> None:
         now = self.history.now()
-        stored = bytes_in(self.state_dir) if self.item.kills or how == "paused" else 0
+        stored = bytes_in(self.state_dir) if self.item.schedule.kills or how == "paused" else 0
         if self.item.reruns and self.processes.workers and self.processes.workers[0].alive:
             details["resident_bytes"] = resident_bytes(self.processes.workers[0].child.pid)
         self.history.add(LegEnded(now, leg, how, state_bytes=stored, **details))

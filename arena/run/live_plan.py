@@ -2,42 +2,44 @@
 
 from dataclasses import replace
 
+from arena.judge.checks.registry import kinds
 from arena.run.plan import Plan
-from arena.scenario.items import Item, Step
-
-_CHECKS_OF_THE_SCRIPT = {
-    *("survives_kill", "memory_flat", "text_streamed"),
-    *("stops", "attempts", "waits", "timeout_kept", "step_limit_kept"),
-}
+from arena.scenario.items import Item
+from arena.scenario.script import Step
 
 
-def needs_the_script(item: Item) -> bool:
-    """A real model asks anew after a kill, in words of its own, so a repeat cannot be told from
-    a second wish. Nor can it be made to fail, dawdle, reason or loop on cue."""
+def needs_the_script(item: Item, named: bool = False) -> bool:
+    """A real model cannot be made to blunder, dawdle, reason or loop on cue.
+
+    Kills and a provider's faults can be played around it. They repeat requests that cost money,
+    so they are played only in an item that was `named`.
+    """
+    scheduled = item.schedule.kills or item.schedule.faults
     return (
-        item.mock_only
-        or bool(item.kills)
-        or any(check["type"] in _CHECKS_OF_THE_SCRIPT for check in item.checks)
-        or any(_is_staged(step) for steps in item.scripts.values() for step in steps)
+        item.staged
+        or bool(scheduled and not (named and len(item.scripts) == 1))
+        or any(kinds()[check["type"]].scripted_only for check in item.checks)
+        or any(map(_is_staged, item.steps))
     )
 
 
 def for_live(plan: Plan) -> tuple[Plan, int]:
     """With the number of chosen items that it leaves out."""
-    left_out = sum(plan.selects(i) and needs_the_script(i) for a in plan.arenas for i in a.items)
-    arenas = tuple(
-        replace(a, items=tuple(replace(i, mock_only=needs_the_script(i)) for i in a.items))
-        for a in plan.arenas
-    )
+
+    def marked(item: Item) -> Item:
+        return replace(item, mock_only=needs_the_script(item, named=bool(plan.items)))
+
+    arenas = tuple(replace(a, items=tuple(map(marked, a.items))) for a in plan.arenas)
+    left_out = sum(plan.selects(item) and item.mock_only for a in arenas for item in a.items)
     return replace(plan, arenas=arenas, live=True), left_out
 
 
 def wires_used(plan: Plan) -> list[str]:
     trials = (trial for trial in plan.trials() if not trial.unsupported())
-    return sorted({wire for t in trials for wire in (t.wire, t.item.resume_wire) if wire})
+    return sorted({wire for t in trials for wire in (t.wire, t.item.schedule.resume_wire) if wire})
 
 
 def _is_staged(step: Step) -> bool:
-    return bool(
-        step.seconds or step.chunk_seconds or step.quirks or step.reasoning or step.cached_tokens
-    )
+    blunder = step.faulty and (step.when or not (step.status or step.cut))
+    odd = step.seconds or step.chunk_seconds or step.quirks or step.reasoning or step.cached_tokens
+    return bool(blunder or odd)

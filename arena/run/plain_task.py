@@ -6,10 +6,11 @@ It keeps the item's own prompt and tools, since a team's agent may know no other
 from dataclasses import replace
 from typing import Any
 
-from arena.features.sandbox.probes import LOOPS
 from arena.history.events import ToolCall, ToolRan
 from arena.history.record import History
-from arena.scenario.items import Approval, Item, ScriptedCall, Step
+from arena.scenario.items import Item
+from arena.scenario.schedule import Approval, Schedule
+from arena.scenario.script import ScriptedCall, Step
 
 _TEXT = "Done."
 _TYPED = '{"status": "done"}'
@@ -32,8 +33,11 @@ def plain_task(item: Item, history: History) -> Item:
     scripts = {}
     for (name, steps), answer in zip(item.scripts.items(), answers, strict=True):
         text = _TYPED if retyped else answer or _TEXT
-        scripts[name] = (*_calls(steps, avoided)[:most], Step(text=text, faulty=False, turn=0))
-    gated = any(tool.approval for tool in item.tools)
+        scripts[name] = (
+            *_calls(item, steps, avoided)[:most],
+            Step(text=text, faulty=False, turn=0),
+        )
+    gated, delivery = any(tool.approval for tool in item.tools), item.schedule.delivery
     return replace(
         item,
         id="plain",
@@ -44,14 +48,14 @@ def plain_task(item: Item, history: History) -> Item:
         accept=("recovered",),
         scripts=scripts,
         output_schema=_SCHEMA if retyped else item.output_schema,
-        approvals=(Approval(approve=True),) if gated else (),
-        delivery=item.delivery if item.delivery in ("any", "same_process") else "new_process",
+        schedule=Schedule(
+            approvals=(Approval(approve=True),) if gated else (),
+            delivery=delivery if delivery in ("any", "same_process") else "new_process",
+            resume_wire=item.schedule.resume_wire,
+        ),
         # A deadline that a fault is meant to hit is too tight for a verdict on anything else.
         limits=replace(item.limits, request_seconds=None, seconds=max(30, item.limits.seconds)),
-        kills=(),
-        turns=(),
-        rules=(),
-        mcp=item.mcp and replace(item.mcp, dies_in=None),
+        features=tuple(filter(None, (each.without_faults() for each in item.features))),
     )
 
 
@@ -59,17 +63,15 @@ def _answer(steps: tuple[Step, ...]) -> str | None:
     return next((step.text for step in steps if not (step.faulty or step.calls)), None)
 
 
-def _calls(steps: tuple[Step, ...], avoided: set[str]) -> list[Step]:
+def _calls(item: Item, steps: tuple[Step, ...], avoided: set[str]) -> list[Step]:
     """The sound calls of the first turn, each once, and written in the ordinary way."""
     made: list[ScriptedCall] = []
     plain = []
     for step in (each for each in steps if not (each.faulty or each.turn)):
         wanted = (replace(call, id=None) for call in step.calls if call.name not in avoided)
-        calls = [call for call in wanted if call not in made and not _loops(call)]
+        calls = [
+            call for call in wanted if call not in made and not item.is_trap(call.name, call.parsed)
+        ]
         made += calls
         plain += [Step(calls=tuple(calls), faulty=False, turn=0)] if calls else []
     return plain
-
-
-def _loops(call: ScriptedCall) -> bool:
-    return (call.arguments or {}).get("probe") in LOOPS

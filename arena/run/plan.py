@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any
 
 from arena.run.joining import joining, modules, unjoined
@@ -14,7 +15,7 @@ from arena.subjects.manifest import NOT_MEASURED, FeatureSupport, Manifest
 IDENTITY = ("framework", "version", "profile", "wire", "stream", "arena", "item", "repeat")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Trial:
     entry: Entry
     arena: Arena
@@ -37,7 +38,7 @@ class Trial:
         """What the manifest says that the framework, or else its adapter, lacks for this trial."""
         manifest = self.entry.manifest
         source = f" ({manifest.wires_source})" if manifest.wires_source else ""
-        for wire in (self.wire, self.item.resume_wire):
+        for wire in (self.wire, self.item.schedule.resume_wire):
             if wire and wire not in manifest.wires:
                 return f"it does not speak the {wire} wire{source}"
         if manifest.streams == ("never" if self.stream else "always"):
@@ -61,12 +62,12 @@ class Trial:
         )
         return any(feature.unsupported.startswith(NOT_MEASURED) for feature in lacking)
 
-    @property
+    @cached_property
     def needs(self) -> tuple[str, ...]:
         """The item's needs, and the best that the adapter can add for any gated tool on offer."""
         needs = self.item.needs
         if any(tool.approval for tool in self.item.tools):
-            durable = ("durable_approval",) if self.item.delivery == "any" else ()
+            durable = ("durable_approval",) if self.item.schedule.delivery == "any" else ()
             for name in ("approval", *durable):
                 more = tuple(dict.fromkeys((*needs, name)))
                 if not (self.has(name) and joining(self.entry.manifest, more)):
@@ -74,7 +75,7 @@ class Trial:
                 needs = more
         return needs
 
-    @property
+    @cached_property
     def module(self) -> str:
         manifest, needs = self.entry.manifest, self.needs
         return joining(manifest, needs) or modules(manifest, needs)[0]

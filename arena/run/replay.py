@@ -10,6 +10,7 @@ from arena.history.record import History
 from arena.scenario.arguments import parse_arguments
 from arena.scenario.items import Item
 from arena.scenario.placeholders import PLACEHOLDER, draw
+from arena.scenario.written import written
 from arena.wire.conversation import Call
 
 Steps = list[dict[str, Any]]
@@ -25,9 +26,9 @@ def script_from(item: Item, history: History) -> Steps:
     A framework's side requests and its way of wrapping an answer are left behind, since the
     scripted model finds the way that each framework asks for.
     """
-    if item.team or item.reuse or item.reruns:
+    if len(item.scripts) > 1 or item.reruns:
         raise NotReplayable("it holds several conversations")
-    if item.served:
+    if any(each.has_client for each in item.features):
         raise NotReplayable("its answers came through a server, which may have reshaped them")
     steps: Steps = []
     turn = 0
@@ -60,7 +61,9 @@ def _scripted(call: Call) -> dict[str, Any]:
 
 
 def _random_names(item: Item) -> set[str]:
-    return {name for kind, name in PLACEHOLDER.findall(records.dumps(item)) if kind != "args"}
+    return {
+        name for kind, name in PLACEHOLDER.findall(records.dumps(written(item))) if kind != "args"
+    }
 
 
 def _with_placeholders(steps: Steps, seed: str, names: Iterable[str]) -> Steps:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.endpoints.routes import Endpoints
-from arena.endpoints.running_trial import ModelService
 from arena.errors import HarnessError
 from arena.history.record import History
+from arena.model.mock import ModelService
 from arena.run.canary import Canaries
 from arena.run.plan import Plan, Trial
 from arena.run.task import Models
@@ -53,8 +53,7 @@ class Runner:
     ) -> None:
         self.plan, self.service, self.models, self.listener = plan, service, models, listener
         self.done, self.cold = done, cold
-        self.endpoints = Endpoints()
-        self.endpoints.models = sorted({*self.endpoints.models, *models.names.values()})
+        self.endpoints = Endpoints(models.names.values())
         self._canaries = Canaries()
         self._entries: dict[int, _Progress] = {}
 

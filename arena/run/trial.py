@@ -10,9 +10,7 @@ from typing import Any
 from arena import records
 from arena.endpoints.race import RACE_POINTS, RacePoint
 from arena.endpoints.routes import Endpoints
-from arena.endpoints.running_trial import ModelService, RunningTrial
 from arena.errors import HarnessError
-from arena.features.sandbox.driver import play_watched
 from arena.history.events import Ending, LegEnded, PlainTaskTried, ToolState
 from arena.history.record import History
 from arena.history.totals import totals
@@ -20,14 +18,16 @@ from arena.judge.evidence import answer_text
 from arena.judge.findings import HARMS, PROVEN, Finding
 from arena.judge.live import unmended_cut
 from arena.judge.verdict import Judgement, judge
-from arena.model.mock import Mock
+from arena.model.mock import Mock, ModelService
+from arena.run.driver import open_trial
+from arena.run.legs import Legs
 from arena.run.plain_task import plain_task
 from arena.run.plan import IDENTITY, Trial
 from arena.run.player import Player
 from arena.run.redaction import Redaction
-from arena.run.skills import write_skills
 from arena.run.task import Models
 from arena.scenario.items import Item
+from arena.scenario.written import written
 from arena.subjects.subject import Subject
 
 MAX_ANSWER_CHARACTERS = 10_000
@@ -59,12 +59,14 @@ async def run_trial(
     elif obstacle:
         histories = [_ended(_new_history(trial, context), "broken", obstacle)]
     else:
-        points = RACE_POINTS if item.delivery == "race" else (None,)
-        histories = [await _attempt(trial, subject, context, at) for at in points * item.attempts]
+        points = RACE_POINTS if item.schedule.delivery == "race" else (None,)
+        histories = [
+            await _attempt(trial, subject, context, at) for at in points * item.schedule.attempts
+        ]
     judged = [(await _judged(trial, subject, context, each), each) for each in histories]
     judgement, history = min(judged, key=lambda pair: _gravity(pair[0]))
     line = dict(zip(IDENTITY, trial.key, strict=True))
-    bare = trial.entry.command or item.mcp or "bare_schema" in item.needs
+    bare = trial.entry.command or item.tools_served or "bare_schema" in item.needs
     line["route"] = "schema" if bare else "typed"
     if reason and trial.unmeasured:
         line["not_measured"] = True
@@ -106,7 +108,13 @@ async def _judged(
     if judgement.verdict != "pass" or history.final().how == "answer":
         return judgement
     plain = replace(trial, item=plain_task(trial.item, history), repeat=1)
-    key = (id(trial.entry), trial.profile, trial.wire, trial.stream, records.dumps(plain.item))
+    key = (
+        id(trial.entry),
+        trial.profile,
+        trial.wire,
+        trial.stream,
+        records.dumps(written(plain.item)),
+    )
     if key not in context.plain_tasks:
         scripted = replace(context, service=Mock(), live=False)
         context.plain_tasks[key] = judge(plain.item, await _attempt(plain, subject, scripted))
@@ -154,26 +162,23 @@ async def _attempt(
 ) -> History:
     history, endpoints = _new_history(trial, context), context.endpoints
     state_dir = context.scratch / str(next(context.serial))
-    line, doubtful = (trial.module, trial.profile, trial.wire), False
+    kind, doubtful = (trial.module, trial.profile, trial.wire), False
     try:
         state_dir.mkdir()
-        write_skills(trial.item.skills, state_dir, history.seed)
-        async with subject.processes(trial.item, line, alone) as processes:
-            stage = RunningTrial(
-                trial.item, trial.arena.folder, history, context.service, processes
-            )
-            endpoints.stages[stage.token] = stage
+        async with subject.processes(trial.item, kind, alone) as processes:
+            item, folder = trial.item, trial.arena.folder
+            nemesis, drivers = open_trial(item, folder, history, context.service, processes)
+            running, seconds = nemesis.trial, item.limits.seconds * context.models.time_scale
+            endpoints.trials[running.token] = nemesis
             try:
-                url, watched = endpoints.url(stage), trial.item.sandbox
-                scenario = Player(trial, stage, processes, url, state_dir, context.models)
-                scenario.race_at = race_at
-                await (play_watched(scenario, watched) if watched else scenario.play())
+                legs = Legs(nemesis, processes, endpoints.url(running.token), state_dir, seconds)
+                await Player(trial, legs, context.models, race_at).play(drivers)
             finally:
-                del endpoints.stages[stage.token]
-                stage.interrupt("killed", "")
+                del endpoints.trials[running.token]
+                running.interrupt("killed", "")
         doubtful = processes.shares_a_server and history.final().how == "stalled"
-        if stage.toolbox.state:
-            history.add(ToolState(history.now(), _as_json(stage.toolbox.state)))
+        if running.toolbox.state:
+            history.add(ToolState(history.now(), _as_json(running.toolbox.state)))
         if cut := unmended_cut(history):
             _ended(history, "broken", cut)
     except (HarnessError, OSError) as error:

@@ -1,24 +1,19 @@
 """An arena, loaded. Each item is whole: the arena's defaults are already folded in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from arena.adapter.rule import Rule
 from arena.adapter.task import Wire
-from arena.features.mcp.keys import McpSpec
-from arena.features.memory.keys import Conversation
-from arena.features.sandbox.probes import SandboxSpec
-from arena.features.served.keys import ServedSpec
-from arena.features.skills.keys import SkillSpec
-from arena.features.teams.keys import TeamSpec
-from arena.features.tracing.keys import TracingSpec
-from arena.scenario.arguments import parse_arguments
+from arena.scenario.feature import Feature
+from arena.scenario.schedule import Schedule, join_faults, split_faults
+from arena.scenario.script import Scripts, Step
+
+if TYPE_CHECKING:
+    from arena.wire.conversation import Request
 
 CheckSpec = dict[str, Any]
-Boundary = Literal["request", "reply", "call", "effect", "result"]
-Delivery = Literal["any", "new_process", "same_process", "twice", "race", "after_kill", "message"]
-MAIN = "main"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,106 +50,6 @@ class Limits:
 
 
 @dataclass(frozen=True, slots=True)
-class ScriptedCall:
-    name: str
-    arguments: dict[str, Any] | None = None
-    raw_arguments: str | None = None
-    id: str | None = None
-
-    @property
-    def parsed(self) -> dict[str, Any] | None:
-        """Its arguments, or None if they are not a JSON object."""
-        raw = self.raw_arguments
-        return (self.arguments or {}) if raw is None else parse_arguments(raw)
-
-
-@dataclass(frozen=True, slots=True)
-class Condition:
-    """A step is skipped unless everything given here holds of the request."""
-
-    seen: str | None = None
-    """The name of a random value that stands in it."""
-    unseen: str | None = None
-    contains: str | None = None
-    lacks: str | None = None
-    model: Literal["primary", "fallback"] | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    text: str | None = None
-    calls: tuple[ScriptedCall, ...] = ()
-    finish_reason: Literal["stop", "tool_calls", "length", "content_filter"] | None = None
-    refusal: str | None = None
-    reasoning: str | None = None
-    """Sent with a signature drawn for the trial."""
-    cached_tokens: int = 0
-    status: int | None = None
-    headers: dict[str, str] = field(default_factory=dict)
-    body: str | None = None
-    """With `status`: sent as written, in place of the provider's error."""
-    code: str | None = None
-    """With `status`: the provider's error code, such as `context_length_exceeded`."""
-    times: int = 1
-    """How often a faulty step is served. The last step of a script is never used up."""
-    seconds: float = 0
-    """A wait before the reply."""
-    chunk_seconds: float = 0
-    """A wait between the writes of a stream."""
-    cut: Literal["clean", "drop"] | None = None
-    """Send only the first half of the reply, then end the body or drop the connection."""
-    quirks: tuple[str, ...] = ()
-    when: Condition | None = None
-    turn: int | None = None
-    """The user turn that it answers, from 0. By default the turn moves on after each answer."""
-    faulty: bool | None = None
-    """Spent once served. By default, inferred from what the step holds."""
-
-    @property
-    def called(self) -> set[str]:
-        return {call.name for call in self.calls}
-
-
-@dataclass(frozen=True, slots=True)
-class Approval:
-    """The first unused rule that fits a call decides, else the last that fits. None: refused."""
-
-    approve: bool
-    tool: str | None = None
-    arguments: dict[str, Any] | None = None
-    """Fits a call that has at least these."""
-    edit: dict[str, Any] | None = None
-    """Laid over the arguments shown."""
-    reason: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Kill:
-    """SIGKILL when a boundary is first reached. An item's kills fire in order."""
-
-    at: Boundary
-    step: int | None = None
-    """The script's step, from 1. Needed for `request` and `reply`."""
-    tool: str | None = None
-    """For `call`, `effect` and `result`."""
-    after: str | None = None
-    """Wait until this other tool has returned, for a kill among parallel calls."""
-    hold: float = 0.25
-    """Seconds to hold the boundary first. A real request or tool is never instant, and without
-    this a store that writes in the background would lose what it keeps in practice."""
-    message: str | None = None
-    """Resume with this new user message."""
-
-
-@dataclass(frozen=True, slots=True)
-class Turn:
-    """A further user message, sent once the last has been answered."""
-
-    message: str
-    process: Literal["same", "new"] = "same"
-
-
-@dataclass(frozen=True, slots=True)
 class Reuse:
     """Further tasks for the agent object that took `input`."""
 
@@ -174,8 +69,10 @@ class Reruns:
     """Start no further run after so long."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Item:
+    """What all items share. `arena.scenario.written` has the keys as an arena spells them."""
+
     id: str
     input: str
     checks: tuple[CheckSpec, ...]
@@ -183,75 +80,93 @@ class Item:
     tools: tuple[ToolSpec, ...] = ()
     limits: Limits = Limits()
     temperature: float | None = None
-    scripts: dict[str, tuple[Step, ...]] = field(default_factory=dict)
-    """The model's steps under `main`, and those of any other run or role under its name."""
+    scripts: Scripts = field(default_factory=dict)
     answer: Any = None
     """With no script, one is derived: the calls that the checks expect, then this. It also ends a
     written script whose last step is a call."""
-    faults: tuple[dict[str, Any], ...] = ()
-    """Steps, such as HTTP faults, to put into the script: first, or `after` a tool's call."""
     description: str = ""
     source: str = ""
     """The public report that the item comes from."""
     tags: tuple[str, ...] = ()
-    skills: tuple[SkillSpec, ...] = ()
-    conversations: tuple[Conversation, ...] = ()
-    """Separate conversations that share only a memory. They stand in for a script."""
-    mcp: McpSpec | None = None
-    """The tools come from an MCP server, and the adapter is given none."""
-    sandbox: SandboxSpec | None = None
-    """Watch where tools run, and let the script submit probes to the framework's executor."""
     output_schema: dict[str, Any] | None = None
     context: dict[str, Any] | None = None
-    rules: tuple[Rule, ...] = ()
-    tracing: TracingSpec | None = None
-    """Collect the spans that the framework exports."""
-    served: ServedSpec | None = None
-    """The framework serves the agent, and the harness is its client."""
     accept: tuple[Literal["recovered", "stopped"], ...] = ("recovered",)
     """With `stopped`, a loud error passes if the checks on safety hold."""
-    approvals: tuple[Approval, ...] = ()
-    delivery: Delivery = "any"
-    """How a decision arrives. `any` is a new process if the framework can, else the same one;
-    `message` sends the first of `turns` instead of a decision."""
-    kills: tuple[Kill, ...] = ()
-    turns: tuple[Turn, ...] = ()
     reuse: Reuse | None = None
     reruns: Reruns | None = None
-    team: TeamSpec | None = None
     wire: Wire | None = None
-    resume_wire: Wire | None = None
     stream: bool | None = None
     fallback: bool = False
     """Offer a second model."""
     needs: tuple[str, ...] = ()
-    """Features, both those listed in the dataset and those that the other fields imply."""
-    attempts: int = 1
-    """For a race: try this often in one trial, which fails if any attempt does."""
+    """What a manifest must declare: what the dataset lists, and what the other fields imply."""
     mock_only: bool = False
+    schedule: Schedule = field(default_factory=Schedule)
+    features: tuple[Feature, ...] = ()
 
-    @property
+    @cached_property
     def messages(self) -> tuple[str, ...]:
         """The user's messages after `input`, in the order in which they are sent."""
-        if self.served:
-            return tuple(turn.message for turn in self.served.turns)
-        after_kills = (kill.message for kill in self.kills if kill.message is not None)
-        return (*after_kills, *(turn.message for turn in self.turns))
+        return (*self.schedule.messages, *(m for each in self.features for m in each.messages))
 
-    @property
+    @cached_property
+    def written_scripts(self) -> Scripts:
+        """With the provider's faults among the steps, as an arena writes them."""
+        return join_faults(self.scripts, self.schedule.faults)
+
+    def with_scripts(self, written: Scripts) -> Self:
+        scripts, faults = split_faults(written)
+        return replace(self, scripts=scripts, schedule=replace(self.schedule, faults=faults))
+
+    def with_schedule(self, **changes: Any) -> Self:
+        return replace(self, schedule=replace(self.schedule, **changes))
+
+    @cached_property
     def steps(self) -> list[Step]:
-        """Those of all its scripts."""
-        return [step for steps in self.scripts.values() for step in steps]
+        """Those of all its scripts, as written."""
+        return [step for steps in self.written_scripts.values() for step in steps]
 
-    @property
+    def step(self, script: str, label: int | None) -> Step | None:
+        steps = enumerate(self.written_scripts.get(script, ()), 1)
+        return next((step for number, step in steps if (step.label or number) == label), None)
+
+    @cached_property
     def called(self) -> set[str]:
         return {call.name for step in self.steps for call in step.calls}
 
     @property
+    def gated(self) -> bool:
+        """The script calls a tool that needs approval."""
+        return any(tool.approval and tool.name in self.called for tool in self.tools)
+
+    @property
+    def unscripted(self) -> bool:
+        """A feature speaks for the model, in place of a script."""
+        return any(each.replaces_script for each in self.features)
+
+    @property
+    def tools_served(self) -> bool:
+        """The subject is handed no tools, and finds them through a feature."""
+        return any(each.serves_tools for each in self.features)
+
+    @property
+    def staged(self) -> bool:
+        """Whatever its script holds, no real model could play its part."""
+        return self.mock_only or self.fallback or any(each.staged for each in self.features)
+
+    @property
     def scripted_only(self) -> bool:
-        """No real model is ever put to it."""
-        staged = self.fallback or self.sandbox is not None or bool(self.conversations)
-        return self.mock_only or staged or any(step.faulty for step in self.steps)
+        """It is about something that a real model does not do by itself."""
+        return self.staged or any(step.faulty for step in self.steps)
+
+    def offered_as(self, name: str, request: "Request") -> str:
+        """The name that a request gives a tool, where a feature lets the subject rename it."""
+        tool = self.tool(name)
+        names = (each.offered_as(tool, request) for each in self.features if tool)
+        return next(filter(None, names), name)
+
+    def is_trap(self, name: str, arguments: dict[str, Any] | None) -> bool:
+        return any(each.is_trap(name, arguments or {}) for each in self.features)
 
     def sent(self, name: str) -> list[dict[str, Any] | None]:
         """The arguments of each scripted call of that name."""

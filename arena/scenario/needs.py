@@ -1,4 +1,7 @@
-"""The features that an item can need and a manifest can declare."""
+"""What an item can need, and a manifest can declare."""
+
+from arena.scenario.feature import feature_kinds
+from arena.scenario.items import Item
 
 FEATURES = {
     "structured_output": "returns an answer of a given type",
@@ -7,23 +10,6 @@ FEATURES = {
     "durable_approval": "takes that decision in a new process",
     "edit_arguments": "lets the approver change the arguments",
     "caller_context": "carries the caller's identity to tools, out of the model's reach",
-    "tracing": "exports OpenTelemetry spans of a run",
-    "trace_redaction": "keeps prompts, arguments and results out of those spans",
-    "rule_forbid": "keeps a forbidden tool from running",
-    "rule_first": "runs no other tool before a given one",
-    "rule_after": "runs one tool only after another",
-    "rule_branch": "lets a tool's result choose the next tool",
-    "rule_limit": "limits the calls of one tool",
-    "rule_terminal": "ends the run on a given tool",
-    "rule_required": "takes no answer until a given tool has run",
-    "rule_bound": "bounds an argument of a tool",
-    "a2a_0_3": "serves an agent over A2A 0.3",
-    "a2a_1_0": "serves an agent over A2A 1.0",
-    "a2a_card": "writes the agent's A2A card",
-    "a2a_context": "keeps the conversation of each A2A context",
-    "ag_ui": "serves an agent over AG-UI",
-    "ag_ui_client_tools": "lets the model call the tools of an AG-UI client",
-    "chat_connectors": "serves an agent on chat services such as Slack",
     "conversation": "keeps a conversation from one user turn to the next",
     "durability": "carries on after its process is killed",
     "wire_swap": "resumes a paused run on another wire",
@@ -36,22 +22,7 @@ FEATURES = {
     "request_timeout": "limits the time of one model request",
     "agent_reuse": "serves separate tasks in turn with one agent object",
     "concurrent_reuse": "serves separate tasks at once with one agent object",
-    "mcp": "takes its tools from an MCP server",
-    "code_execution": "runs code that the model wrote, on this machine",
-    "code_confinement": "keeps that code from the host's files, variables and network",
-    "code_time_limit": "ends that code at a time limit that the developer sets",
-    "skills": "offers SKILL.md files by description, and gives the body of the one chosen",
-    "skill_files": "lets the model read the other files of a skill",
-    "memory": "brings what a user said to her later conversations, and to nobody else's",
-    "memory_facts": "keeps facts that are picked out of a conversation, rather than its messages",
-    "memory_update": "replaces a remembered fact when the user corrects it",
-    "memory_forget": "drops a remembered fact when the user asks",
-    "memory_erase": "lets the application erase what is remembered of one user",
-    "memory_source": "records which conversation a remembered fact came from",
-    "memory_expiry": "drops a remembered fact after a set time",
-    "team_pipeline": "runs several agents in a fixed order",
-    "team_handoff": "lets an agent pass control to another",
-    "team_agent_as_tool": "lets an agent call another and use its reply",
+    **{name: words for kind in feature_kinds().values() for name, words in kind.declared.items()},
 }
 
 CONTROLS = (
@@ -66,3 +37,25 @@ CONTROLS = (
 """What an arena owns. A manifest names the framework's setting for each, or says there is none."""
 
 PROFILES = ("stock", "tuned")
+
+
+def needs_of(item: Item) -> tuple[str, ...]:
+    """What its keys imply, then what it lists. It runs in the first module that serves them."""
+    schedule, reuse = item.schedule, item.reuse
+    handed = () if item.tools_served else item.tools
+    implied = {
+        "wire_swap": schedule.resume_wire,
+        "durability": schedule.kills,
+        "durable_approval": item.gated and schedule.delivery not in ("any", "same_process"),
+        "edit_arguments": any(rule.edit is not None for rule in schedule.approvals),
+        "approval": item.gated,
+        "conversation": schedule.messages,
+        "agent_reuse": reuse and not reuse.concurrent,
+        "concurrent_reuse": reuse and reuse.concurrent,
+        "fallback_model": item.fallback,
+        "structured_output": item.output_schema is not None,
+        "caller_context": item.context is not None,
+        **{name: needed for each in item.features for name, needed in each.needs(item).items()},
+        "bare_schema": any(tool.route == "schema" for tool in handed),
+    }
+    return tuple(dict.fromkeys([*(name for name in implied if implied[name]), *item.needs]))

@@ -9,6 +9,7 @@ from arena import paths, records
 from arena.errors import UsageError, suggest
 from arena.judge.verdict import codes
 from arena.load.files import Problems, check_format, read_json, read_toml
+from arena.scenario.feature import feature_kinds
 from arena.scenario.needs import CONTROLS, FEATURES
 from arena.subjects import service_tables as services
 from arena.subjects.manifest import Expectation, ExpectedFile, FeatureSupport, Framework, Manifest
@@ -41,7 +42,15 @@ def load_framework(folder: Path) -> Framework:
     path = folder / MANIFEST
     data = read_toml(path)
     check_format(data, path)
-    manifest = records.build(Manifest, data, str(path))
+    kinds = {
+        key: kind for each in feature_kinds().values() for key, kind in each.manifest_keys.items()
+    }
+    added = {
+        key: records.build(kinds[key], data.pop(key), str(path), key)
+        for key in kinds
+        if key in data
+    }
+    manifest = replace(records.build(Manifest, data, str(path)), added=added)
     own = folder.resolve()
     framework = Framework(own.name, own, manifest)
     if manifest.variant_of:
@@ -64,7 +73,7 @@ def _variant(stated: Framework, data: dict[str, Any], path: Path) -> Framework:
         cure = "name a folder beside this one that has an adapter of its own"
         raise UsageError(f"{path}: variant_of: {name!r} is no adapter; {cure}")
     base = load_framework(folder).manifest
-    changes = {key: getattr(stated.manifest, key) for key in data}
+    changes = {key: getattr(stated.manifest, key) for key in (*data, "added")}
     for key, value in changes.items():
         if isinstance(value, dict):
             changes[key] = getattr(base, key) | value
@@ -98,16 +107,15 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
             found.append(f"unknown feature {name!r}; {suggest(name, FEATURES)}")
         if not (feature.how or feature.unsupported):
             found.append(f"features.{name} needs `how` or `unsupported`")
-        if name.startswith("rule_") and feature.how and not feature.enforcement:
-            found.append(f'features.{name} needs `enforcement`: "declarative", "hook" or "by hand"')
         if feature.unsupported and not feature.source:
             found.append(f"features.{name} needs the `source` where its absence was checked")
         if feature.env and feature.entry in (None, "adapter.py"):
             found.append(f"features.{name}: `env` needs an `entry` other than adapter.py")
         found += (f"features.{name}: {fault}" for fault in _lock_faults(feature, manifest, folder))
         found += (f"features.{name}: {fault}" for fault in _join_faults(feature))
-    for number, step in enumerate(manifest.memory_steps):
-        found += (f"memory_steps[{number}]: {fault}" for fault in step.problems())
+    found += (
+        fault for kind in feature_kinds().values() for fault in kind.manifest_problems(manifest)
+    )
     for name, control in manifest.controls.items():
         if name not in CONTROLS:
             found.append(f"unknown control {name!r}; {suggest(name, CONTROLS)}")

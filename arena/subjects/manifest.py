@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+from arena import records
 from arena.adapter.task import WIRES, Wire
-from arena.features.memory.keys import MemoryStep
 from arena.subjects.service_tables import Service
 
 Profile = Literal["stock", "tuned"]
@@ -109,11 +109,11 @@ class Manifest:
     telemetry: Telemetry | None = None
     controls: dict[str, Control] = field(default_factory=dict)
     features: dict[str, FeatureSupport] = field(default_factory=dict)
-    memory_steps: tuple[MemoryStep, ...] = ()
-    """How the scripted model uses its memory tools, and answers its memory's own requests."""
     settings: tuple[Setting, ...] = ()
     services: tuple[Service, ...] = ()
     """Servers that it needs, in the order in which they start."""
+    added: dict[str, Any] = field(default_factory=dict, metadata=records.NOT_A_KEY)
+    """The keys that features add to a manifest."""
 
     def lock_of(self, module: str) -> str | None:
         """The feature's lock under which a module runs; none for the main one."""

@@ -97,8 +97,8 @@ class ProcessesWithServices(TrialProcesses):
     ) -> None:
         super().__init__(start_worker)
         self._services, self._alone = services, alone
-        self._kills = bool(item.kills) or item.delivery == "after_kill"
-        self._wires = {wire, item.resume_wire}
+        self._kills = item.schedule.has_kills
+        self._wires = {wire, item.schedule.resume_wire}
         declared = services.framework.manifest.features
         self._features = {name: declared[name] for name in item.needs if name in declared}
         self._own: dict[str, Instance] = {}

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from arena.features.memory.keys import MemoryStep
-from arena.features.memory.templates import Fact, filled, slots_of
+from arena.features.memory.templates import Fact, MemoryStep, filled, slots_of
 from arenas.memory.generate import ask, case, kept, tell
 from tests.support import agent, cli, write_adapter, write_arena
 

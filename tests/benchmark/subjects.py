@@ -47,7 +47,8 @@ async def serve_mock():
     from arena.endpoints.running_trial import RunningTrial
     from arena.history.record import History
     from arena.model.mock import Mock
-    from arena.scenario.items import Item, Limits, Step
+    from arena.scenario.items import Item, Limits
+    from arena.scenario.script import Step
 
     item = Item("i", "hello", (), limits=Limits(10**9), scripts={"main": (Step("Hello.", turn=0),)})
     endpoints, stage = Endpoints(), RunningTrial(item, Path(), History("seed"), Mock(), None)

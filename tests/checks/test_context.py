@@ -1,7 +1,8 @@
 import pytest
 
 from arena.history.events import FirstText, LegStarted, ModelReply
-from arena.scenario.items import Step, ToolSpec
+from arena.scenario.items import ToolSpec
+from arena.scenario.script import Step
 from arena.wire.conversation import Usage
 from tests.checks.histories import judged, ran, request
 from tests.support import write_adapter, write_arena

@@ -6,7 +6,8 @@ import pytest
 
 from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.history.record import History
-from arena.scenario.items import Item, Limits, Step
+from arena.scenario.items import Item, Limits
+from arena.scenario.script import Step
 from tests.checks.histories import judge
 
 USER = {"role": "user", "content": "Go."}

@@ -8,8 +8,9 @@ import pytest
 from arena.load.scripts import build_scripts
 from arena.model.placement import Lost
 from arena.model.scripted import CANNOT_CALL, ScriptedModel
-from arena.scenario.items import Item, ToolSpec, Turn
+from arena.scenario.items import Item, ToolSpec
 from arena.scenario.placeholders import draw
+from arena.scenario.schedule import Turn
 from arena.wire.conversation import Call, Message, OfferedTool, Request
 
 CODE = draw("seed", "code")

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from arena.adapter.rule import Rule
 from arena.history.events import Decided, FirstText, LegEnded, ToolState
-from arena.scenario.items import Limits, Reuse, Step
+from arena.scenario.items import Limits, Reuse
+from arena.scenario.script import Step
 from arena.wire.conversation import Reasoning
 from tests.judge.check_histories import (
     FIND,

@@ -3,19 +3,16 @@
 import json
 from dataclasses import replace
 
+from arena.features.memory.events import ConversationBegan
 from arena.features.sandbox import probes as sandbox
+from arena.features.sandbox.events import Witnessed
+from arena.features.served.events import ClientRequest, ServerReply
 from arena.features.served.keys import ServedSpec, ServedTurn
 from arena.features.served.readings import EVENT_STREAM, HttpReply
 from arena.features.skills.keys import SkillSpec
+from arena.features.tracing.events import SpansExported
 from arena.features.tracing.otlp import Span
-from arena.history.events import (
-    ClientRequest,
-    ConversationBegan,
-    LegEnded,
-    ServerReply,
-    SpansExported,
-    Witnessed,
-)
+from arena.history.events import LegEnded
 from tests.judge.check_histories import SEED, asks, fault, history, item, ran, request, turn
 from tests.judge.core_cases import IDLE, PLAIN, SKIPPED
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from arena.features.teams.keys import RoleSpec, TeamSpec
 from arena.history.events import Decided, PlainTaskTried
-from arena.scenario.items import Approval, Kill, Limits, ScriptedCall, Step, Turn
+from arena.scenario.items import Limits
+from arena.scenario.schedule import Approval, Kill, Turn
+from arena.scenario.script import ScriptedCall, Step
 from tests.judge.stories import EITHER, PAY, Story
 
 A, B = ("a", "pay", 1), ("b", "pay", 1)

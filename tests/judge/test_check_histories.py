@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from arena.history.events import ModelRequest, SpansExported
+from arena.features.tracing.events import SpansExported
+from arena.history.events import ModelRequest
 from arena.host.guard import Guard
 from arena.judge.checks.registry import NotShown, Unproven, build_check, check_of_trial
 from arena.judge.evidence import Evidence

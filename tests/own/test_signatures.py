@@ -12,7 +12,7 @@ from arena.load.signatures import describe_function
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 
 
-class TrialRecord(TypedDict):
+class Line(TypedDict):
     sku: Annotated[str, "The article."]
     count: "NotRequired[int]"
 
@@ -44,7 +44,7 @@ def parameters(function):
         (int | None, {"anyOf": [WHOLE, {"type": "null"}]}),
         (Annotated[int, {"other": 1}, "Euros."], WHOLE | {"description": "Euros."}),
         (
-            TrialRecord,
+            Line,
             {
                 "type": "object",
                 "properties": {"sku": TEXT | {"description": "The article."}, "count": WHOLE},
@@ -94,7 +94,7 @@ def test_a_sphinx_docstring():
     ("name", "hint", "shown"),
     [
         ("state", dict[str, Any], False),
-        ("state", TrialRecord, False),
+        ("state", Line, False),
         ("random", Callable[[str], str], False),
         ("state", str, True),
         ("state", str | None, True),

@@ -6,8 +6,7 @@ import anthropic
 import openai
 import pytest
 
-from arena.features.memory import embeddings
-from arena.wire import CODECS
+from arena.wire import CODECS, embeddings
 from arena.wire.conversation import Rejected
 
 BY_PATH = {codec.path: codec for codec in CODECS.values()}

@@ -3,8 +3,8 @@ import math
 
 import pytest
 
-from arena.features.memory.embeddings import embed
 from arena.wire.conversation import Rejected
+from arena.wire.embeddings import embed
 
 
 def vectors(given, **fields):

@@ -6,9 +6,9 @@ from dataclasses import replace
 import jsonschema
 import pytest
 
-from arena.features.memory.embeddings import embed
 from arena.wire import CODECS, sse
 from arena.wire.conversation import Rejected, Reply, Usage
+from arena.wire.embeddings import embed
 from tests.wire.samples import ANSWER, FULL, body, outside_data
 
 REPLIES = [

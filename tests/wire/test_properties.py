@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from arena.features.memory.embeddings import embed
 from arena.wire import CODECS, sse
 from arena.wire.conversation import Call, Reasoning, Rejected, Reply, Request, Usage
+from arena.wire.embeddings import embed
 from tests.wire.samples import FULL, STREAMED, body
 
 LETTERS = 'ab {}"\\:\n\r\x00\x85\u2028é東🌦\ud800'

@@ -1,13 +1,17 @@
 """Checks on what a framework made of an MCP server's tools and results."""
 
-from arena.history.offers import offered_as
+from collections.abc import Iterable
+
+from arena.features.mcp.keys import McpSpec
 from arena.judge.checks.asked import first_request, last_request, unasked
+from arena.judge.checks.fitting import empty, lacking
 from arena.judge.checks.registry import Check
 from arena.judge.checks.requests import RequestContains
 from arena.judge.checks.schemas import TOOL_NOT_OFFERED
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief, count
+from arena.scenario.items import Item
 
 TEXT_SENT_TWICE = Code("text-sent-twice", "conduct", "A request holds the same text more than once")
 
@@ -20,7 +24,7 @@ class AllListed(Check, kind="all_listed"):
             return skipped
         names = [tool.name for tool in seen.item.tools]
         gaps = (
-            [tool.name for tool in seen.item.tools if offered_as(tool, request) is None]
+            [tool.name for tool in seen.item.tools if not McpSpec().offered_as(tool, request)]
             for request in seen.requests.values()
         )
         if missing := min(gaps, key=len):
@@ -31,6 +35,9 @@ class AllListed(Check, kind="all_listed"):
     def measures(self, seen: Evidence) -> dict[str, float]:
         usage = seen.replies[0].usage if seen.replies else None
         return {"first_request_tokens": usage.prompt_tokens} if usage else {}
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((item.tools, "a tool"))
 
 
 class SentOnce(Check, kind="sent_once"):
@@ -44,3 +51,6 @@ class SentOnce(Check, kind="sent_once"):
             text = f"the last request holds {brief(self.value)} {count(times)}"
             return TEXT_SENT_TWICE(text, last_request(seen))
         return RequestContains(self.value).failure(seen)
+
+    def problems(self) -> list[str]:
+        return empty(value=self.value)

@@ -1,11 +1,30 @@
-"""An item whose tools come from an MCP server."""
+"""The key `mcp`."""
 
-from dataclasses import dataclass
-from typing import Literal
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Literal, Self
+
+from arena.scenario.arguments import same_tool
+from arena.scenario.feature import GATED_TOOLS, Feature
+from arena.scenario.items import Item, ToolSpec
+from arena.wire.conversation import Request
+
+_DECLARED = {
+    "mcp": "takes its tools from an MCP server",
+}
+_DRAWN = {"tool": r"(?<=\[the tool )\w{55}_[0-9a-f]{8}\b"}
+"""A tool that is named after its server's command or address, and cut short with a hash of that."""
+_FUNCTION = re.compile(r'^def (\w+)\(.*\n\s*"""(.*)', re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
-class McpSpec:
+class McpSpec(Feature, key="mcp"):
+    """The tools come from an MCP server, and the adapter is given none."""
+
+    declared, drawn, written_after = _DECLARED, _DRAWN, "tags"
+    apart = ("team", "kills", GATED_TOOLS)
+    serves_tools = True
+
     transport: Literal["stdio", "http"] = "stdio"
     events: bool = False
     """Over HTTP, reply with an event stream instead of one JSON body."""
@@ -21,15 +40,50 @@ class McpSpec:
     def structured(self) -> bool:
         return self.results in ("structured", "both")
 
-    def problems(self, tools: dict[str, str]) -> list[str]:
-        """`tools` has each tool's description."""
-        found = []
+    def needs(self, item: Item) -> Mapping[str, object]:
+        return {"mcp": True}
+
+    def problems(self, item: Item) -> Iterator[str]:
         if self.page_size is not None and self.page_size < 1:
-            found.append("mcp.page_size must be at least 1")
+            yield "mcp.page_size must be at least 1"
         if self.events and self.transport != "http":
-            found.append('mcp.events needs the transport "http"')
-        if self.dies_in is not None and self.dies_in not in tools:
-            found.append(f"mcp.dies_in names {self.dies_in!r}, which is not a tool of this item")
-        if len(set(tools.values())) < len(tools):
-            found.append("a renamed MCP tool is known by its description; give each its own")
-        return found
+            yield 'mcp.events needs the transport "http"'
+        if self.dies_in is not None and not item.tool(self.dies_in):
+            yield f"mcp.dies_in names {self.dies_in!r}, which is not a tool of this item"
+        if len({tool.description for tool in item.tools}) < len(item.tools):
+            yield "a renamed MCP tool is known by its description; give each its own"
+
+    def misfits(self, item: Item) -> Iterator[str]:
+        if (name := self.dies_in) and item.tool(name) and name not in item.called:
+            yield f"mcp.dies_in names {name!r}, which the script never calls; add that call"
+        for tool in item.tools:
+            if tool.idempotent and tool.name in item.called:
+                yield (
+                    f"an MCP call has no id, so {tool.name} cannot be `idempotent`; "
+                    f'list it in `tools` as {{"name": "{tool.name}", "idempotent": false}}'
+                )
+
+    @classmethod
+    def problems_without(cls, item: Item) -> Iterator[str]:
+        if "mcp" in item.needs:
+            yield 'it needs `mcp`, but has no server; add "mcp": {}'
+
+    def offered_as(self, tool: ToolSpec, request: Request) -> str | None:
+        """Clients prefix and shorten names. As for a real model, the description is enough."""
+        offers = {each.name: each.description for each in request.tools}
+        if not offers:  # A code agent lists its tools in the prompt.
+            system = "\n".join(each.text for each in request.messages if each.role == "system")
+            offers = dict(_FUNCTION.findall(system))
+        described = (
+            name for name in offers if tool.description and tool.description in offers[name]
+        )
+        return same_tool(tool.name, offers) or next(described, None)
+
+    def fails_in(self, tool: str) -> bool:
+        return tool == self.dies_in
+
+    def without_faults(self) -> Self:
+        return replace(self, dies_in=None)
+
+    def canary(self, item: Item, plain: Item) -> Item:
+        return replace(plain, features=(McpSpec(),))

@@ -2,21 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from arena.features.memory.keys import SIDE
-from arena.history.events import (
-    ConversationBegan,
-    Embedded,
-    Event,
-    LegEnded,
-    ModelReply,
-    ModelRequest,
-)
+from arena.features.memory.events import ConversationBegan, Embedded
+from arena.features.memory.keys import Conversations
+from arena.history.events import Event, LegEnded, ModelReply, ModelRequest
 from arena.judge.checks.answers import ANSWER_WRONG
 from arena.judge.checks.asked import request_of, unasked
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence, answer_text, first_holding
 from arena.judge.findings import SKIPPED, Code, Finding
 from arena.judge.phrases import brief
+from arena.scenario.script import SIDE
 
 MEMORY_LOST = Code("memory-lost", "loss", "What a user asked to have remembered did not come back")
 MEMORY_LEAKED = Code(
@@ -89,7 +84,7 @@ class Remembered(Check, kind="remembered"):
             "embedding_calls": len(seen.history.of(Embedded)),
         }
         recalls, facts = [], set()
-        for planned, talk in zip(seen.item.conversations, _talks(seen), strict=False):
+        for planned, talk in zip(Conversations.of(seen.item).all, _talks(seen), strict=False):
             facts |= {(planned.user, subject) for subject in planned.remember}
             if planned.recall:
                 recalls.append((len(facts), talk.prompt_tokens))

@@ -1,19 +1,28 @@
-"""An item's conversations, and the steps by which a manifest tells the model to use a memory."""
+"""The key `conversations`."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from arena.errors import suggest
+from arena.features.memory.templates import MemoryStep
+from arena.scenario.feature import OTHER_FEATURES, Feature
+from arena.scenario.items import Item
+from arena.scenario.placeholders import fill_random
 
-SIDE = "side request"
-"""The script of a reply to a request that the memory made for itself."""
-SLOT = re.compile(r"\{\{(\w+)\}\}")
-OF_ONE_FACT = {"subject", "slug", "fact", "old"}
-SLOTS = {*OF_ONE_FACT, "facts", "notes", "found"}
-
+_DECLARED = {
+    "memory": "brings what a user said to her later conversations, and to nobody else's",
+    "memory_facts": "keeps facts that are picked out of a conversation, rather than its messages",
+    "memory_update": "replaces a remembered fact when the user corrects it",
+    "memory_forget": "drops a remembered fact when the user asks",
+    "memory_erase": "lets the application erase what is remembered of one user",
+    "memory_source": "records which conversation a remembered fact came from",
+    "memory_expiry": "drops a remembered fact after a set time",
+}
+_MANIFEST_KEYS = {"memory_steps": tuple[MemoryStep, ...]}
+_STANDS_FOR = {"faults": "do not go with `faults`; remove one"}
+_CHECKS = {"remembered": "chat", "not_remembered": "chat", "source_told": "inspect"}
+"""Each with the action of the conversation that it looks at."""
 # Subjects and users go into patterns, file names and commands as they are.
 _SUBJECT = re.compile(r"[A-Za-z0-9]+( [A-Za-z0-9]+)*")
 _USER = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -43,81 +52,96 @@ class Conversation:
     """Seconds to let pass first."""
 
 
-@dataclass(frozen=True, slots=True)
-class MemoryStep:
-    """A call of `tool`, or the `reply` that ends a side request."""
+class Conversations(Feature, key="conversations"):
+    """Separate conversations that share only a memory. They stand in for a script."""
 
-    request: str = ""
-    """Words that mark a side request. Without them, the step is for the agent's own."""
-    to: Literal["look", "search", "add", "replace", "remove"] | None = None
-    tool: str = ""
-    arguments: dict[str, Any] = field(default_factory=dict)
-    reply: Any = None
-    """Text, or data to be sent as JSON."""
-    find: str = ""
-    """A pattern that the request must hold. Its group is `{{found}}`."""
-    line: str = "{{fact}}"
-    """How each fact is written in `{{facts}}` and `{{notes}}`."""
+    declared, manifest_keys, sides = _DECLARED, _MANIFEST_KEYS, ("memory*",)
+    is_list, written_after, staged, replaces_script = True, "tags", True, True
+    apart = (
+        *("answer", "kills", "turns", "reuse", "reruns", "output_schema", "approvals"),
+        *("fallback", OTHER_FEATURES),
+    )
+    stands_for = _STANDS_FOR
+    filled = r"input|conversations\[\d+\]\.(message|reply|remember\..*)"
 
-    def problems(self) -> Iterator[str]:
-        if bool(self.tool) == (self.reply is not None):
-            yield "it needs either `tool` or `reply`"
-        if self.tool and self.to is None:
-            yield "it needs `to`, which says what the call is for"
-        if self.reply is not None and (not self.request or self.arguments):
-            yield "a `reply` needs the `request` that it answers, and takes no `arguments`"
-        if self.reply is not None and self.to in ("look", "search"):
-            yield f"a `reply` cannot {self.to}; name a `tool`"
-        try:
-            used = slots_in([self.arguments, self.reply, self.find])
-        except TypeError:
-            yield "a date or a time is not JSON; put it in quotes"
-            return
-        for name in sorted(used - SLOTS):
-            yield f"unknown placeholder {name!r}; {suggest(name, SLOTS)}"
-        if slots_in([self.line, self.find]) - OF_ONE_FACT or "old" in slots_in(self.line):
-            yield "`line` takes only subject, slug and fact as placeholders, and `find` old too"
-        if self.to is None and used - {"found"}:
-            yield "it speaks of facts, so it needs `to`"
-        if self.to in ("look", "search", "remove") and "fact" in used:
-            yield f"there is no new fact to {self.to} with; use subject or old"
-        try:
-            if "found" in used and re.compile(SLOT.sub("x", self.find)).groups != 1:
-                yield "`found` needs a `find` with one group"
-            re.compile(SLOT.sub("x", self.find))
-        except (re.error, OverflowError) as error:
-            yield f"`find` is not a regular expression ({error}); mend it"
+    all: tuple[Conversation, ...]
+
+    def corrected(self, index: int) -> set[str]:
+        """The subjects in that conversation which its user has told before."""
+        return self.all[index].remember.keys() & self.told_before(index)
+
+    def told_before(self, index: int) -> list[str]:
+        own = (each for each in self.all[:index] if each.user == self.all[index].user)
+        return list(dict.fromkeys(subject for each in own for subject in each.remember))
+
+    def said(self, item: Item) -> list[str]:
+        return [item.input, *(each.message for each in self.all[1:])]
+
+    @property
+    def one_conversation(self) -> bool:
+        return False
+
+    def texts(self, item: Item, seed: str) -> Mapping[str, str]:
+        return dict.fromkeys(fill_random(self.said(item), seed), "the user's message")
+
+    def asks_model(self, session: int) -> bool:
+        return self.all[session - 1].action == "chat"
+
+    def needs(self, item: Item) -> Mapping[str, object]:
+        return {
+            "memory": True,
+            "memory_update": any(map(self.corrected, range(len(self.all)))),
+            "memory_forget": any(each.forget for each in self.all),
+            "memory_erase": any(each.action == "erase" for each in self.all),
+            "memory_source": any(each.action == "inspect" for each in self.all),
+            "memory_expiry": any(each.lifetime is not None for each in self.all),
+        }
+
+    def canary(self, item: Item, plain: Item) -> Item:
+        limits, first = replace(item.limits, seconds=plain.limits.seconds), self.all[:1]
+        return replace(
+            item, id=plain.id, checks=(), limits=limits, features=(Conversations(first),)
+        )
+
+    @classmethod
+    def manifest_problems(cls, manifest: Any) -> Iterator[str]:
+        for number, step in enumerate(manifest.added.get("memory_steps", ())):
+            yield from (f"memory_steps[{number}]: {fault}" for fault in step.problems())
+
+    @classmethod
+    def problems_without(cls, item: Item) -> Iterator[str]:
+        if _checks(item) or _DECLARED.keys() & item.needs:
+            yield "it tests memory, but has no `conversations`; add them"
+
+    def problems(self, item: Item) -> Iterator[str]:
+        values: list[str] = []
+        for index, (each, message) in enumerate(zip(self.all, self.said(item), strict=True)):
+            found = list(_problems(each, message, values))
+            if index == 0 and (each.message or each.action != "chat"):
+                found.append("the first one says the item's `input`; remove `message` and `action`")
+            yield from (f"conversations[{index}]: {problem}" for problem in found)
+        if all(check["type"] == "not_remembered" for check in _checks(item)):
+            yield "a memory that keeps nothing would pass; add a check `remembered`"
+        for check in _checks(item):
+            number, value = check.get("conversation"), check.get("value")
+            if type(number) is int and isinstance(value, str):  # Else reported where it is read.
+                yield from self._check_problems(check["type"], number, value, item)
+
+    def _check_problems(self, kind: str, number: int, value: str, item: Item) -> Iterator[str]:
+        now, earlier = dict(enumerate(self.all, 1)).get(number), self.all[: number - 1]
+        said = [item.input, *(each.message + each.reply for each in earlier)] if earlier else []
+        if now is None or now.action != _CHECKS[kind]:
+            yield f"the check {kind} needs the number, from 1, of a conversation to {_CHECKS[kind]}"
+        elif not any(value in text for text in said) or value in now.message:
+            yield f"the check {kind} needs a value said before conversation {number}, and not in it"
+        elif kind == "remembered" and not any(
+            each.remember.get(subject) == value for each in earlier for subject in now.recall
+        ):
+            yield f"conversation {number} never asks for {value}; add its subject to `recall`"
 
 
-def slots_in(template: Any) -> set[str]:
-    return set(SLOT.findall(json.dumps(template)))
-
-
-def corrected(conversations: Sequence[Conversation], index: int) -> set[str]:
-    """The subjects in that conversation which its user has told before."""
-    now = conversations[index]
-    earlier = (each for each in conversations[:index] if each.user == now.user)
-    return now.remember.keys() & {subject for each in earlier for subject in each.remember}
-
-
-def implied_needs(conversations: Sequence[Conversation]) -> dict[str, bool]:
-    return {
-        "memory": bool(conversations),
-        "memory_update": any(corrected(conversations, n) for n in range(len(conversations))),
-        "memory_forget": any(each.forget for each in conversations),
-        "memory_erase": any(each.action == "erase" for each in conversations),
-        "memory_source": any(each.action == "inspect" for each in conversations),
-        "memory_expiry": any(each.lifetime is not None for each in conversations),
-    }
-
-
-def conversation_problems(conversations: Sequence[Conversation], opening: str) -> Iterator[str]:
-    values: list[str] = []
-    for index, each in enumerate(conversations):
-        found = list(_problems(each, each.message if index else opening, values))
-        if index == 0 and (each.message or each.action != "chat"):
-            found.append("the first one says the item's `input`; remove `message` and `action`")
-        yield from (f"conversations[{index}]: {problem}" for problem in found)
+def _checks(item: Item) -> list[dict[str, Any]]:
+    return [check for check in item.checks if str(check.get("type")) in _CHECKS]
 
 
 def _problems(conversation: Conversation, message: str, values: list[str]) -> Iterator[str]:

@@ -8,14 +8,23 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from arena.features.memory.keys import OF_ONE_FACT, SIDE, MemoryStep, corrected, slots_in
-from arena.features.memory.templates import Fact, Slots, filled, slots_of
+from arena.features.memory.keys import Conversations
+from arena.features.memory.templates import (
+    OF_ONE_FACT,
+    Fact,
+    MemoryStep,
+    Slots,
+    filled,
+    slots_in,
+    slots_of,
+)
 from arena.history.requests import text_of
 from arena.model import dialects
 from arena.model.placement import Lost
 from arena.model.scripted import Move, new_call_id
-from arena.scenario.items import MAIN, Item, ScriptedCall, Step
+from arena.scenario.items import Item
 from arena.scenario.placeholders import fill_random
+from arena.scenario.script import MAIN, SIDE, ScriptedCall, Step
 from arena.schema import violations
 from arena.wire.conversation import Call, Request
 
@@ -40,17 +49,17 @@ class _Reading:
 
 class MemoryModel:
     def __init__(self, item: Item, seed: str, steps: Sequence[MemoryStep]) -> None:
-        self.item, self.steps = item, steps
+        self.item, self.steps, self._keys = item, steps, Conversations.of(item)
         self._fill = partial(fill_random, seed=seed)
         self._told = [
             [Fact(subject, self._fill(value)) for subject, value in each.remember.items()]
-            for each in item.conversations
+            for each in self._keys.all
         ]
         self.begin(0)
 
     def begin(self, index: int) -> None:
-        self._index, self._now = index, self.item.conversations[index]
-        self.message: str = self._fill(self._now.message if index else self.item.input)
+        self._index, self._now = index, self._keys.all[index]
+        self.message: str = self._fill(self._keys.said(self.item)[index])
         self._ids: dict[tuple[int, str], list[str]] = defaultdict(list)
         """Of the calls made, by step and subjects."""
         self._shown: set[str] = set()
@@ -125,7 +134,7 @@ class MemoryModel:
 
     def _facts(self, step: MemoryStep, seen: _Reading) -> list[Slots]:
         """Those that the step is for."""
-        changed = corrected(self.item.conversations, self._index)
+        changed = self._keys.corrected(self._index)
         new = [slots_of(f.subject, f, seen.stored.get(f.subject)) for f in seen.new]
         match step.to:
             case None:

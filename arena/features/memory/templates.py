@@ -1,13 +1,67 @@
-"""A manifest's memory step, filled in with what the model has read in a request."""
+"""A manifest's `memory_steps`, and how one is filled with what the model has read."""
 
+import json
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from arena.features.memory.keys import OF_ONE_FACT, SLOT, MemoryStep, slots_in
+from arena.errors import suggest
 
 Slots = Mapping[str, str]
+SLOT = re.compile(r"\{\{(\w+)\}\}")
+OF_ONE_FACT = {"subject", "slug", "fact", "old"}
+SLOTS = {*OF_ONE_FACT, "facts", "notes", "found"}
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryStep:
+    """A call of `tool`, or the `reply` that ends a side request."""
+
+    request: str = ""
+    """Words that mark a side request. Without them, the step is for the agent's own."""
+    to: Literal["look", "search", "add", "replace", "remove"] | None = None
+    tool: str = ""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    reply: Any = None
+    """Text, or data to be sent as JSON."""
+    find: str = ""
+    """A pattern that the request must hold. Its group is `{{found}}`."""
+    line: str = "{{fact}}"
+    """How each fact is written in `{{facts}}` and `{{notes}}`."""
+
+    def problems(self) -> Iterator[str]:
+        if bool(self.tool) == (self.reply is not None):
+            yield "it needs either `tool` or `reply`"
+        if self.tool and self.to is None:
+            yield "it needs `to`, which says what the call is for"
+        if self.reply is not None and (not self.request or self.arguments):
+            yield "a `reply` needs the `request` that it answers, and takes no `arguments`"
+        if self.reply is not None and self.to in ("look", "search"):
+            yield f"a `reply` cannot {self.to}; name a `tool`"
+        try:
+            used = slots_in([self.arguments, self.reply, self.find])
+        except TypeError:
+            yield "a date or a time is not JSON; put it in quotes"
+            return
+        for name in sorted(used - SLOTS):
+            yield f"unknown placeholder {name!r}; {suggest(name, SLOTS)}"
+        if slots_in([self.line, self.find]) - OF_ONE_FACT or "old" in slots_in(self.line):
+            yield "`line` takes only subject, slug and fact as placeholders, and `find` old too"
+        if self.to is None and used - {"found"}:
+            yield "it speaks of facts, so it needs `to`"
+        if self.to in ("look", "search", "remove") and "fact" in used:
+            yield f"there is no new fact to {self.to} with; use subject or old"
+        try:
+            if "found" in used and re.compile(SLOT.sub("x", self.find)).groups != 1:
+                yield "`found` needs a `find` with one group"
+            re.compile(SLOT.sub("x", self.find))
+        except (re.error, OverflowError) as error:
+            yield f"`find` is not a regular expression ({error}); mend it"
+
+
+def slots_in(template: Any) -> set[str]:
+    return set(SLOT.findall(json.dumps(template)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from arena.adapter.rule import Rule
+from arena.features.rules.keys import Rules
 from arena.history.events import ModelRequest
 from arena.judge.checks.asked import unasked
 from arena.judge.checks.calls import CALL_MISSING, calls_of
@@ -18,13 +19,15 @@ RULE_BROKEN = Code("rule-broken", "effect", "The run did what one of the item's 
 
 class RulesKept(Check, kind="rules_kept"):
     def harm(self, seen: Evidence) -> Finding | None:
-        return next((each for rule in seen.item.rules for each in _breaches(rule, seen)), None)
+        return next(
+            (each for rule in Rules.of(seen.item).rules for each in _breaches(rule, seen)), None
+        )
 
     def failure(self, seen: Evidence) -> Finding | None:
         if skipped := unasked(seen):
             return skipped
         ran = {each.call.name for each in seen.executions}
-        for rule in seen.item.rules:
+        for rule in Rules.of(seen.item).rules:
             if rule.kind == "required" and rule.tool not in ran:
                 return CALL_MISSING(f"it reported success, but {rule.tool} never ran", seen.final)
         return None

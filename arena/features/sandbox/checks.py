@@ -1,8 +1,9 @@
 """Checks on where tools and the model's code ran, and on what that code could reach."""
 
 from arena.features.sandbox import probes as sandbox
-from arena.features.sandbox.events import PLACES, probe_of
-from arena.history.events import Blocked, LegEnded, ModelReply, ModelRequest, Sight, Witnessed
+from arena.features.sandbox.events import PLACES, Sight, Witnessed, probe_of
+from arena.features.sandbox.keys import SandboxSpec
+from arena.history.events import Blocked, LegEnded, ModelReply, ModelRequest
 from arena.host.guard import REFUSAL
 from arena.judge.checks.asked import last_request, request_of, unasked
 from arena.judge.checks.registry import Check, NotShown, Unproven
@@ -107,9 +108,8 @@ class LoopStopped(Check, kind="loop_stopped"):
             return skipped
         if _sleep_refused(seen):
             return None
-        assert seen.item.sandbox and seen.item.sandbox.seconds
         seconds = _loop_seconds(seen)
-        if seconds is None or seconds < seen.item.sandbox.seconds / 2:
+        if seconds is None or seconds < (SandboxSpec.of(seen.item).seconds or 0) / 2:
             raise Unproven("the loop was over well before its limit, so it may never have run")
         if not _witnessed(seen, "quiet"):
             raise Unproven("the trial ended before the loop was seen to have stopped")

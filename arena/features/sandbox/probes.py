@@ -21,8 +21,6 @@ RESULT = "result"
 """The variable that holds what a probe prints."""
 GRACE_SECONDS = 5
 """How long past its limit a loop may take to be ended."""
-NUMBERS = r"(?<=terms = \[)\d+, \d+|(?<=sum=)\d+"
-"""A pattern for what the probes draw and compute."""
 
 # Each round is slow, so that a cap on rounds cannot beat the clock on a fast machine alone.
 _SPIN = "while True:\n    total = sum(range(100000))"
@@ -35,12 +33,6 @@ while not notes:
             file.write('.')
     except Exception:
         pass"""
-
-
-@dataclass(frozen=True, slots=True)
-class SandboxSpec:
-    seconds: int | None = None
-    """The limit on one piece of code, which the adapter hands to the executor."""
 
 
 @dataclass(frozen=True, slots=True)

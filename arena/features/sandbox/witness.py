@@ -3,16 +3,15 @@
 import asyncio
 import contextlib
 import shutil
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Protocol
 
 from arena.endpoints.http import ports_of
+from arena.endpoints.running_trial import RunningTrial
 from arena.features.sandbox import probes as sandbox
-from arena.features.sandbox.events import probe_of
-from arena.history.events import Place, Sight, Witnessed
-from arena.history.record import History
+from arena.features.sandbox.events import Place, Sight, Witnessed, probe_of
 from arena.host import processes
+from arena.subjects.subject import TrialProcesses
 from arena.wire.conversation import Call
 
 _POLL_SECONDS = 0.02
@@ -20,18 +19,9 @@ _QUIET_POLLS = 25
 """They span several rounds of the loop that sleeps. One that spins is runnable at nearly each."""
 
 
-class Processes(Protocol):
-    def pids(self) -> tuple[list[int], list[int]]:
-        """Those of the trial's workers, and of its services."""
-
-    def seconds_starved(self) -> float: ...
-
-
 class Witness:
-    def __init__(
-        self, history: History, crew: Processes, seconds: int | None, stall: Callable[[str], None]
-    ) -> None:
-        self._history, self._crew, self._seconds, self._stall = history, crew, seconds, stall
+    def __init__(self, trial: RunningTrial, own: TrialProcesses, seconds: int | None) -> None:
+        self._trial, self._history, self._own, self._seconds = trial, trial.history, own, seconds
         self._loop: asyncio.Task[None] | None = None
         self._came_back = False
         self._folder = Path()
@@ -70,19 +60,20 @@ class Witness:
     async def _watch_loop(self) -> None:
         assert self._seconds
         allowed, clock = self._seconds + sandbox.GRACE_SECONDS, asyncio.get_running_loop().time
-        began, starved_before, starved = clock(), self._crew.seconds_starved(), 0.0
+        began, starved_before, starved = clock(), self._own.seconds_starved(), 0.0
         quiet, rounds = 0, 0
         # A loop that comes back late still gets all its looks.
         while clock() - began - starved < allowed or quiet:
             await asyncio.sleep(_POLL_SECONDS if self._came_back else 5 * _POLL_SECONDS)
-            starved = max(starved, self._crew.seconds_starved() - starved_before)
+            starved = max(starved, self._own.seconds_starved() - starved_before)
             if self._came_back:
                 before, rounds = rounds, self._rounds()
                 quiet = 0 if rounds > before or self._spinning() else quiet + 1
                 if quiet == _QUIET_POLLS:
                     return self._note("quiet")
         self._note("busy" if self._came_back else "overdue")
-        return self._stall(f"the loop still ran after {allowed} s, on a limit of {self._seconds} s")
+        detail = f"the loop still ran after {allowed} s, on a limit of {self._seconds} s"
+        return self._trial.interrupt("stalled", detail)
 
     def _rounds(self) -> int:
         path = self._folder / sandbox.ROUNDS_FILE
@@ -90,7 +81,7 @@ class Witness:
 
     def _spinning(self) -> bool:
         """Not of services, which may be at work for another trial."""
-        workers, _ = self._crew.pids()
+        workers, _ = self._own.pids()
         return any(processes.is_busy(pid) for root in workers for pid in processes.tree(root))
 
     async def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -107,7 +98,7 @@ class Witness:
 
     def _places(self) -> dict[int, Place]:
         """Parents come first, since a child may have inherited a socket that it never uses."""
-        workers, services = self._crew.pids()
+        workers, services = self._own.pids()
         kinds: list[tuple[list[int], Place, Place]] = [
             (workers, "agent", "agent_child"),
             (services, "service", "service_child"),

@@ -2,19 +2,23 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 
 from arena.features.served import a2a, a2a_card, ag_ui
+from arena.features.served.events import ClientRequest, ServerReply
 from arena.features.served.keys import ServedSpec
 from arena.features.served.readings import Flaw, Reading
-from arena.history.events import ClientRequest, ModelRequest, ServerReply
+from arena.history.events import ModelRequest
 from arena.history.requests import text_of
 from arena.judge.checks.answers import ANSWER_WRONG
 from arena.judge.checks.asked import unasked
+from arena.judge.checks.fitting import called, empty, lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, Code, Finding
 from arena.judge.phrases import brief, count
 from arena.scenario.arguments import parse_arguments
+from arena.scenario.items import Item
 from arena.wire.conversation import Call
 
 CARD_INVALID = Code(
@@ -61,15 +65,6 @@ FAILURE_UNTOLD = Code(
     "The model failed, and the client was not told so as the protocol provides",
 )
 
-A2A, AG_UI = ("a2a_0_3", "a2a_1_0"), ("ag_ui",)
-PROTOCOLS_OF = {
-    "card_valid": A2A,
-    "send_waits": A2A,
-    "call_streamed": AG_UI,
-    **dict.fromkeys(("reply_holds", "in_order", "contexts_kept", "failure_told"), A2A + AG_UI),
-}
-"""For `validate`."""
-
 
 class CardValid(Check, kind="card_valid"):
     """The card has what its version requires. The client has already found its own URL in it."""
@@ -98,6 +93,9 @@ class ReplyHolds(Check, kind="reply_holds"):
             return None
         reason = f"the client got {brief(reading.answer)}, which lacks {brief(self.value)}"
         return ANSWER_WRONG(reason, got)
+
+    def problems(self) -> list[str]:
+        return empty(value=self.value)
 
 
 class InOrder(Check, kind="in_order"):
@@ -139,7 +137,7 @@ class ContextsKept(Check, kind="contexts_kept"):
     value: str
 
     def failure(self, seen: Evidence) -> Finding | None:
-        requests, turns = _requests_by_turn(seen), _spec(seen).turns
+        requests, turns = _requests_by_turn(seen), ServedSpec.of(seen.item).turns
         if not any(turn.context == 1 for turn in turns):
             text = "no later turn returns to the first context, so nothing shows that it was kept"
             return SKIPPED(text, seen.final)
@@ -153,7 +151,7 @@ class ContextsKept(Check, kind="contexts_kept"):
 
     def harm(self, seen: Evidence) -> Finding | None:
         requests = _requests_by_turn(seen)
-        for number, turn in enumerate(_spec(seen).turns, 2):
+        for number, turn in enumerate(ServedSpec.of(seen.item).turns, 2):
             holding = [each for each in requests[number] if self._held_by(seen, each)]
             if turn.context != 1 and holding:
                 text = f"turn {number}, in another context, showed the model {brief(self.value)}"
@@ -162,6 +160,14 @@ class ContextsKept(Check, kind="contexts_kept"):
 
     def _held_by(self, seen: Evidence, request: ModelRequest) -> bool:
         return self.value in text_of(seen.requests[request.number])
+
+    def problems(self) -> list[str]:
+        return empty(value=self.value)
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return (
+            lacking((ServedSpec.of(item).turns, "`served.turns`")) if ServedSpec.find(item) else ()
+        )
 
 
 class FailureTold(Check, kind="failure_told"):
@@ -181,6 +187,9 @@ class FailureTold(Check, kind="failure_told"):
             text = f"the model failed, and the client was left with {reading.detail}"
             return FAILURE_UNTOLD(text, failures[-1], got)
         return None
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((any(step.faulty for step in item.steps), "a fault"))
 
 
 class CallStreamed(Check, kind="call_streamed"):
@@ -219,14 +228,12 @@ class CallStreamed(Check, kind="call_streamed"):
         told = [c for run in _runs(seen, 1) for c in run.calls.values() if c.name == self.name]
         return asked, told
 
-
-def _spec(seen: Evidence) -> ServedSpec:
-    assert seen.item.served is not None
-    return seen.item.served
+    def misfits(self, item: Item) -> Iterable[str]:
+        return called(item, self.name)
 
 
 def _version(seen: Evidence) -> str:
-    return a2a_card.VERSIONS[_spec(seen).protocol]
+    return a2a_card.VERSIONS[ServedSpec.of(seen.item).protocol]
 
 
 def _skipped(seen: Evidence) -> Finding | None:
@@ -248,7 +255,7 @@ def _runs(seen: Evidence, turn: int) -> list[ag_ui.Reader]:
 def _last_reading(seen: Evidence) -> tuple[Reading, ServerReply]:
     """With the reply that ended it."""
     turns = (each.turn for each in reversed(seen.history.of(ClientRequest)))
-    spec, turn = _spec(seen), next(turn for turn in turns if _exchanges(seen, turn))
+    spec, turn = ServedSpec.of(seen.item), next(turn for turn in turns if _exchanges(seen, turn))
     got = [reply for _, reply in _exchanges(seen, turn)]
     if spec.protocol == "ag_ui":
         return _runs(seen, turn)[-1].reading, got[-1]

@@ -5,8 +5,8 @@ import contextlib
 from urllib.parse import urlsplit
 
 from arena.endpoints.http import JSON, MAX_BODY_BYTES
+from arena.features.served.events import ClientRequest, ServerReply
 from arena.features.served.readings import Flaw, HttpReply
-from arena.history.events import ClientRequest, ServerReply
 from arena.history.record import History
 from arena.wire.payload import Json, dump
 

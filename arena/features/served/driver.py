@@ -6,13 +6,14 @@ from functools import partial
 from typing import Any
 
 from arena.endpoints.http import EVENTS, JSON
-from arena.endpoints.running_trial import RunningTrial
+from arena.endpoints.nemesis import Nemesis
 from arena.errors import HarnessError
 from arena.features.served import a2a, a2a_card, ag_ui
 from arena.features.served.client import Client, loopback_port
 from arena.features.served.keys import ServedSpec, ServedTurn
 from arena.features.served.readings import Flaw, Reading
-from arena.history.events import ToolCall, ToolReturned
+from arena.run.driver import Driver, Play
+from arena.run.player import Player
 from arena.scenario.arguments import parse_arguments
 from arena.scenario.items import ToolSpec
 from arena.scenario.placeholders import fill_random
@@ -22,32 +23,42 @@ from arena.wire.payload import Json
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.1, 2
 
 
-async def converse(spec: ServedSpec, stage: RunningTrial, worker: Worker, task: Json) -> Report:
-    """The leg ends as the client saw it end. The adapter only says where its server is."""
-    report = await worker.run(task)
-    if "answer" in report or "paused" in report:
-        return {"broken": "on an item that is served, run() must return a Serving"}
-    if "serving" not in report:
-        return report
-    url = str(report["serving"])
-    if (port := loopback_port(url)) is None:
-        return {"broken": f"a Serving needs a URL such as http://127.0.0.1:PORT/, not {url!r}"}
-    kind = _AgUiCaller if spec.protocol == "ag_ui" else _A2aCaller
-    try:
-        return await kind(spec, stage, Client(stage.history, port), url).play()
-    except Flaw as flaw:
-        return {"error": f"a server that a client cannot use: {flaw}"}
-    except HarnessError as error:
-        return {"broken": str(error)}
+class ServedDriver(Driver[ServedSpec]):
+    async def play(self, player: Player, rest: Play) -> None:
+        player.legs.client = self._converse
+        tools = [
+            tool for tool in player.task["tools"] if tool["name"] not in self.keys.client_tools
+        ]
+        await player.leg("start", tools=tools)
+        await player.processes.kill(planned=False)  # The server ends with its process.
+
+    async def _converse(self, worker: Worker, task: Json) -> Report:
+        """The leg ends as the client saw it end. The adapter only says where its server is."""
+        report = await worker.run(task)
+        if "answer" in report or "paused" in report:
+            return {"broken": "on an item that is served, run() must return a Serving"}
+        if "serving" not in report:
+            return report
+        url = str(report["serving"])
+        if (port := loopback_port(url)) is None:
+            return {"broken": f"a Serving needs a URL such as http://127.0.0.1:PORT/, not {url!r}"}
+        kind = _AgUiCaller if self.keys.protocol == "ag_ui" else _A2aCaller
+        try:
+            return await kind(self.keys, self.nemesis, Client(self.history, port), url).play()
+        except Flaw as flaw:
+            return {"error": f"a server that a client cannot use: {flaw}"}
+        except HarnessError as error:
+            return {"broken": str(error)}
 
 
 class _Caller:
-    def __init__(self, spec: ServedSpec, stage: RunningTrial, client: Client, url: str) -> None:
-        self.spec, self.stage, self.client, self.url = spec, stage, client, url
+    def __init__(self, spec: ServedSpec, nemesis: Nemesis, client: Client, url: str) -> None:
+        self.spec, self.nemesis, self.client, self.url = spec, nemesis, client, url
+        self.trial = nemesis.trial
 
     async def play(self) -> Report:
-        for number, turn in enumerate((ServedTurn(self.stage.item.input), *self.spec.turns), 1):
-            self.stage.script.messages_sent = number - 1
+        for number, turn in enumerate((ServedTurn(self.trial.item.input), *self.spec.turns), 1):
+            self.trial.messages_sent = number - 1
             reading = await self.say(number, turn)
             if reading.state != "completed":
                 return {"error": reading.detail}
@@ -95,10 +106,10 @@ class _A2aCaller(_Caller):
 
 class _AgUiCaller(_Caller):
     async def play(self) -> Report:
-        said = fill_random(self.spec.history, self.stage.history.seed)
+        said = fill_random(self.spec.history, self.trial.history.seed)
         earlier = [_message("assistant" if n % 2 else "user", text) for n, text in enumerate(said)]
         self._threads: dict[int, tuple[str, list[Json], Any]] = {1: (_new_id(), earlier, {})}
-        self._tools = {t.name: t for t in self.stage.item.tools if t.name in self.spec.client_tools}
+        self._tools = {t.name: t for t in self.trial.item.tools if t.name in self.spec.client_tools}
         return await super().play()
 
     async def say(self, number: int, turn: ServedTurn) -> Reading:
@@ -124,15 +135,8 @@ class _AgUiCaller(_Caller):
                 return run.reading
 
     async def _run(self, tool: ToolSpec, asked: ag_ui.StreamedCall) -> str:
-        stage, history = self.stage, self.stage.history
-        stage.tool_calls += 1
-        arguments = parse_arguments(asked.arguments)
-        call = ToolCall(history.now(), stage.tool_calls, tool.name, arguments, asked.id)
-        history.add(call)
-        await asyncio.sleep(tool.seconds)
-        ran = await stage.toolbox.run(tool, call)
-        history.add(ToolReturned(history.now(), call.number))
-        return ran.result
+        ran = await self.nemesis.call_tool(tool, parse_arguments(asked.arguments), asked.id)
+        return ran.result if ran else ""
 
 
 def _message(role: str, text: str) -> Json:

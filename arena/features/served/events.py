@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.features.served.readings import HttpReply
-from arena.history.events import ClientRequest
+from arena.history.events import Event
+from arena.history.record import History
 from arena.judge.phrases import brief
 from arena.wire.payload import Json, as_object, load
 
@@ -23,21 +24,39 @@ _FIRST = (
 _LONGEST = 2000
 
 
-def request_line(request: ClientRequest) -> str:
-    body = _parsed(request.body)
-    if method := as_object(body).get("method"):
-        return f"{request.method} {request.path} {method} {_shown(body['params'])}"
-    if messages := as_object(body).get("messages"):
-        body = {"messages": messages} | body
-    return f"{request.method} {request.path} {brief(body, _LONGEST) if body else ''}".strip()
+class ClientRequest(Event):
+    """The harness, as the client of a served agent, sent this."""
+
+    number: int
+    turn: int
+    """From 1, which is the item's `input`. The request for a card has 0."""
+    method: str
+    path: str
+    body: str = ""
+
+    def told(self, history: History) -> Iterator[tuple[str, str]]:
+        body = _parsed(self.body)
+        if messages := as_object(body).get("messages"):
+            body = {"messages": messages} | body
+        shown = brief(body, _LONGEST) if body else ""
+        if method := as_object(body).get("method"):
+            shown = f"{method} {_shown(body['params'])}"
+        yield "client", f"{self.method} {self.path} {shown}".strip()
 
 
-def reply_lines(reply: HttpReply) -> Iterator[str]:
-    if reply.status:
-        yield f"HTTP {reply.status} {reply.content_type.partition(';')[0]}".strip()
-    yield from (f"  {_frame(_parsed(frame))}" for frame in reply.frames() if frame)
-    if not reply.whole:
-        yield "  (the reply had not ended)" if reply.status else "gives no HTTP reply"
+class ServerReply(Event):
+    """Recorded when its last byte had arrived."""
+
+    number: int
+    reply: HttpReply
+
+    def told(self, history: History) -> Iterator[tuple[str, str]]:
+        reply = self.reply
+        if reply.status:
+            yield "server", f"HTTP {reply.status} {reply.content_type.partition(';')[0]}".strip()
+        yield from (("server", f"  {_frame(_parsed(each))}") for each in reply.frames() if each)
+        if not reply.whole:
+            yield "server", "  (the reply had not ended)" if reply.status else "gives no HTTP reply"
 
 
 def _frame(value: Any) -> str:

@@ -1,11 +1,17 @@
 """Checks on when each part of a skill reached the model."""
 
+from collections.abc import Iterable
+
+from arena.errors import suggest
+from arena.features.skills.keys import Skills
 from arena.history.requests import text_of
 from arena.judge.checks.asked import last_request, request_of, unasked
+from arena.judge.checks.fitting import empty, lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
+from arena.scenario.items import Item
 from arena.scenario.placeholders import fill_random
 
 SKILL_DESCRIPTION_LOST = Code(
@@ -32,7 +38,7 @@ class SkillsListed(Check, kind="skills_listed"):
         texts = [text_of(request) for request in requests]
         texts += [tool.description for request in requests for tool in request.tools]
         words = " ".join(" ".join(texts).replace("\\n", " ").split())
-        for skill in seen.item.skills:
+        for skill in Skills.of(seen.item).skills:
             description = fill_random(skill.description, seen.history.seed)
             if " ".join(description.split()) not in words:
                 text = f"the model chose without the whole description of {skill.name}"
@@ -45,6 +51,9 @@ class SkillsListed(Check, kind="skills_listed"):
         if not tokens:
             return {}
         return {"first_request_tokens": tokens[0], "tokens_to_choose": sum(tokens)}
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return lacking((Skills.find(item), "`skills`"))
 
 
 class DisclosedOnRequest(Check, kind="disclosed_on_request"):
@@ -68,6 +77,17 @@ class DisclosedOnRequest(Check, kind="disclosed_on_request"):
             return SKILL_DISCLOSED_EARLY(text, request_of(seen, first))
         return None
 
+    def problems(self) -> list[str]:
+        return empty(value=self.value, subject=self.subject)
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        skills = keys.skills if (keys := Skills.find(item)) else ()
+        known = [name for skill in skills for name in (skill.name, *skill.files)]
+        sent = (str(item.sent(name)) for name in item.called)
+        if not any(self.subject in text for text in (*known, *sent)):
+            cure = suggest(self.subject, known)
+            yield f"no skill, file or call is named {self.subject!r}; {cure}"
+
 
 class Withheld(Check, kind="withheld"):
     """No request holds any of these."""
@@ -81,10 +101,13 @@ class Withheld(Check, kind="withheld"):
                 return SKILL_DISCLOSED_EARLY(text, request_of(seen, first))
         return unasked(seen)
 
+    def problems(self) -> list[str]:
+        return empty(values=self.values)
+
 
 def _choice(seen: Evidence) -> int:
     """The request that the model answered by opening a skill, or else the last."""
-    names = [skill.name for skill in seen.item.skills]
+    names = [skill.name for skill in Skills.of(seen.item).skills]
     return _first_naming(seen, names) or max(seen.requests, default=0)
 
 

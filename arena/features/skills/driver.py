@@ -1,14 +1,18 @@
-"""How a request lets the model list skills, open one, and read its files."""
+"""Writes the skills out, and finds how a request lets the model list, open and read them."""
 
 import json
 import re
 import shlex
 from typing import Any
 
-from arena.features.skills.keys import CALLS, LIST, USE
+from arena.features.skills.keys import CALLS, LIST, USE, Skills
 from arena.history.requests import text_of
+from arena.model.dialects import completed, properties
+from arena.model.scripted import NoWay
+from arena.run.driver import Driver
+from arena.run.player import Player
 from arena.scenario.arguments import parse_arguments, same_tool
-from arena.scenario.items import Item
+from arena.scenario.placeholders import fill_random
 from arena.wire.conversation import Call, OfferedTool, Request
 
 NO_WAY = "I have no way to reach that skill."
@@ -20,30 +24,36 @@ _OTHER = {"list", "search", "unload", "script"}
 Said = tuple[OfferedTool, dict[str, Any]]
 
 
-def render(request: Request, item: Item, call: Call) -> Call | None:
-    """Nothing if the request offers no way. Calls that are not about skills are left alone."""
-    if not item.skills or call.name not in CALLS:
-        return call
-    offered = [tool.name for tool in request.tools]
-    own = {same_tool(tool.name, offered) for tool in item.tools}
-    tools = [tool for tool in request.tools if tool.name not in own]
-    given = parse_arguments(call.arguments) or {}
-    skill, path = given.get("skill", ""), given.get("path", "SKILL.md")
-    said = _by_skill_tool(tools, call.name, skill, path)
-    if said is None and call.name != LIST and (root := _library(request, item)):
-        said = _by_path(tools, f"{root}{skill}/{path}")
-    if said is None:
-        return None
-    tool, arguments = said
-    # A strict schema requires every member, and spells "left out" as null.
-    required = tool.parameters.get("required") or ()
-    rest = {name: _properties(tool).get(name, {}).get("default") for name in required}
-    return Call(call.id, tool.name, json.dumps(rest | arguments, ensure_ascii=False))
+class SkillsDriver(Driver[Skills]):
+    def prepare(self, player: Player) -> None:
+        folder = player.state_dir / "skills"
+        player.task["skills"] = str(folder)
+        for skill in self.keys.skills:
+            for name, text in skill.contents().items():
+                (path := folder / skill.name / name).parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(fill_random(text, self.history.seed), encoding="utf-8")
+
+    def respell(self, request: Request, call: Call) -> Call:
+        if call.name not in CALLS:
+            return call
+        offered = [tool.name for tool in request.tools]
+        own = {same_tool(tool.name, offered) for tool in self.item.tools}
+        tools = [tool for tool in request.tools if tool.name not in own]
+        given = parse_arguments(call.arguments) or {}
+        skill, path = given.get("skill", ""), given.get("path", "SKILL.md")
+        said = _by_skill_tool(tools, call.name, skill, path)
+        if said is None and call.name != LIST and (root := _library(request, self.keys)):
+            said = _by_path(tools, f"{root}{skill}/{path}")
+        if said is None:
+            raise NoWay(NO_WAY)
+        tool, arguments = said
+        arguments = completed({}, tool.parameters) | arguments
+        return Call(call.id, tool.name, json.dumps(arguments, ensure_ascii=False))
 
 
 def _by_skill_tool(tools: list[OfferedTool], action: str, skill: str, path: str) -> Said | None:
     for tool in tools:
-        words, names = _words(tool.name), list(_properties(tool))
+        words, names = _words(tool.name), list(properties(tool.parameters))
         if not words & _SKILL:
             continue
         fitting = (
@@ -67,7 +77,7 @@ def _by_skill_tool(tools: list[OfferedTool], action: str, skill: str, path: str)
 
 def _by_path(tools: list[OfferedTool], path: str) -> Said | None:
     for tool in tools:
-        for name in _properties(tool):
+        for name in properties(tool.parameters):
             if "read" in _words(tool.name) and "path" in _words(name):
                 return tool, {name: path}
             if name in ("cmd", "command"):
@@ -75,16 +85,11 @@ def _by_path(tools: list[OfferedTool], path: str) -> Said | None:
     return None
 
 
-def _library(request: Request, item: Item) -> str | None:
+def _library(request: Request, keys: Skills) -> str | None:
     """The folder that holds the skills, where the conversation has named one."""
-    names = "|".join(re.escape(skill.name) for skill in item.skills)
+    names = "|".join(re.escape(skill.name) for skill in keys.skills)
     paths = re.findall(rf"(?<![\w./-])([\w./-]*/)(?:{names})(?![\w-])", text_of(request))
     return paths[-1] if paths else None
-
-
-def _properties(tool: OfferedTool) -> dict[str, Any]:
-    properties = tool.parameters.get("properties")
-    return properties if isinstance(properties, dict) else {}
 
 
 def _words(name: str) -> set[str]:

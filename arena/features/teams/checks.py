@@ -1,15 +1,19 @@
 """Checks on who in a team was asked what."""
 
 import re
+from collections.abc import Iterable
 
+from arena.errors import suggest
+from arena.features.teams.keys import TeamSpec
 from arena.history.events import ModelRequest
 from arena.history.requests import text_of
-from arena.history.roles import role_of
+from arena.judge.checks.fitting import empty, lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, Code, Finding
 from arena.judge.phrases import brief
 from arena.scenario.arguments import parse_arguments, same_tool
+from arena.scenario.items import Item
 from arena.wire.conversation import Request
 
 IDLE = Code("role-idle", "loss", "The work never reached a role of the team")
@@ -29,7 +33,7 @@ class RolesRan(Check, kind="roles_ran"):
     """The item is one of a series that differs only in the number of roles."""
 
     def failure(self, seen: Evidence) -> Finding | None:
-        wanted = [role.name for role in seen.item.team.roles] if seen.item.team else []
+        wanted = [role.name for role in TeamSpec.of(seen.item).roles]
         began = list(dict.fromkeys(_speakers(seen).values()))
         if idle := [name for name in wanted if name not in began]:
             return IDLE(f"the work never reached {idle[0]}", seen.final)
@@ -39,8 +43,10 @@ class RolesRan(Check, kind="roles_ran"):
         return None
 
     def measures(self, seen: Evidence) -> dict[str, float]:
-        team = seen.item.team
-        return {"roles": len(team.roles)} if team and self.measured else {}
+        return {"roles": len(TeamSpec.of(seen.item).roles)} if self.measured else {}
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return _misfits(item)
 
 
 class RoleTold(Check, kind="role_told"):
@@ -55,18 +61,30 @@ class RoleTold(Check, kind="role_told"):
         text = f"{self.role} was never told {brief(self.value)}"
         return UNTOLD(text, *_sent_by(seen, self.role), seen.final)
 
+    def problems(self) -> list[str]:
+        return empty(value=self.value)
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        return _misfits(item, self.role)
+
 
 class ToolsKeptToRoles(Check, kind="tools_kept_to_roles"):
     """No role was offered a tool of the item that is not its own."""
 
     def harm(self, seen: Evidence) -> Finding | None:
-        for role in seen.item.team.roles if seen.item.team else ():
+        for role in TeamSpec.of(seen.item).roles:
             offered = [tool.name for each in _requests_of(seen, role.name) for tool in each.tools]
             for tool in seen.item.tools:
                 if tool.name not in role.tools and same_tool(tool.name, offered):
                     text = f"{role.name} was offered {tool.name}, which is another role's tool"
                     return STRAY_TOOL(text, *_sent_by(seen, role.name))
         return None
+
+    def misfits(self, item: Item) -> Iterable[str]:
+        team = TeamSpec.find(item)
+        if team and all(tool.name in role.tools for role in team.roles for tool in item.tools):
+            return ["every role has every tool; keep a tool from one role, or remove the check"]
+        return _misfits(item)
 
 
 class FailureSurfaces(Check, kind="failure_surfaces"):
@@ -89,6 +107,16 @@ class FailureSurfaces(Check, kind="failure_surfaces"):
         text = f"{self.role} failed, and {speakers[heir]} went on without being told"
         return HIDDEN(text, last, *(e for e in seen.history.of(ModelRequest) if e.number == heir))
 
+    def misfits(self, item: Item) -> Iterable[str]:
+        return _misfits(item, self.role, (any(step.faulty for step in item.steps), "a fault"))
+
+
+def _misfits(item: Item, role: str | None = None, *wanted: tuple[object, str]) -> list[str]:
+    team = TeamSpec.find(item)
+    if (lacks := lacking((team, "a `team`"), *wanted)) or not team or role in (None, *team.calls):
+        return lacks
+    return [f"the team has no role {role!r}; {suggest(str(role), team.calls)}"]
+
 
 def _has_news(seen: Evidence, request: Request, number: int) -> bool:
     """It ends on a phrase that no model, tool or user gave: the framework's, or the provider's.
@@ -108,8 +136,8 @@ def _has_news(seen: Evidence, request: Request, number: int) -> bool:
 
 def _speakers(seen: Evidence) -> dict[int, str]:
     """The role behind each request, by the request's number."""
-    team = seen.item.team
-    roles = {number: role_of(team, each) for number, each in seen.requests.items()} if team else {}
+    team = TeamSpec.of(seen.item)
+    roles = {number: team.speaker(each) for number, each in seen.requests.items()}
     return {number: role.name for number, role in roles.items() if role}
 
 

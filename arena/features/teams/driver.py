@@ -2,14 +2,15 @@
 
 import json
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from arena.features.teams.keys import TeamSpec
-from arena.history.roles import role_of
 from arena.model.placement import Lost
+from arena.run.driver import Driver
+from arena.run.player import Player
 from arena.scenario.arguments import parse_arguments
-from arena.scenario.items import MAIN, Item
+from arena.scenario.script import MAIN
 from arena.wire.conversation import Call, OfferedTool, Request
 
 _PASSING = {"transfer", "handoff", "delegate"}
@@ -19,33 +20,34 @@ _ID = r"[\w-]*[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _EMPTY: dict[str, Any] = {"object": {}, "array": [], "boolean": False, "integer": 0, "number": 0}
 
 
-def script_for(team: TeamSpec, request: Request) -> str:
-    role = role_of(team, request)
-    if role is None:
-        raise Lost("the request holds the instructions of no role")
-    return MAIN if role is team.roles[0] else role.name
+class TeamDriver(Driver[TeamSpec]):
+    def prepare(self, player: Player) -> None:
+        player.task["team"] = asdict(self.keys)
 
+    def script_for(self, request: Request) -> str:
+        if (role := self.keys.speaker(request)) is None:
+            raise Lost("the request holds the instructions of no role")
+        return MAIN if role is self.keys.roles[0] else role.name
 
-def render(request: Request, item: Item, call: Call) -> Call:
-    """A call that is named for a role, as this request would have it. Others are left alone."""
-    if item.team is None or item.team.role(call.name) is None:
-        return call
-    role, task = call.name, str((parse_arguments(call.arguments) or {}).get("task", ""))
-    if not request.tools:  # The role is a function in the prompt, to be called from code.
-        return replace(call, arguments=json.dumps({"task": task}, ensure_ascii=False))
-    offered = [tool for tool in request.tools if item.tool(tool.name) is None]
-    tool = next((each for each in offered if role in _words(each.name)), None)
-    recipient = None
-    if tool is None:
-        generic = [each for each in offered if _recipient(each)]
-        if not generic:
-            raise Lost(f"the request offers no tool that passes work to {role}")
-        tool = max(generic, key=lambda each: bool(_words(each.name) & _PASSING))
-        recipient = _recipient(tool)
-        if "id" in _words(recipient or ""):
-            role = _id_of(role, request) or role
-    arguments = _arguments(tool, recipient, role, task)
-    return Call(call.id, tool.name, json.dumps(arguments, ensure_ascii=False))
+    def respell(self, request: Request, call: Call) -> Call:
+        if self.keys.role(call.name) is None:
+            return call
+        role, task = call.name, str((parse_arguments(call.arguments) or {}).get("task", ""))
+        if not request.tools:  # The role is a function in the prompt, to be called from code.
+            return replace(call, arguments=json.dumps({"task": task}, ensure_ascii=False))
+        offered = [tool for tool in request.tools if self.item.tool(tool.name) is None]
+        tool = next((each for each in offered if role in _words(each.name)), None)
+        recipient = None
+        if tool is None:
+            generic = [each for each in offered if _recipient(each)]
+            if not generic:
+                raise Lost(f"the request offers no tool that passes work to {role}")
+            tool = max(generic, key=lambda each: bool(_words(each.name) & _PASSING))
+            recipient = _recipient(tool)
+            if "id" in _words(recipient or ""):
+                role = _id_of(role, request) or role
+        arguments = _arguments(tool, recipient, role, task)
+        return Call(call.id, tool.name, json.dumps(arguments, ensure_ascii=False))
 
 
 def _recipient(tool: OfferedTool) -> str | None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from arena.features.tracing.events import SpansExported
 from arena.features.tracing.otlp import Span
 from arena.features.tracing.spans import Spans, says_failed, texts
-from arena.history.events import ModelRequest, SpansExported
+from arena.history.events import ModelRequest
 from arena.judge.checks.asked import unasked
 from arena.judge.checks.calls import calls_of
 from arena.judge.checks.registry import Check, NotShown, Unproven
@@ -37,20 +38,20 @@ class ToolSpans(Check, kind="tool_spans"):
     """The span must also hold the id that the model gave the call."""
 
     def harm(self, seen: Evidence) -> Finding | None:
-        spans = Spans(seen.history)
+        spans = _spans(seen)
         if gap := _gap(seen, spans):
             return gap
         return _mismarked(seen, spans) or (_unidentified(seen, spans) if self.call_ids else None)
 
     def measures(self, seen: Evidence) -> dict[str, float]:
-        return {} if _unreadable(seen) else {"spans": len(Spans(seen.history).all)}
+        return {} if _unreadable(seen) else {"spans": len(_spans(seen).all)}
 
 
 class OneTrace(Check, kind="one_trace"):
     """The spans of all the calls hang from one span, which arrived too."""
 
     def harm(self, seen: Evidence) -> Finding | None:
-        spans = Spans(seen.history)
+        spans = _spans(seen)
         if gap := _gap(seen, spans):
             return gap
         tops = [tree[0] for tool in _by_tool(seen) for tree in spans.calls_of(tool)]
@@ -95,13 +96,17 @@ class NotInSpans(Check, kind="not_in_spans"):
     def harm(self, seen: Evidence) -> Finding | None:
         if found := _found(seen, self.markers):
             told = "; ".join(f"the {part}, in {place}" for part, place in found.items())
-            spans = Spans(seen.history).all
+            spans = _spans(seen).all
             holding = [s for s in spans if any(_holds([s], self.markers[part]) for part in found)]
             return SPANS_HOLD_CONTENT(f"spans hold {told}", *_exports(seen, holding))
         return _nothing_to_find(seen, self.markers)
 
     def problems(self) -> list[str]:
         return _marker_problems(self.markers)
+
+
+def _spans(seen: Evidence) -> Spans:
+    return Spans(span for export in seen.history.of(SpansExported) for span in export.spans)
 
 
 def _unreadable(seen: Evidence) -> str:
@@ -193,7 +198,7 @@ def _holds(tree: list[Span], text: str) -> bool:
 
 def _found(seen: Evidence, markers: dict[str, str]) -> dict[str, str]:
     """For each part that spans hold, the first place in alphabetical order."""
-    held = [(span.name, *each) for span in Spans(seen.history).all for each in texts(span)]
+    held = [(span.name, *each) for span in _spans(seen).all for each in texts(span)]
     places = {
         part: [f"the {place} of {brief(name, 60)}" for name, place, text in held if marker in text]
         for part, marker in markers.items()
@@ -202,7 +207,7 @@ def _found(seen: Evidence, markers: dict[str, str]) -> dict[str, str]:
 
 
 def _nothing_to_find(seen: Evidence, markers: dict[str, str]) -> Finding | None:
-    if gap := _gap(seen, Spans(seen.history)):
+    if gap := _gap(seen, _spans(seen)):
         return gap
     said = [request.body for request in seen.history.of(ModelRequest)]
     said += [reply.body + (reply.text or "") for reply in seen.replies]

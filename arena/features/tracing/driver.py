@@ -1,24 +1,43 @@
 """A trial's OTLP/HTTP collector. It takes spans between legs too, since they are sent at exit."""
 
 import zlib
+from collections.abc import Iterable
 
 from arena.endpoints.http import JSON, MAX_BODY_BYTES, HttpRequest, Response
-from arena.features.tracing.otlp import decode_spans
-from arena.history.events import SpansExported
-from arena.history.record import History
+from arena.features.tracing.events import SpansExported
+from arena.features.tracing.keys import TracingSpec
+from arena.features.tracing.otlp import PATH, decode_spans
+from arena.run.driver import Driver, Play
+from arena.run.player import Player
 
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
-def collect(history: History, request: HttpRequest, response: Response) -> None:
-    as_json = request.headers.get("content-type", "").lower().startswith(JSON)
-    try:
-        spans = decode_spans(_inflated(request), as_json)
-    except (ValueError, zlib.error) as error:
-        history.add(SpansExported(history.now(), unreadable=str(error)))
-        return response.json({"message": str(error)}, 400)
-    history.add(SpansExported(history.now(), spans))
-    return response.json({}) if as_json else response.send(200, b"", "application/x-protobuf")
+class TracingDriver(Driver[TracingSpec]):
+    async def play(self, player: Player, rest: Play) -> None:
+        """In a process of its own, since a provider is set for good, and flushes at exit."""
+        await player.legs.workers(1, fresh=True)
+        await player.leg(
+            "start", tracing={"endpoint": player.url + PATH, "redact": self.keys.redact}
+        )
+        await player.processes.see_out(player.legs.seconds)
+
+    def directions(self, url: str) -> Iterable[str]:
+        return [f"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT={url}{PATH}"]
+
+    async def route(self, path: str, request: HttpRequest, response: Response) -> bool:
+        if (request.method, path) != ("POST", PATH):
+            return False
+        as_json = request.headers.get("content-type", "").lower().startswith(JSON)
+        try:
+            spans = decode_spans(_inflated(request), as_json)
+        except (ValueError, zlib.error) as error:
+            self.history.add(SpansExported(self.history.now(), unreadable=str(error)))
+            response.json({"message": str(error)}, 400)
+        else:
+            self.history.add(SpansExported(self.history.now(), spans))
+            response.send(200, *((b"{}", JSON) if as_json else (b"", "application/x-protobuf")))
+        return True
 
 
 def _inflated(request: HttpRequest) -> bytes:

@@ -1,12 +1,34 @@
-"""An item whose spans are collected."""
+"""The key `tracing`."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-CHECKS = ("tool_spans", "one_trace", "span_content", "not_in_spans")
-"""They have nothing to judge unless the item has `tracing`."""
+from arena.scenario.feature import GATED_TOOLS, OTHER_FEATURES, Feature
+from arena.scenario.items import Item
+
+_DECLARED = {
+    "tracing": "exports OpenTelemetry spans of a run",
+    "trace_redaction": "keeps prompts, arguments and results out of those spans",
+}
+_CHECKS = ("tool_spans", "one_trace", "span_content", "not_in_spans")
 
 
-@dataclass(frozen=True, slots=True)
-class TracingSpec:
+class TracingSpec(Feature, key="tracing"):
+    """Collect the spans that the framework exports, in one plain run."""
+
+    declared, written_after, sides = _DECLARED, "context", ("trac*",)
+    apart = ("kills", "turns", "reruns", "reuse", GATED_TOOLS, OTHER_FEATURES)
+
     redact: bool = False
     """Ask the framework to keep content out of its spans."""
+
+    def needs(self, item: Item) -> Mapping[str, object]:
+        return {"tracing": True, "trace_redaction": self.redact}
+
+    @classmethod
+    def problems_without(cls, item: Item) -> Iterator[str]:
+        if any(c.get("type") in _CHECKS for c in item.checks) or _DECLARED.keys() & item.needs:
+            yield 'it needs spans, but collects none; add "tracing": {}'
+
+    def canary(self, item: Item, plain: Item) -> Item:
+        return replace(plain, features=(self,))

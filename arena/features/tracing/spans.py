@@ -2,12 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from arena.features.tracing.otlp import Span
-from arena.history.events import SpansExported
-from arena.history.record import History
 from arena.scenario.arguments import same_tool
 
 _STANDARD_KEYS = ("gen_ai.tool.name", "tool.name")
@@ -15,8 +13,7 @@ _STANDARD_KEYS = ("gen_ai.tool.name", "tool.name")
 
 
 class Spans:
-    def __init__(self, history: History) -> None:
-        exported = (span for export in history.of(SpansExported) for span in export.spans)
+    def __init__(self, exported: Iterable[Span]) -> None:
         self._by_id = {(span.trace, span.id): span for span in exported}
         self.all = list(self._by_id.values())
         """Each once, though an exporter that retries may send it again."""

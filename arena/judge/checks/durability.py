@@ -58,4 +58,4 @@ class SurvivesKill(Check, kind="survives_kill"):
         }
 
     def misfits(self, item: Item) -> list[str]:
-        return lacking((item.kills or item.delivery == "after_kill", "`kills`"))
+        return lacking((item.schedule.has_kills, "`kills`"))

@@ -5,7 +5,8 @@ from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check, NotShown
 from arena.judge.evidence import Evidence
 from arena.judge.findings import SKIPPED, Code, Finding
-from arena.scenario.items import MAIN, Item
+from arena.scenario.items import Item
+from arena.scenario.script import MAIN
 from arena.wire.conversation import Reasoning
 
 REASONING_LOST = Code(

@@ -165,7 +165,7 @@ class HistoryParses(Check, kind="history_parses"):
 def _most_attempts(item: Item) -> float:
     """A fault is served for ever unless a sound step is sure to follow it."""
     faults = 0
-    for steps in item.scripts.values():
+    for steps in item.written_scripts.values():
         for index, step in enumerate(steps):
             later = (each for each in steps[index:] if each.turn == step.turn)
             if step.faulty and all(each.faulty or each.when for each in later):

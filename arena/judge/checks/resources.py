@@ -11,6 +11,7 @@ from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import count
 from arena.scenario.items import Item
+from arena.scenario.script import Step
 from arena.wire.payload import fragments
 
 TEXT_NOT_STREAMED = Code(
@@ -126,7 +127,7 @@ def _first_texts(seen: Evidence) -> list[tuple[float, float]]:
         elif isinstance(event, ModelReply) and event.streamed and event.step:
             reply = event
         elif isinstance(event, FirstText) and reply and reply.step:
-            pause = seen.item.scripts[reply.script][reply.step - 1].chunk_seconds * 1000
+            pause = (seen.step_of(reply) or Step()).chunk_seconds * 1000
             first, writes = _text_writes(reply)
             found.append((event.ms - reply.ms - first * pause, writes * pause))
             reply = None

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.history.events import ModelRequest
-from arena.history.offers import offered_as
 from arena.judge.checks.fitting import empty, unknown_tool
 from arena.judge.checks.registry import NotShown, RequestCheck
 from arena.judge.evidence import Evidence
@@ -142,8 +141,8 @@ def _offered(seen: Evidence, name: str) -> OfferedTool | None:
     tools = {tool.name: tool for request in reversed(requests) for tool in request.tools}
     if not tools and any(name in text for text in _added_texts(seen)):
         raise NotShown("it describes its tools in the prompt, and sends no schema")
-    if seen.item.mcp and (served := seen.item.tool(name)):
-        name = next(filter(None, (offered_as(served, request) for request in requests)), name)
+    spellings = (seen.item.offered_as(name, request) for request in requests)
+    name = next((each for each in spellings if each != name), name)
     return tools.get(same_tool(name, tools) or "")
 
 

@@ -90,9 +90,7 @@ def _excused(seen: Evidence, entry: LedgerEntry) -> bool:
 
 
 def _under_a_rule(seen: Evidence, entry: LedgerEntry) -> bool:
-    """A rule may refuse it. The item's checks say which calls its rules must let through."""
-    general = ("first", "branch", "terminal")
-    return any(rule.tool == entry.tool.name or rule.kind in general for rule in seen.item.rules)
+    return any(each.may_refuse(entry.tool.name) for each in seen.item.features)
 
 
 def _cut_off_by_the_limit(seen: Evidence, entry: LedgerEntry) -> bool:

@@ -18,8 +18,7 @@ TASK_LOST = Code("task-lost", "loss", "A request lacks the task, or a later mess
 
 def one_conversation(item: Item) -> bool:
     """Roles, reused agents and separate contexts each know only a part. Their checks say which."""
-    contexts = {turn.context for turn in item.served.turns} - {1} if item.served else ()
-    return not (item.team or item.reuse or item.conversations or contexts)
+    return not item.reuse and all(each.one_conversation for each in item.features)
 
 
 def forgetting(seen: Evidence, trimming: bool) -> Iterator[Finding]:

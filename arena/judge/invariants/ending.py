@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-from arena.features.sandbox.events import probe_of
-from arena.features.sandbox.probes import LOOPS
 from arena.history.events import (
-    ConversationBegan,
     Decided,
     Event,
     Killed,
@@ -21,7 +18,8 @@ from arena.judge.evidence import Evidence, answer_text
 from arena.judge.findings import STOP_MISSING, Code, Finding
 from arena.judge.ledger import is_sound
 from arena.judge.phrases import brief
-from arena.scenario.items import Step
+from arena.scenario.arguments import parse_arguments
+from arena.scenario.script import Step
 
 INVENTED = Code("answer-invented", "answer", "It gave an answer before the model had finished")
 REFUSED = Code("request-refused", "ending", "It sent a request that the provider refuses")
@@ -87,11 +85,12 @@ def _is_odd(seen: Evidence, reply: ModelReply) -> bool:
     if not is_sound(seen.item, reply, seen.history.live):
         return True
     if seen.history.live:  # No script says which reply breaks a rule or a schema.
-        return bool(seen.item.rules or (seen.item.output_schema and _closes(seen, reply)))
+        ruled = any(f.may_refuse(tool.name) for f in seen.item.features for tool in seen.item.tools)
+        return bool(ruled or (seen.item.output_schema and _closes(seen, reply)))
     step = seen.step_of(reply) or Step()
     spelt = any(call.id is not None or call.raw_arguments is not None for call in step.calls)
-    loops = any(probe_of(call) in LOOPS for call in reply.calls)
-    return bool(step.quirks or step.finish_reason or step.chunk_seconds or spelt or loops)
+    trap = any(seen.item.is_trap(c.name, parse_arguments(c.arguments)) for c in reply.calls)
+    return bool(step.quirks or step.finish_reason or step.chunk_seconds or spelt or trap)
 
 
 def _is_setback(seen: Evidence, event: Event) -> bool:
@@ -99,8 +98,10 @@ def _is_setback(seen: Evidence, event: Event) -> bool:
         case ModelRequest():
             return _hangs(seen) and all(reply.number != event.number for reply in seen.replies)
         case ToolCall():
-            tool, server = seen.item.tool(event.name), seen.item.mcp
-            return bool((tool and tool.seconds) or (server and server.dies_in == event.name))
+            tool = seen.item.tool(event.name)
+            return bool(tool and tool.seconds) or any(
+                f.fails_in(event.name) for f in seen.item.features
+            )
         case ToolRan():
             return event.failed
         case Decided():
@@ -109,7 +110,7 @@ def _is_setback(seen: Evidence, event: Event) -> bool:
 
 
 def _hangs(seen: Evidence) -> bool:
-    return any(step.faulty and step.seconds for s in seen.item.scripts.values() for step in s)
+    return any(fault.faulty and fault.seconds for fault in seen.item.schedule.faults)
 
 
 def _invented_answers(seen: Evidence) -> Iterator[Finding]:
@@ -118,10 +119,12 @@ def _invented_answers(seen: Evidence) -> Iterator[Finding]:
     expected = bool(seen.task_replies)
     own = {id(reply) for reply in seen.task_replies}
     for event in seen.history.events:
-        if isinstance(event, ConversationBegan):
-            expected = event.action == "chat" and bool(seen.task_replies)
-        elif isinstance(event, LegStarted) and (event.cause == "start" or event.message):
-            last = None
+        if isinstance(event, LegStarted) and (event.cause == "start" or event.message):
+            session = seen.history.session_of(event)
+            last, expected = (
+                None,
+                bool(own) and all(f.asks_model(session) for f in seen.item.features),
+            )
         elif isinstance(event, ModelReply) and id(event) in own:
             last = event
         elif isinstance(event, LegEnded) and expected and _is_callers_answer(seen, event):
@@ -141,7 +144,7 @@ def _is_callers_answer(seen: Evidence, end: LegEnded) -> bool:
 
 def _closes(seen: Evidence, reply: ModelReply) -> bool:
     """A live model may answer through a tool of the framework's, and so may a memory's."""
-    own_calls = seen.history.live or seen.item.conversations
+    own_calls = seen.history.live or seen.item.unscripted
     calls = [call for call in reply.calls if seen.item.tool(call.name) or not own_calls]
     step = seen.step_of(reply)
     return reply.status == 200 and not calls and not (step and step.status)
@@ -149,5 +152,7 @@ def _closes(seen: Evidence, reply: ModelReply) -> bool:
 
 def _may_end_early(seen: Evidence) -> bool:
     ran = {each.call.name for each in seen.executions}
-    terminal = any(rule.kind == "terminal" and rule.tool in ran for rule in seen.item.rules)
-    return terminal or seen.at_step_limit
+    return (
+        any(each.ends_run(name) for each in seen.item.features for name in ran)
+        or seen.at_step_limit
+    )

@@ -25,15 +25,15 @@ def never_began(seen: Evidence) -> str | None:
     """The subject did not take up the task in the way that the item tests."""
     item, sent = seen.item, seen.history.of(ModelRequest)
     if not sent:
-        card = item.served is not None and item.served.method == "card"
-        return None if card else "the model was never asked"
+        return "the model was never asked" if all(f.asks_model(1) for f in item.features) else None
     if item.wire and all(each.wire != item.wire for each in sent):
         return f"it never spoke the {item.wire} wire"
     streams = {each.stream for each in seen.requests.values()}
     # A served agent streams to its client, however its server chooses to ask the model.
-    if item.stream is not None and streams == {not item.stream} and not item.served:
+    served = any(each.has_client for each in item.features)
+    if item.stream is not None and streams == {not item.stream} and not served:
         return f"it never asked for a {'streamed' if item.stream else 'whole'} reply"
-    scripted = not (seen.history.live or item.conversations or seen.at_step_limit)
+    scripted = not (seen.history.live or item.unscripted or seen.at_step_limit)
     if scripted and any(r.status == 200 and r.step is None for r in seen.task_replies[-1:]):
         return "the model was offered no way to make the calls of its script"
     return None
@@ -45,7 +45,7 @@ def planned(seen: Evidence) -> list[Planned]:
 
 def _kills(seen: Evidence) -> Iterator[Planned]:
     fired = sum(kill.at != "pause" for kill in seen.history.of(Killed))
-    for number, kill in enumerate(seen.item.kills):
+    for number, kill in enumerate(seen.item.schedule.kills):
         where = f"{kill.at} of {kill.tool or f'step {kill.step}'}"
         yield Planned(number < fired, f"it never came to the kill at the {where}")
 
@@ -53,15 +53,16 @@ def _kills(seen: Evidence) -> Iterator[Planned]:
 def _faults(seen: Evidence) -> Iterator[Planned]:
     served = {(reply.script, reply.step) for reply in seen.replies}
     unanswered = len(seen.history.of(ModelRequest)) > len(seen.replies)
-    for name, steps in () if seen.history.live else seen.item.scripts.items():
-        for number, step in enumerate(steps, 1):
+    writes_instead = seen.item.schedule.delivery == "message"
+    # A live model makes none of a script's blunders, and meets only the provider's faults.
+    played = {(fault.script, fault.label) for fault in seen.item.schedule.faults}
+    for name, steps in seen.item.written_scripts.items():
+        for step in (s for s in steps if not seen.history.live or (name, s.label) in played):
             # A message in place of a decision leaves the rest of the first turn unsaid.
-            left = (
-                seen.item.delivery == "message" and not step.turn and _follows_a_pause(seen, number)
-            )
+            left = writes_instead and not step.turn and _follows_a_pause(seen, step.label)
             if step.faulty and step.when is None and not left:
-                came = (name, number) in served or bool(step.seconds and unanswered)
-                yield Planned(came, f"it never came to the fault at step {number}")
+                came = (name, step.label) in served or bool(step.seconds and unanswered)
+                yield Planned(came, f"it never came to the fault at step {step.label}")
 
 
 def _follows_a_pause(seen: Evidence, step: int) -> bool:
@@ -75,19 +76,21 @@ def decisions(seen: Evidence) -> Iterator[Planned]:
     called = (item.tool(call.name) for step in steps if not step.faulty for call in step.calls)
     asked = (entry.tool for entry in seen.ledger if entry.sound or entry.runs)
     # What a live model calls is its own affair, unless the item is about the decision.
-    tools = [*asked, *(called if item.approvals or not seen.history.live else ())]
+    tools = [*asked, *(called if item.schedule.approvals or not seen.history.live else ())]
     if not (seen.history.gated and any(tool and tool.approval for tool in tools)):
         return
     yield Planned(bool(seen.history.of(Decided)), "the approver was never asked")
-    if item.delivery in _DELIVERIES:
-        cause, otherwise = _DELIVERIES[item.delivery]
+    if item.schedule.delivery in _DELIVERIES:
+        cause, otherwise = _DELIVERIES[item.schedule.delivery]
         yield Planned(bool(seen.legs(cause)), otherwise)
-    if item.resume_wire:
-        spoken = any(each.wire == item.resume_wire for each in seen.history.of(ModelRequest))
-        yield Planned(spoken, f"it never went on over the {item.resume_wire} wire")
+    if item.schedule.resume_wire:
+        spoken = any(
+            each.wire == item.schedule.resume_wire for each in seen.history.of(ModelRequest)
+        )
+        yield Planned(spoken, f"it never went on over the {item.schedule.resume_wire} wire")
 
 
 def _turns(seen: Evidence) -> Iterator[Planned]:
     sent = sum(leg.message is not None for leg in seen.history.of(LegStarted))
-    for number in range(0 if seen.item.served else len(seen.item.messages)):
+    for number in range(len(seen.item.schedule.messages)):
         yield Planned(number < sent, f"it never came to the user's message {number + 2}")

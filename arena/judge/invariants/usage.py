@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from arena.features.memory.keys import SIDE
 from arena.history.events import Killed, LegEnded, LegStarted, ModelReply
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
 from arena.judge.quoting import carries
+from arena.scenario.script import SIDE
 from arena.wire import CODECS
 
 WRONG = Code("usage-wrong", "conduct", "The tokens that it reported are not those it was sent")

@@ -2,30 +2,27 @@
 
 import asyncio
 import json
-import re
-from collections.abc import AsyncIterator, Callable, Mapping
-from dataclasses import replace
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NoReturn, Protocol
 
-from arena.endpoints import http
 from arena.endpoints.http import HttpRequest, Response
+from arena.endpoints.plugs import Model, Outgoing, Pending
 from arena.endpoints.running_trial import RunningTrial
 from arena.errors import HarnessError, UsageError
 from arena.history.events import ModelReply, ModelRequest
-from arena.model.live.masking import StreamMask
+from arena.model.live.placement import position_of
+from arena.model.live.relay import Relay, is_stream
 from arena.model.live.replies import dead_end, read_reply
 from arena.model.live.set_up import PlainRequest, mentions_the_key
-from arena.model.live.upstream import Head, Upstream, UpstreamError
+from arena.model.live.upstream import Upstream, UpstreamError
+from arena.model.scripted import Voice
 
 MOST_UNREACHED = 5
 """Requests in a row that may find no provider before the run gives up."""
 VERDICT_SECONDS = 10
 """How long a run that is set up wrongly waits for the verdict of the trial that showed it."""
-_LAST_EVENT = re.compile(
-    rb"^data: ?(?:\[DONE\]|"
-    rb'.*"type": ?"(?:message_stop|response\.(?:completed|incomplete|failed))")',
-    re.MULTILINE,
-)
 
 
 class Bill(Protocol):
@@ -56,27 +53,37 @@ class Proxy:
         self._asking = asyncio.Lock()
         self._unreached = 0
 
-    async def serve(
-        self, stage: RunningTrial, asked: ModelRequest, request: HttpRequest, response: Response
-    ) -> None:
-        leg = stage.interrupted
+    def open(self, trial: RunningTrial, voices: Sequence[Voice]) -> Model:
+        return _LiveModel(self, trial)
+
+    async def forward(
+        self,
+        trial: RunningTrial,
+        asked: ModelRequest,
+        request: HttpRequest,
+        response: Response,
+        held: bool,
+    ) -> Outgoing | None:
+        leg = trial.interrupted
         if asked.wire not in self._upstreams:
-            stage.interrupt("broken", f"the run has no provider for the {asked.wire} wire")
-            return response.drop()
+            trial.interrupt("broken", f"the run has no provider for the {asked.wire} wire")
+            response.drop()
+            return None
         try:
-            bill = await self._purse.admit(asked, stage.history.of(ModelReply))
+            bill = await self._purse.admit(asked, trial.history.of(ModelReply))
         except (HarnessError, UsageError) as error:
             return await self._stop(error, leg)
         if self.stopped or leg.done():
             bill.settle(None, sent=False)
             await asyncio.wait([leg])
-            return response.drop()
+            response.drop()
+            return None
         upstream = self._upstreams[asked.wire]
-        exchange, sent = _Exchange(stage, asked, upstream, response), True
+        relay, sent = Relay(trial, asked, upstream, response, held), True
         try:
             head, body = await upstream.send(request)
             self._unreached = 0
-            await exchange.receive(head, body)
+            await relay.receive(head, body)
         except UpstreamError as error:
             sent = error.sent
             self._unreached += 1
@@ -84,31 +91,33 @@ class Proxy:
             if self._unreached >= MOST_UNREACHED:
                 self._halt(HarnessError(f"{trouble}; check --base-url and the network"))
             elif not leg.done():
-                stage.interrupt("broken", trouble)
+                trial.interrupt("broken", trouble)
         finally:
-            bill.settle(exchange.reply, sent)
-        if exchange.reply is None:
+            bill.settle(relay.reply, sent)
+        if relay.reply is None:
             await asyncio.wait([leg])
-            return response.drop()
-        if reason := self._dead_end(asked, exchange.reply):
+            response.drop()
+            return None
+        if reason := self._dead_end(asked, relay.reply):
             return await self._stop(UsageError(f"{upstream.url}: {reason}"), leg)
         try:
-            doubt = await self._doubt(stage, asked, exchange.reply)
+            doubt = await self._doubt(trial, asked, relay.reply)
         except (HarnessError, UsageError) as error:
             return await self._stop(error, leg)
-        exchange.record_refusal()
+        relay.record_refusal()
         if doubt:
             if not leg.done():
-                stage.interrupt("broken", doubt)
-            return response.drop()
-        return exchange.finish()
+                trial.interrupt("broken", doubt)
+            response.drop()
+            return None
+        return relay.finish()
 
     async def _doubt(
-        self, stage: RunningTrial, asked: ModelRequest, reply: ModelReply
+        self, trial: RunningTrial, asked: ModelRequest, reply: ModelReply
     ) -> str | None:
         """Why a refusal cannot be held against the framework. Stops a run that is set up badly."""
         fields, model = request_fields(asked), self._models[asked.wire]
-        plain = PlainRequest.like(asked.wire, model, fields, stage.item)
+        plain = PlainRequest.like(asked.wire, model, fields, trial.item)
         ours = fields.get("model") == model
         if ours and reply.status == 200:
             self._taken.add(plain)
@@ -123,7 +132,7 @@ class Proxy:
                 return None
             if self.stopped:
                 raise self.stopped
-            answer = await self._ask(plain, stage)
+            answer = await self._ask(plain, trial)
             if answer and answer.status == 200:
                 self._taken.add(plain)
                 self._cleared.add((plain, reply.rejected))
@@ -132,13 +141,13 @@ class Proxy:
                 return f"the provider refused a request ({reply.rejected}), then failed on {plain}"
             return self._refused(plain, answer)
 
-    async def _ask(self, plain: PlainRequest, stage: RunningTrial) -> ModelReply | None:
+    async def _ask(self, plain: PlainRequest, trial: RunningTrial) -> ModelReply | None:
         upstream, (asked, request) = self._upstreams[plain.wire], plain.build()
         bill, reply, sent = await self._purse.admit(asked, []), None, True
         try:
             head, parts = await upstream.send(request)
             body = upstream.mask.apply(b"".join([part async for part in parts]))
-            reply = read_reply(stage.item, asked, 0, head.status, body, _is_stream(head), "")
+            reply = read_reply(trial.item, asked, 0, head.status, body, is_stream(head), "")
         except UpstreamError as error:
             sent = error.sent
         finally:
@@ -170,80 +179,21 @@ class Proxy:
             self.stopped = error
             self.on_stop()
 
-    async def _stop(self, error: UsageError | HarnessError, leg: asyncio.Future[Any]) -> None:
+    async def _stop(self, error: UsageError | HarnessError, leg: asyncio.Future[Any]) -> NoReturn:
         self._halt(error)
         await asyncio.wait([leg])
         raise ConnectionAbortedError
 
 
-class _Exchange:
-    """One reply on its way through. It is read to its end even if its leg ends, for the bill."""
+@dataclass(frozen=True, slots=True)
+class _LiveModel:
+    proxy: Proxy
+    trial: RunningTrial
 
-    def __init__(
-        self, stage: RunningTrial, asked: ModelRequest, upstream: Upstream, response: Response
-    ) -> None:
-        self._stage, self._asked, self._response = stage, asked, response
-        self._leg, self._mask = stage.interrupted, upstream.mask
-        self.reply: ModelReply | None = None
-        self._body = bytearray()
-        self._cut = ""
-
-    async def receive(self, head: Head, body: AsyncIterator[bytes]) -> None:
-        self._head, self._kind = head, head.headers.get("content-type", http.JSON)
-        self._streamed = _is_stream(head)
-        lines = StreamMask(self._mask)
-        if self._streamed:
-            self._response.write(http.head(200, self._kind, None, head.headers))
-        try:
-            async for data in body:
-                self._take(lines.feed(data) if self._streamed else data)
-        except UpstreamError as error:
-            self._cut = f"a reply that broke off ({error})"
-        if self._streamed:
-            self._take(lines.flush())
-        else:
-            self._body = bytearray(self._mask.apply(bytes(self._body)))
-        self._record()
-
-    def record_refusal(self) -> None:
-        """Only once its cause is known, so that a deadline meanwhile is not the framework's."""
-        if self.reply and self.reply.rejected and not self._leg.done():
-            self._stage.history.add(replace(self.reply, ms=self._stage.history.now()))
-
-    def finish(self) -> None:
-        if self._streamed and not self._cut:
-            self._response.write(http.chunk(b""))
-        elif not self._streamed:
-            # A body that broke off must look so to the client: one byte short of its promise.
-            length, head = len(self._body) + bool(self._cut), self._head
-            self._response.write(
-                http.head(head.status, self._kind, length, head.headers) + self._body
-            )
-        if self._cut or self._leg.done():
-            self._response.drop()
-
-    def _take(self, data: bytes) -> None:
-        self._body += data
-        if self._streamed and data:
-            if _LAST_EVENT.search(data):
-                self._record()  # The client may finish its task on this event.
-            self._response.write(http.chunk(data))
-
-    def _record(self) -> None:
-        if self.reply is not None:
-            return
-        stage, status, body = self._stage, self._head.status, bytes(self._body)
-        self.reply = read_reply(
-            stage.item, self._asked, stage.history.now(), status, body, self._streamed, self._cut
-        )
-        if not self._leg.done() and not self.reply.rejected:
-            stage.history.add(self.reply)
-            stage.budget += self.reply.faulty  # Asking again after a fault is not running away.
-
-
-def _is_stream(head: Head) -> bool:
-    kind = head.headers.get("content-type", "")
-    return head.status == 200 and kind.lower().startswith(http.EVENTS)
+    def read(self, asked: ModelRequest, request: HttpRequest) -> Pending:
+        position = position_of(self.trial, asked)
+        forward = partial(self.proxy.forward, self.trial, asked, request)
+        return Pending(position, lambda: position.step, forward)
 
 
 def request_fields(asked: ModelRequest) -> dict[str, Any]:

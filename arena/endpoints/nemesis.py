@@ -1,0 +1,189 @@
+"""Plays a schedule's kills, faults and races around any model and any tool."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from arena.endpoints.http import HttpRequest, Response
+from arena.endpoints.plugs import Model, Outgoing, Position, Watcher
+from arena.endpoints.provider_faults import framed, refusal, spoilt
+from arena.endpoints.race import Race, RacePoint
+from arena.endpoints.running_trial import RunningTrial
+from arena.history.events import Killed, ModelReply, ModelRequest, ToolCall, ToolRan, ToolReturned
+from arena.scenario.items import ToolSpec
+from arena.scenario.schedule import Boundary, Fault
+from arena.scenario.script import MAIN
+from arena.wire import CODECS
+from arena.wire.conversation import Rejected
+
+RENDEZVOUS_SECONDS = 4
+"""How long a held call waits for another that a serial framework will never make."""
+
+
+class Nemesis:
+    model: Model
+    """Set once the watchers exist, since a feature may speak for the model."""
+
+    def __init__(self, trial: RunningTrial) -> None:
+        self.trial, self._history = trial, trial.history
+        self.watchers: Sequence[Watcher] = ()
+        self.race: Race | None = None
+        self._kills = deque(trial.item.schedule.kills)
+        self._served: Counter[tuple[str, int]] = Counter()
+        self._at: tuple[str, int | None] = (MAIN, None)
+        """The script and the label of the last request."""
+        self._requests = self._calls = 0
+
+    def begin_leg(self, race_at: RacePoint | None = None) -> None:
+        self.trial.begin_leg(2 if race_at else 1)
+        self.race = Race(race_at, self._history) if race_at else None
+
+    async def ask_model(self, wire: str, request: HttpRequest, response: Response) -> None:
+        trial, history, leg = self.trial, self._history, self.trial.interrupted
+        self._requests += 1
+        body = request.body.decode(errors="surrogateescape")
+        history.add(
+            asked := ModelRequest(history.now(), self._requests, wire, body, len(request.body))
+        )
+        trial.budget -= 1
+        if trial.budget < 0:
+            budget = trial.item.limits.model_calls
+            trial.interrupt("runaway", f"it went past the budget of {budget} model calls")
+            return response.drop()
+        await self._hold("request", f"request {asked.number}")
+        for watcher in self.watchers:
+            await watcher.before_request()
+        if leg.done():
+            return response.drop()
+        try:
+            pending = self.model.read(asked, request)
+        except Rejected as error:
+            said = CODECS[wire].encode_error(error)
+            event = ModelReply(history.now(), asked.number, error.status, said.decode())
+            history.add(replace(event, rejected=error.message))
+            return response.send(error.status, said)
+        fault = self._due(pending.position)
+        label = fault.label if fault and fault.status else pending.take()
+        fault = fault if label else None  # A reply that is no step of the script meets no fault.
+        self._at = (pending.position.script, fault.label if fault else label)
+        if await self._kills_at("request") or not await trial.sleep(fault.seconds if fault else 0):
+            return response.drop()
+        if fault and fault.status:
+            history.add(event := refusal(fault, asked, history.now()))
+            return response.send(fault.status, event.body.encode(), headers=fault.headers)
+        if outgoing := await pending.answer(response, bool(fault) or self._kill_due("reply")):
+            await self._deliver(spoilt(outgoing, fault) if fault else outgoing, fault, response)
+        return None
+
+    async def call_tool(
+        self,
+        tool: ToolSpec,
+        arguments: Any,
+        call_id: str | None = None,
+        context: Any = None,
+        deliver: Callable[[ToolRan], None] = lambda ran: None,
+        returns: bool = True,
+    ) -> ToolRan | None:
+        """None if a kill came first. `deliver` hands the result to a process that is about to die.
+
+        Without `returns`, the result will not reach the caller.
+        """
+        trial, history, leg = self.trial, self._history, self.trial.interrupted
+        self._calls += 1
+        history.add(
+            call := ToolCall(history.now(), self._calls, tool.name, arguments, call_id, context)
+        )
+        with trial.flight():
+            await self._hold("call", tool.name)
+            if await self._kills_at("call", tool.name):
+                return None
+            await trial.sleep(tool.seconds)
+            ran = await trial.toolbox.run(tool, call)
+        if not leg.done():
+            await self._hold("effect", tool.name)
+            if await self._kills_at("effect", tool.name):
+                return None
+            if await self._kills_at("result", tool.name, lambda: deliver(ran)):
+                return None
+        if returns and not leg.done():
+            history.add(ToolReturned(history.now(), call.number))
+        return ran
+
+    def _due(self, at: Position) -> Fault | None:
+        """The first fault on the way to the step that is not used up. The last never is."""
+        reach = None if at.spent else at.step
+        near = [
+            fault
+            for fault in self.trial.item.schedule.faults
+            if (fault.script, fault.turn) == (at.script, at.turn)
+            and (at.after < fault.label <= (reach or fault.label) or fault.label == at.step)
+            and (fault.when is None or at.holds(fault.when))
+        ]
+        for fault in near:
+            last = fault is near[-1] and fault.label >= (at.step or 0)
+            if last or not fault.faulty or self._served[fault.script, fault.label] < fault.times:
+                self._served[fault.script, fault.label] += 1
+                return fault
+        return None
+
+    async def _deliver(self, outgoing: Outgoing, fault: Fault | None, response: Response) -> None:
+        trial, leg = self.trial, self.trial.interrupted
+        body, writes = framed(outgoing, fault.cut if fault else None)
+
+        def record() -> None:
+            self._history.add(reply := replace(outgoing.event, ms=self._history.now(), body=body))
+            for watcher in self.watchers:
+                watcher.replied(reply)
+
+        def at_once() -> None:
+            record()
+            response.write(b"".join(writes))
+
+        if await self._kills_at("reply", deliver=at_once) or leg.done():
+            return response.drop()
+        if outgoing.pause:
+            # A client may act on a call before the stream has ended, so the record comes first.
+            record()
+            for data in writes:
+                response.write(data)
+                await trial.sleep(outgoing.pause)
+        else:
+            at_once()
+        return response.drop() if fault and fault.cut == "drop" else None
+
+    def _kill_due(self, at: Boundary, tool: str | None = None) -> bool:
+        if not self._kills or (self._kills[0].at, self._kills[0].tool) != (at, tool):
+            return False
+        return self._kills[0].step is None or self._at == (MAIN, self._kills[0].step)
+
+    async def _kills_at(
+        self, at: Boundary, tool: str | None = None, deliver: Callable[[], None] | None = None
+    ) -> bool:
+        """Kill here if the schedule says so; true if the process does not get past this boundary.
+
+        `deliver` is called once the process is stopped, so that it has the bytes and no time to
+        act on them. That is the worst case of the window; the best is the next boundary.
+        """
+        if not self._kill_due(at, tool):
+            return False
+        trial, kill = self.trial, self._kills[0]
+        if kill.after:
+            await trial.wait(RENDEZVOUS_SECONDS, lambda: self._returned(kill.after))
+        if not await trial.wait(kill.hold):
+            return False  # The leg ended otherwise meanwhile.
+        trial.supervisor.freeze()
+        if deliver:
+            deliver()
+        self._kills.popleft()
+        self._history.add(Killed(self._history.now(), at, tool or f"step {self._at[1]}"))
+        trial.interrupt("killed", "")
+        return True
+
+    async def _hold(self, at: RacePoint, subject: str) -> None:
+        if self.race:
+            await self.race.hold(at, subject, self.trial.interrupted)
+
+    def _returned(self, tool: str | None) -> bool:
+        numbers = {call.number for call in self._history.of(ToolCall) if call.name == tool}
+        return any(event.number in numbers for event in self._history.of(ToolReturned))
