@@ -4,6 +4,8 @@ site_dir: ../site
 exclude_docs: |
   generate/
   figures.json
+hooks:
+  - ../docs/generate/framework_pages.py
 theme:
   name: material
   font: false
@@ -49,22 +51,7 @@ nav:
       - arenas/tracing.md
       - arenas/transport.md
       - arenas/multi_agent.md
-  - Frameworks:
-      - frameworks/agno.md
-      - frameworks/autogen.md
-      - frameworks/baseline.md
-      - frameworks/claude_agent_sdk.md
-      - frameworks/crewai.md
-      - frameworks/google_adk.md
-      - frameworks/langgraph.md
-      - frameworks/letta.md
-      - frameworks/microsoft_af.md
-      - frameworks/openai_agents.md
-      - frameworks/openai_sdk.md
-      - frameworks/pydantic_ai.md
-      - frameworks/smolagents.md
-      - frameworks/smolagents_code.md
-      - frameworks/strands.md
+  - Frameworks: []  # Filled by the hook.
   - Reference:
       - commands.md
       - python.md

@@ -1,116 +1,94 @@
 """Which charts a run gives."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from statistics import mean, median
 from typing import Any
 
-from arena.report.scorecard import BASELINE, Row, micro_dollars, price, price_in_words, scorecard
-from arena.report.svg import (
-    VERDICT_KEY,
-    Bar,
-    Cell,
-    Points,
-    bar_chart,
-    grid_chart,
-    panel_chart,
-    verdict_cell,
+from arena.report import svg
+from arena.report.scorecard import (
+    BASELINE,
+    grouped,
+    micro_dollars,
+    passed_by_stopping,
+    price,
+    price_in_words,
+    several_wires,
+    tokens_of,
 )
+from arena.report.svg import Points
 from arena.run.folder import TrialRecord
 from arena.scenario.items import Item
 
 _PLAIN_ARENA = "tool_use"
 _GROWTH = ("turns", "tools")
+Groups = dict[str, list[TrialRecord]]
+"""Each framework's trials, by its label."""
+Figure = Callable[[list[TrialRecord]], float]
 
 
 def charts(
     info: dict[str, Any], lines: list[TrialRecord], items: dict[tuple[str, str], Item], profile: str
 ) -> dict[str, str]:
     """SVG text by file name. A chart with nothing to show is left out."""
-    lines = [line for line in lines if line["profile"] == profile]
-    by_wire = len(info["plan"]["wires"]) > 1
     caption = f"{info['mode']} mode, {profile}, {info['started'][:10]}"
-    groups: dict[str, list[TrialRecord]] = defaultdict(list)
-    for line in lines:
-        groups[_label(line["framework"], line["version"], line["wire"] if by_wire else "")].append(
-            line
-        )
-    found = {"verdicts": _verdicts(scorecard(info, lines), by_wire, caption)} if lines else {}
-    found |= _costs(info, groups, caption)
-    found |= _growth(groups, items, caption)
+    groups = grouped((t for t in lines if t["profile"] == profile), lambda t: _label(info, t))
+    passed = {label: [t for t in own if t["verdict"] == "pass"] for label, own in groups.items()}
+    found = {"verdicts": _verdicts(info, groups, caption)} if groups else {}
+    found |= _costs(info, {label: own for label, own in passed.items() if own}, caption)
+    found |= _growth(passed, items, caption)
     return {f"{name}.svg": text for name, text in found.items()}
 
 
-def _label(framework: str, version: str, wire: str) -> str:
-    return " ".join(filter(None, (framework, version, wire and f"({wire})")))
+def _label(info: dict[str, Any], line: TrialRecord) -> str:
+    wire = f"({line['wire']})" if several_wires(info) else ""
+    return " ".join(filter(None, (line["framework"], line["version"], wire)))
 
 
-def _verdicts(rows: list[Row], by_wire: bool, caption: str) -> str:
-    arenas = list(dict.fromkeys(row.arena for row in rows))
-    table: dict[str, dict[str, Row]] = defaultdict(dict)
-    for row in rows:
-        table[_label(row.framework, row.version, row.wire if by_wire else "")][row.arena] = row
+def _verdicts(info: dict[str, Any], groups: Groups, caption: str) -> str:
+    ran = {line["arena"] for lines in groups.values() for line in lines}
+    arenas = [each["name"] for each in info["arenas"] if each["name"] in ran]
     # By name, controls first: an order by passes would be an overall score in disguise.
-    labels = sorted(
-        table, key=lambda label: (not label.startswith((BASELINE, "openai_sdk")), label)
-    )
-    cells = [(label, [_cell(table[label].get(arena)) for arena in arenas]) for label in labels]
-    note = f"{caption}. {VERDICT_KEY}"
-    return grid_chart("Trials passed, of those planned", note, arenas, cells)
+    labels = sorted(groups, key=lambda name: (not name.startswith((BASELINE, "openai_sdk")), name))
+    rows = [(label, [_cell(groups[label], arena) for arena in arenas]) for label in labels]
+    note = f"{caption}. {svg.VERDICT_KEY}"
+    return svg.grid_chart("Trials passed, of those planned", note, arenas, rows)
 
 
-def _cell(row: Row | None) -> Cell:
-    if row is None:
-        return Cell("none", "not run")
-    counts = (row.passed, row.failed, row.unsupported, row.errors, row.silently_wrong)
-    return verdict_cell(*counts, row.stopped, row.varies)
+def _cell(lines: list[TrialRecord], arena: str) -> svg.Cell:
+    if not (own := [line for line in lines if line["arena"] == arena]):
+        return svg.Cell("none", "not run")
+    return svg.verdict_cell(own, stopped=sum(map(passed_by_stopping, own)))
 
 
-def _costs(
-    info: dict[str, Any], groups: dict[str, list[TrialRecord]], caption: str
-) -> dict[str, str]:
+def _costs(info: dict[str, Any], passed: Groups, caption: str) -> Iterator[tuple[str, str]]:
     """Over one set of items for everyone, since a mean over different items compares nothing."""
-    passed = {
-        label: [t for t in lines if t["verdict"] == "pass"] for label, lines in groups.items()
-    }
-    keys = [{(t["arena"], t["item"]) for t in lines} for lines in passed.values() if lines]
+    keys = [{(t["arena"], t["item"]) for t in lines} for lines in passed.values()]
     common = set.intersection(*keys) if keys else set()
     common = {key for key in common if key[0] == _PLAIN_ARENA} or common
     if not common:
-        return {}
-    shared = {
-        label: [t for t in lines if (t["arena"], t["item"]) in common]
-        for label, lines in passed.items()
-        if lines
-    }
+        return
     arenas = {arena for arena, _ in common}
     where = f" of {min(arenas)}" if len(arenas) == 1 else ""
     note = f"{caption}. Items{where} that all passed: {len(common)}. Grey: controls."
     controls = {each["name"] for each in info["frameworks"] if each["manifest"]["control"]}
 
-    def bars(value: Callable[[list[TrialRecord]], float], form: str) -> list[Bar]:
-        values = {label: value(lines) for label, lines in shared.items()}
-        return [
-            Bar(label, v, form.format(v), shared[label][0]["framework"] in controls)
-            for label, v in values.items()
-        ]
+    def chart(title: str, figure: Figure, form: str) -> str:
+        bars = []
+        for label, lines in _on_items(passed, common).items():
+            value, control = figure(lines), lines[0]["framework"] in controls
+            bars.append(svg.Bar(label, value, form.format(value), control))
+        return svg.bar_chart(title, note, bars)
 
-    found = {
-        "latency": bar_chart(
-            "Median latency of a trial, without start-up (ms; time with -j 1)",
-            note,
-            bars(_latency, "{:,.1f} ms"),
-        ),
-        "tokens": bar_chart(
-            f"Mean tokens of a trial ({info['tokens']})", note, bars(_tokens, "{:,.0f} tokens")
-        ),
-    }
+    title = "Median latency of a trial, without start-up (ms; time with -j 1)"
+    yield "latency", chart(title, _latency, "{:,.1f} ms")
+    yield "tokens", chart(f"Mean tokens of a trial ({info['tokens']})", _tokens, "{:,.0f} tokens")
     if prices := price(info):
         title = f"Cost of 1,000 trials (USD; {price_in_words(prices)})"
-        found["cost"] = bar_chart(
-            title, note, bars(lambda lines: _dollars(lines, prices), "${:,.2f}")
-        )
-    return found
+        yield "cost", chart(title, lambda lines: _dollars(lines, prices), "${:,.2f}")
+
+
+def _on_items(groups: Groups, keys: set[tuple[str, str]]) -> Groups:
+    return {k: [t for t in v if (t["arena"], t["item"]) in keys] for k, v in groups.items()}
 
 
 def _latency(lines: list[TrialRecord]) -> float:
@@ -118,7 +96,7 @@ def _latency(lines: list[TrialRecord]) -> float:
 
 
 def _tokens(lines: list[TrialRecord]) -> float:
-    return float(mean(line["prompt_tokens"] + line["completion_tokens"] for line in lines))
+    return float(mean(map(tokens_of, lines)))
 
 
 def _calls(lines: list[TrialRecord]) -> float:
@@ -130,7 +108,7 @@ def _dollars(lines: list[TrialRecord], prices: dict[str, float]) -> float:
 
 
 def _growth(
-    groups: dict[str, list[TrialRecord]], items: dict[tuple[str, str], Item], caption: str
+    groups: Groups, items: dict[tuple[str, str], Item], caption: str
 ) -> Iterator[tuple[str, str]]:
     for measure in _GROWTH:
         title = f"Tokens of a whole run, by the number of {measure}"
@@ -138,35 +116,24 @@ def _growth(
             yield f"growth-{measure}", _panels(title, caption, measure, panels, panels)
     styles = {each.variant for item in items.values() for each in item.features if each.variant}
 
-    def of_style(style: str) -> dict[str, list[TrialRecord]]:
-        keys = {
-            key for key, item in items.items() if any(f.variant == style for f in item.features)
-        }
-        return {k: [t for t in v if (t["arena"], t["item"]) in keys] for k, v in groups.items()}
+    def of_style(style: str) -> Groups:
+        keys = {k for k, item in items.items() if any(f.variant == style for f in item.features)}
+        return _on_items(groups, keys)
 
     for style in sorted(styles):
-        for name, value in (("calls", _calls), ("tokens", _tokens)):
-            if panels := _series(of_style(style), "roles", value):
-                what = "Model calls" if name == "calls" else "Tokens"
+        for name, what, figure in (("calls", "Model calls", _calls), ("tokens", "Tokens", _tokens)):
+            if panels := _series(of_style(style), "roles", figure):
                 title = f"{what} by the number of roles: {style.replace('_', ' ')}"
-                yardstick = _series(of_style("pipeline"), "roles", value)
-                yield (
-                    f"delegation-{style}-{name}",
-                    _panels(title, caption, "roles", panels, yardstick),
-                )
+                beside = _series(of_style("pipeline"), "roles", figure)
+                yield f"delegation-{style}-{name}", _panels(title, caption, "roles", panels, beside)
 
 
-def _series(
-    groups: dict[str, list[TrialRecord]], measure: str, value: Callable[[list[TrialRecord]], float]
-) -> dict[str, Points]:
+def _series(groups: Groups, measure: str, figure: Figure) -> dict[str, Points]:
     series: dict[str, Points] = {}
     for label, lines in groups.items():
-        at: dict[float, list[TrialRecord]] = defaultdict(list)
-        for line in lines:
-            if line["verdict"] == "pass" and measure in line["measures"]:
-                at[line["measures"][measure]].append(line)
-        if len(at) > 1:
-            series[label] = [(x, value(at[x])) for x in sorted(at)]
+        measured = (line for line in lines if measure in line["measures"])
+        if len(at := grouped(measured, lambda line: line["measures"][measure])) > 1:
+            series[label] = [(x, figure(at[x])) for x in sorted(at)]
     return series
 
 
@@ -176,4 +143,4 @@ def _panels(
     yardstick = next((v for label, v in beside.items() if label.split()[0] == BASELINE), ())
     dashed = " Dashed: baseline's pipeline." if axis == "roles" else " Dashed: baseline."
     note = f"{caption}. Trials that passed.{dashed if yardstick else ''}"
-    return panel_chart(title, note, axis, list(panels.items()), yardstick)
+    return svg.panel_chart(title, note, axis, list(panels.items()), yardstick)

@@ -36,8 +36,7 @@ class Guarantee:
             return code in self.broken_by
         if self.silent:
             return code not in codes() or codes()[code].harm in MISLEADING
-        # It can come up on any item, and says nothing of what the item is about.
-        return code not in (*self.tolerates, usage.WRONG.name)
+        return bears_on_item(code) and code not in self.tolerates
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +44,11 @@ class Assessment:
     status: Status
     why: str
     evidence: TrialRecord | None = None
+
+
+def bears_on_item(code: str) -> bool:
+    """Wrong usage can come up on any item, and says nothing of what the item is about."""
+    return code != usage.WRONG.name
 
 
 @cache

@@ -3,12 +3,15 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from arena.run.expectations import varies
 from arena.run.folder import TrialRecord
+
+T = TypeVar("T")
+K = TypeVar("K")
 
 BASELINE = "baseline"
 MOCK_PRICE = {"input": 0.15, "cached_input": 0.075, "output": 0.60}
@@ -60,8 +63,8 @@ class _Tally:
         self.live_costs: list[float | None] = []
         self.latency = {True: array("f"), False: array("f")}
         self.overhead = {True: array("f"), False: array("f")}
-        self.passed: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
-        """For each item: passes, and their calls, bytes and tokens."""
+        self.passes: dict[str, Counter[str]] = defaultdict(Counter)
+        """For each item, how many there were and their sums."""
 
     def add(self, line: TrialRecord) -> None:
         self.counts[line["verdict"]] += 1
@@ -74,44 +77,55 @@ class _Tally:
             return
         if "cost" in line:
             self.live_costs.append(line["cost"])
-        for name in _SUMS:
-            self.counts[name] += line[name]
+        used = {name: line[name] for name in _SUMS} | {"tokens": tokens_of(line)}
+        self.counts.update(used)
         self.latency[line["warm"]].append(line["latency_ms"])
         self.overhead[line["warm"]].append(line["overhead_ms"])
         if line["verdict"] == "pass":
-            sums, tokens = (
-                self.passed[line["item"]],
-                line["prompt_tokens"] + line["completion_tokens"],
-            )
-            for index, value in enumerate((1, line["model_calls"], line["request_bytes"], tokens)):
-                sums[index] += value
+            self.passes[line["item"]].update(used, trials=1)
 
-    def ratio(self, other: "_Tally | None", index: int) -> float | None:
+    def ratio(self, other: "_Tally | None", name: str) -> float | None:
         if other is None:
             return None
-        shared = self.passed.keys() & other.passed.keys()
+        shared = self.passes.keys() & other.passes.keys()
         ours, theirs = (
-            sum(t.passed[i][index] / t.passed[i][0] for i in shared) for t in (self, other)
+            sum(tally.passes[item][name] / tally.passes[item]["trials"] for item in shared)
+            for tally in (self, other)
         )
         return round(ours / theirs, 3) if theirs else None
 
 
 def scorecard(info: dict[str, Any], trials: Iterable[TrialRecord]) -> list[Row]:
-    by_wire = len(info["plan"]["wires"]) > 1
     tallies: dict[tuple[str, str, str, str, str], _Tally] = defaultdict(_Tally)
     for line in trials:
-        wire = line["wire"] if by_wire else ""
+        wire = line["wire"] if several_wires(info) else ""
         tallies[line["arena"], line["framework"], line["version"], line["profile"], wire].add(line)
     arenas = [arena["name"] for arena in info["arenas"]]
     entries = {(each["name"], each["version"]): each for each in info["frameworks"]}
     order = list(entries)
-    baselines = {(k[0], *k[3:]): tally for k, tally in tallies.items() if k[1] == BASELINE}
+    baselines = {(k[0], *k[3:]): tallies[k] for k in tallies if k[1] == BASELINE}
     return [
         _row(key, tallies[key], baselines.get((key[0], *key[3:])), entries[key[1:3]], price(info))
         for key in sorted(
             tallies, key=lambda k: (arenas.index(k[0]), k[3], order.index(k[1:3]), k[4])
         )
     ]
+
+
+def several_wires(info: dict[str, Any]) -> bool:
+    """Whether each wire gets rows of its own."""
+    return len(info["plan"]["wires"]) > 1
+
+
+def grouped(things: Iterable[T], key: Callable[[T], K]) -> defaultdict[K, list[T]]:
+    groups: defaultdict[K, list[T]] = defaultdict(list)
+    for each in things:
+        groups[key(each)].append(each)
+    return groups
+
+
+def tokens_of(used: Mapping[str, int]) -> int:
+    return used["prompt_tokens"] + used["completion_tokens"]
 
 
 def passed_by_stopping(line: TrialRecord) -> bool:
@@ -169,11 +183,11 @@ def _row(
         errors=counts["error"],
         silently_wrong=counts["silently_wrong"],
         model_calls=mean(counts["model_calls"]),
-        model_calls_ratio=tally.ratio(baseline, 1),
+        model_calls_ratio=tally.ratio(baseline, "model_calls"),
         request_bytes=mean(counts["request_bytes"]),
-        request_bytes_ratio=tally.ratio(baseline, 2),
-        tokens=mean(counts["prompt_tokens"] + counts["completion_tokens"]),
-        tokens_ratio=tally.ratio(baseline, 3),
+        request_bytes_ratio=tally.ratio(baseline, "request_bytes"),
+        tokens=mean(counts["tokens"]),
+        tokens_ratio=tally.ratio(baseline, "tokens"),
         cost_per_1000=cost,
         latency_median_ms=percentile(latency, 0.5),
         latency_p95_ms=percentile(latency, 0.95),

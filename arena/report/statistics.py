@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from statistics import NormalDist, fmean
 from typing import Any
 
-from arena.report.scorecard import BASELINE
+from arena.report.scorecard import BASELINE, several_wires, tokens_of
 from arena.run.folder import TrialRecord
 
 ALPHA = 0.05
@@ -69,8 +69,7 @@ class _Tally:
         self.counts[line["verdict"]] += 1
         if line["verdict"] in ("pass", "fail"):
             self.outcomes[line["arena"], line["item"]].append(line["verdict"] == "pass")
-            self.counts["tokens"] += line["prompt_tokens"] + line["completion_tokens"]
-            self.counts["tokens"] += line.get("unstated_tokens", 0)
+            self.counts["tokens"] += tokens_of(line) + line.get("unstated_tokens", 0)
             self.counts["uncounted"] += line.get("uncounted_replies", 0)
             cost = line.get("cost")
             self.cost = None if cost is None or self.cost is None else self.cost + cost
@@ -100,10 +99,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def standings(info: dict[str, Any], trials: Iterable[TrialRecord]) -> list[Standing]:
-    by_wire = len(info["plan"]["wires"]) > 1
     tallies: dict[tuple[str, str, str, str], _Tally] = defaultdict(_Tally)
     for line in trials:
-        wire = line["wire"] if by_wire else ""
+        wire = line["wire"] if several_wires(info) else ""
         tallies[line["framework"], line["version"], line["profile"], wire].add(line)
     baselines = {key[2:]: tally for key, tally in tallies.items() if key[0] == BASELINE}
     compared = {

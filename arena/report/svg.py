@@ -2,11 +2,14 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 
 from arena.report.text import shortened, visible
+from arena.run.expectations import varies
+from arena.run.folder import TrialRecord
 
 _STYLE = """
 text{font-family:system-ui,'Segoe UI',Helvetica,Arial,sans-serif;font-size:13px;fill:#1c2128}
@@ -53,21 +56,18 @@ def is_chart(content: bytes) -> bool:
     return bool(_OPENING.match(content))
 
 
-def verdict_cell(
-    passed: int, failed: int, unsupported: int, errors: int, silent: int, stopped: int, varies: int
-) -> Cell:
+def verdict_cell(lines: Sequence[TrialRecord], stopped: int) -> Cell:
+    verdicts = Counter(line["verdict"] for line in lines)
+    passed, failed, errors = verdicts["pass"], verdicts["fail"], verdicts["error"]
+    silent, racy = sum(line["silently_wrong"] for line in lines), sum(map(varies, lines))
+    unsupported = verdicts["unsupported"]
     if not passed + failed + errors:
         return Cell("none", "n/a")
-    text = f"{passed}/{passed + failed + unsupported + errors}"
+    text = f"{passed}/{len(lines)}"
     counts = {"error": errors, "silent": silent, "loud": failed - silent, "n/a": unsupported}
-    counts |= {"by a stop": stopped, "may vary": varies}
+    counts |= {"by a stop": stopped, "may vary": racy}
     detail = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
-    kinds = {
-        "error": errors,
-        "silent": silent,
-        "fail": failed + varies,
-        "none": unsupported > passed,
-    }
+    kinds = {"error": errors, "silent": silent, "fail": failed + racy, "none": unsupported > passed}
     return Cell(next((kind for kind, present in kinds.items() if present), "pass"), text, detail)
 
 
@@ -78,7 +78,7 @@ def bar_chart(title: str, note: str, bars: Sequence[Bar]) -> str:
     for index, bar in enumerate(sorted(bars, key=lambda bar: bar.value)):
         y, length = _TOP + index * 26, max(1, span * bar.value / most)
         parts += [
-            _text(left - 8, y + 14, shortened(bar.label, _LABEL_LENGTH), anchor="end"),
+            _label(left, y + 14, bar.label),
             _box(left, y, length, 19, "control" if bar.control else "bar"),
             _text(left + length + 6, y + 14, bar.text),
         ]
@@ -92,16 +92,13 @@ def grid_chart(
     left, step = _MARGIN + _widest(label for label, _ in rows) + 8, 84
     y, parts = _TOP + 28, []
     for index, column in enumerate(columns):
+        x = left + step * (index + 0.5)
         for row, line in enumerate(reversed(_two_lines(column))):
-            parts.append(
-                _text(left + step * (index + 0.5), y - 8 - 14 * row, line, anchor="middle")
-            )
+            parts.append(_text(x, y - 8 - 14 * row, line, anchor="middle"))
     for label, cells in rows:
         details = [cell.detail.split(", ") if cell.detail else [] for cell in cells]
         height = 22 + 12 * max(map(len, details), default=0)
-        parts.append(
-            _text(left - 8, y + height / 2 + 5, shortened(label, _LABEL_LENGTH), anchor="end")
-        )
+        parts.append(_label(left, y + height / 2 + 5, label))
         for index, (cell, lines) in enumerate(zip(cells, details, strict=True)):
             x, top = left + step * (index + 0.5), y + (height - 12 * len(lines)) / 2 + 5
             parts.append(_box(x - step / 2 + 1, y, step - 2, height, cell.kind))
@@ -138,15 +135,8 @@ def panel_chart(
             parts.append(f'<polyline class="{kind}" points="{path}"/>')
         for x, y in (place(*point) for point in series):
             parts.append(f'<circle class="bar" cx="{x:.1f}" cy="{y:.1f}" r="2.5"/>')
-        parts.append(
-            _text(
-                x,
-                y - 7 if y > y0 + 18 else y + 36,
-                _short_number(series[-1][1]),
-                anchor="end",
-                size=12,
-            )
-        )
+        beside = y - 7 if y > y0 + 18 else y + 36
+        parts.append(_text(x, beside, _short_number(series[-1][1]), anchor="end", size=12))
     height = _TOP + math.ceil(len(panels) / across) * (high + 62)
     return _document(title, note, across * (wide + 62) + _MARGIN + 4, height, parts)
 
@@ -173,6 +163,10 @@ def _text(
     style = f' style="font-size:{size}px"' if size else ""
     place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
     return f'<text {place} class="{kind}"{style}>{escape(visible(text))}</text>'
+
+
+def _label(left: float, y: float, text: str) -> str:
+    return _text(left - 8, y, shortened(text, _LABEL_LENGTH), anchor="end")
 
 
 def _box(x: float, y: float, width: float, height: float, kind: str) -> str:

@@ -6,7 +6,6 @@ Data is written as scripts, since a page opened from disk may load those but may
 import hashlib
 import json
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -15,9 +14,9 @@ from typing import Any
 
 from arena.outputs import FolderKind, replace_folder
 from arena.report.charts import charts
-from arena.report.guarantees import assess, guarantees, items_of
+from arena.report.guarantees import Guarantee, assess, guarantees, items_of
 from arena.report.live import statistics_view
-from arena.report.scorecard import Row, scorecard
+from arena.report.scorecard import Row, grouped, scorecard, several_wires
 from arena.report.svg import is_chart
 from arena.report.tables import notes
 from arena.report.trial_page import trial_page
@@ -32,6 +31,7 @@ _UNMARKED_SITE = (
 )
 """The digests of site/ in the release whose reports have no marker."""
 _BRIEF = ("item", "wire", "stream", "repeat", "verdict", "outcome", "silently_wrong")
+_EVIDENCE = ("arena", "item", "wire", "repeat")
 _FACTS = ("startup_ms", "installed_bytes", "resident_bytes", "adapter_lines")
 
 
@@ -56,13 +56,10 @@ class _Website:
         self.lines = sorted(
             folder.trials(), key=lambda t: (order[t["arena"], t["item"]], t["wire"], t["repeat"])
         )
-        self.by_wire = len(self.info["plan"]["wires"]) > 1
         self.rows = scorecard(self.info, self.lines)
 
     def data(self) -> dict[str, str | Callable[[], str]]:
-        trials: dict[tuple[str, str, str], list[TrialRecord]] = defaultdict(list)
-        for line in self.lines:
-            trials[self._key(line), line["profile"], line["arena"]].append(line)
+        trials = grouped(self.lines, lambda line: (self._key(line), line["profile"], line["arena"]))
         cells = []
         for number, row in enumerate(self.rows):
             key = self._key(asdict(row))
@@ -73,6 +70,7 @@ class _Website:
                 for line in lines
             ]
             cells.append({**asdict(row), "number": number, "entry": key, "trials": briefs})
+        ran = {row.arena for row in self.rows}
         index = {
             "mode": self.info["mode"],
             "date": self.info["started"][:10],
@@ -80,11 +78,7 @@ class _Website:
             "recorded": len(self.lines),
             "notes": notes(self.info),
             "profiles": self.info["plan"]["profiles"],
-            "arenas": [
-                each
-                for each in self.info["arenas"]
-                if any(c["arena"] == each["name"] for c in cells)
-            ],
+            "arenas": [each for each in self.info["arenas"] if each["name"] in ran],
             "entries": self._entries(),
             "cells": cells,
             "mustHaves": [{"id": need.id, "label": need.label} for need in guarantees()],
@@ -98,16 +92,12 @@ class _Website:
         return _script(f"Arena.details[{number}]", pages)
 
     def _key(self, line: TrialRecord) -> str:
-        wire = line["wire"] if self.by_wire else ""
+        wire = line["wire"] if several_wires(self.info) else ""
         return "@".join(filter(None, (line["framework"], line["version"], wire)))
 
     def _entries(self) -> list[dict[str, Any]]:
-        lines: dict[str, list[TrialRecord]] = defaultdict(list)
-        rows: dict[str, list[Row]] = defaultdict(list)
-        for line in self.lines:
-            lines[self._key(line)].append(line)
-        for row in self.rows:
-            rows[self._key(asdict(row))].append(row)
+        lines = grouped(self.lines, self._key)
+        rows = grouped(self.rows, lambda row: self._key(asdict(row)))
         return [
             self._entry(key, described, lines[key], rows[key])
             for described in self.info["frameworks"]
@@ -121,6 +111,8 @@ class _Website:
     ) -> dict[str, Any]:
         wires = [line["wire"] for line in lines if line["verdict"] != "unsupported"]
         wires = wires or [line["wire"] for line in lines]
+        lines_of = grouped(lines, lambda line: line["profile"])
+        rows_of = grouped(rows, lambda row: row.profile)
         return {
             "key": key,
             "name": described["name"],
@@ -130,39 +122,28 @@ class _Website:
             "packages": sum("/" not in name for name in described.get("packages", ())),
             **{fact: described.get(fact) for fact in _FACTS},
             "findings": {
-                profile: self._findings(
-                    [line for line in lines if line["profile"] == profile],
-                    [row for row in rows if row.profile == profile],
-                )
-                for profile in self.info["plan"]["profiles"]
+                p: {need.id: self._finding(need, lines_of[p], rows_of[p]) for need in guarantees()}
+                for p in self.info["plan"]["profiles"]
             },
         }
 
-    def _findings(self, lines: list[TrialRecord], rows: list[Row]) -> dict[str, Any]:
-        findings = {}
-        for need in guarantees():
-            found = assess(need, lines, rows)
-            features = {
-                feature
-                for key in items_of(need) & self.folder.items.keys()
-                for feature in self.folder.items[key].needs
-            }
-            evidence = found.evidence and {
-                k: found.evidence[k] for k in ("arena", "item", "wire", "repeat")
-            }
-            findings[need.id] = {
-                "status": found.status,
-                "why": found.why[:400],
-                "evidence": evidence,
-                "features": sorted(features),
-            }
-        return findings
+    def _finding(
+        self, need: Guarantee, lines: list[TrialRecord], rows: list[Row]
+    ) -> dict[str, Any]:
+        found, items = assess(need, lines, rows), self.folder.items
+        features = {name for key in items_of(need) & items.keys() for name in items[key].needs}
+        return {
+            "status": found.status,
+            "why": found.why[:400],
+            "evidence": found.evidence and {name: found.evidence[name] for name in _EVIDENCE},
+            "features": sorted(features),
+        }
 
     def _charts(self) -> dict[str, list[str]]:
-        names: dict[str, list[str]] = defaultdict(list)
+        names: dict[str, list[str]] = {}
         for profile in self.info["plan"]["profiles"]:
             for name, text in charts(self.info, self.lines, self.folder.items, profile).items():
-                names[profile].append(f"charts/{profile}-{name}")
+                names.setdefault(profile, []).append(f"charts/{profile}-{name}")
                 self.files[names[profile][-1]] = text
         return names
 

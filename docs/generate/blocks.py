@@ -1,6 +1,5 @@
 """The generated blocks. Each takes the figures and the words that follow its name."""
 
-from collections import Counter
 from collections.abc import Callable
 from operator import itemgetter
 from statistics import linear_regression
@@ -8,7 +7,6 @@ from statistics import linear_regression
 from arena.judge.findings import HARMS
 from arena.judge.verdict import codes
 from arena.report import guarantees as promises
-from arena.report.scorecard import passed_by_stopping
 from arena.report.svg import VERDICT_KEY, Cell, grid_chart, verdict_cell
 from arena.report.text import markdown, markdown_table
 from arena.run.expectations import varies
@@ -30,18 +28,19 @@ _GUARANTEES = {
 _GUARANTEE_FEATURES = {"approval", "durable_approval", "durability"}
 
 
-def tally(lines: list[TrialRecord]) -> Cell:
-    counts = Counter(line["verdict"] for line in lines)
-    silent = sum(line["silently_wrong"] for line in lines)
-    verdicts = (counts["pass"], counts["fail"], counts["unsupported"], counts["error"])
-    stopped = sum(map(passed_by_stopping, lines))
-    return verdict_cell(*verdicts, silent, stopped, sum(map(varies, lines)))
+def _tally(lines: list[TrialRecord]) -> Cell:
+    return verdict_cell(lines, stopped=sum(line["stopped"] for line in lines))
+
+
+def score(figures: Figures, entry: Entry, profile: str, arena: str) -> str:
+    cell = _tally(figures.matching(entry.name, profile, [f"{arena}/*"]))
+    return f"{cell.text} ({cell.detail})" if cell.detail else cell.text
 
 
 def matrix_picture(figures: Figures) -> str:
     arenas = [arena.name for arena in figures.plan.arenas]
     rows = [
-        (label(entry), [tally(figures.matching(entry.name, "stock", [f"{a}/*"])) for a in arenas])
+        (label(entry), [_tally(figures.matching(entry.name, "stock", [f"{a}/*"])) for a in arenas])
         for entry in figures.plan.entries
     ]
     note = f"mock mode, stock, {figures.date}. {VERDICT_KEY}"
@@ -53,7 +52,7 @@ def scorecard(figures: Figures, words: list[str]) -> list[str]:
     arenas = [arena.name for arena in figures.plan.arenas if arena.core]
     rows = [("framework", *arenas, "tokens")]
     for entry in figures.plan.entries:
-        cells = (_words(tally(figures.matching(entry.name, words[0], [f"{a}/*"]))) for a in arenas)
+        cells = (score(figures, entry, words[0], arena) for arena in arenas)
         rows.append((label(entry), *cells, _token_ratio(figures, entry.name)))
     return markdown_table(rows)
 
@@ -112,21 +111,27 @@ def guarantees(figures: Figures, words: list[str]) -> list[str]:
     needs = {need.id: need for need in promises.guarantees()}
     rows = [("Framework", *_GUARANTEES.values(), "What tuned sets")]
     for entry in figures.plan.entries:
-        cells = []
-        for name in _GUARANTEES:
-            stock, tuned = (
-                promises.assess(needs[name], figures.of(entry.name, p), []).status for p in PROFILES
-            )
-            if stock == "met":
-                cells.append("yes" if tuned == "met" else "stock only")
-            else:
-                otherwise = "not measured" if "not measured" in (stock, tuned) else "n/a"
-                otherwise = "no" if "failed" in (stock, tuned) else otherwise
-                cells.append("if tuned" if tuned == "met" else otherwise)
+        stock, tuned = (figures.of(entry.name, profile) for profile in PROFILES)
+        cells = [_kept(needs[name], stock, tuned) for name in _GUARANTEES]
         settings = (s for s in entry.manifest.settings if s.profile == "tuned")
         names = [s.name for s in settings if _GUARANTEE_FEATURES & set(s.features)]
         rows.append((label(entry), *cells, "; ".join(names) or "nothing more"))
     return markdown_table(rows, left=len(rows[0]))
+
+
+def _kept(promise: promises.Guarantee, stock: list[TrialRecord], tuned: list[TrialRecord]) -> str:
+    match [promises.assess(promise, lines, []).status for lines in (stock, tuned)]:
+        case ["met", "met"]:
+            return "yes"
+        case ["met", _]:
+            return "stock only"
+        case [_, "met"]:
+            return "if tuned"
+        case ["failed", _] | [_, "failed"]:
+            return "no"
+        case ["unsupported", "unsupported"]:
+            return "n/a"
+    return "not measured"
 
 
 def tokens(figures: Figures, words: list[str]) -> list[str]:
@@ -171,24 +176,6 @@ def features(figures: Figures, words: list[str]) -> list[str]:
     return markdown_table(rows)
 
 
-def results(figures: Figures, entry: Entry) -> list[str]:
-    rows = [
-        (
-            arena.name,
-            *(
-                _words(tally(figures.matching(entry.name, p, [f"{arena.name}/*"])))
-                for p in PROFILES
-            ),
-        )
-        for arena in figures.plan.arenas
-    ]
-    return markdown_table([("Arena", *PROFILES), *rows], left=3)
-
-
-def _words(cell: Cell) -> str:
-    return f"{cell.text} ({cell.detail})" if cell.detail else cell.text
-
-
 def _token_ratio(figures: Figures, name: str) -> str:
     ours, theirs = (
         {
@@ -211,7 +198,7 @@ def _fitted(lines: list[TrialRecord]) -> str:
     slope, offset = (
         round(v, 1) for v in linear_regression(roles, [t["model_calls"] for t in lines])
     )
-    calls = f"{slope:g}N".removeprefix("1") if slope == 1 else f"{slope:g}N"
+    calls = "N" if slope == 1 else f"{slope:g}N"
     each = linear_regression(roles, [line["tokens"] for line in lines]).slope
     return f"{calls}{f'{offset:+g}' if offset else ''} calls; {each:,.0f} tokens a role"
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from arena.history.events import LegStarted
 from arena.history.record import History
-from arena.judge.invariants import usage
 from arena.judge.verdict import codes
 from arena.load.arenas import bundled_arenas, load_arena
-from arena.report.scorecard import passed_by_stopping
+from arena.report.guarantees import bears_on_item
+from arena.report.scorecard import passed_by_stopping, tokens_of
 from arena.run.expectations import mark_expected
 from arena.run.folder import RunFolder, TrialRecord
 from arena.run.plan import IDENTITY, Plan, Trial
@@ -77,7 +77,8 @@ class Figures:
                 trial.stream,
             ):
                 self.lines[key] = line | {
-                    "tokens": line["prompt_tokens"] + line["completion_tokens"]
+                    "tokens": tokens_of(line),
+                    "stopped": passed_by_stopping(line),
                 }
                 self.date = max(self.date, run.info["started"][:10])
         locked = {(entry.name, entry.version) for entry in self.plan.entries}
@@ -134,7 +135,7 @@ class Figures:
                     "outcome": cell.get("outcomes", {}).get(item, ""),
                     "reason": "",
                     "findings": [_finding(code) for code in found],
-                    "answer": "" if letter in "ps" else None,
+                    "stopped": letter == "h",
                     "model_calls": calls,
                     "tokens": tokens,
                     "measures": cell.get("measures", {}).get(item, {}),
@@ -155,13 +156,13 @@ def label(entry: Entry) -> str:
 
 
 def usage_aside(line: TrialRecord) -> str:
-    """The verdict, for a table on another matter: wrong usage can come up on any item."""
-    found = {each["code"] for each in line["findings"]}
-    return "pass" if found == {usage.WRONG.name} else str(line["verdict"])
+    """The verdict, for a table on what the item is about."""
+    found = [each["code"] for each in line["findings"]]
+    return "pass" if found and not any(map(bears_on_item, found)) else str(line["verdict"])
 
 
 def _letter(line: TrialRecord) -> str:
-    if passed_by_stopping(line):
+    if line["stopped"]:
         return "h"
     return "s" if line["silently_wrong"] else _LETTERS[line["verdict"]]
 
