@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
 from arena.compare.coarse_masks import coarsened
 from arena.compare.masks import without_folders, without_ids, without_times
 from arena.compare.observation import ASPECTS, VARIES, Observation
-from arena.compare.run_trials import RunTrials
-from arena.compare.snapshot import Case, Side, Snapshot, Who
+from arena.compare.run_trials import Case, RunTrial, Who
+from arena.compare.snapshot import Side, Snapshot
 from arena.errors import UsageError
 from arena.subjects.pins import pinned_versions
 
@@ -60,17 +60,17 @@ class Difference:
 
 def compare(a: Snapshot, b: Snapshot) -> Difference:
     if a.coarse or b.coarse:
-        a, b = a.coarsely(), b.coarsely()
+        a, b = (replace(each, coarse=True) if each.run else each for each in (a, b))
     for one, other in ((a, b), (b, a)):
         if one.run:
             one.run.masks.learn(other.run.masks.folders if other.run else other.folders)
     comparisons = []
     verdicts: Counter[frozenset[str]] = Counter()
     for before, after in _pairs(a, b):
-        old = a.sides[before] if before else Side([])
-        new = b.sides[after] if after else Side([])
-        shared = old.verdicts.keys() & new.verdicts.keys()
-        verdicts.update(frozenset((old.verdicts[case], new.verdicts[case])) for case in shared)
+        old = a.sides[before] if before else Side([], {})
+        new = b.sides[after] if after else Side([], {})
+        shared = old.trials.keys() & new.trials.keys()
+        verdicts.update(frozenset((old.trials[c].verdict, new.trials[c].verdict)) for c in shared)
         # With no lock at all, a side's packages were not recorded.
         packages = changed_pins(old.lock, new.lock) if old.lock and new.lock else {}
         changes = [*_changes(old, new, a, b)]
@@ -139,25 +139,23 @@ def _changes(old: Side, new: Side, a: Snapshot, b: Snapshot) -> Iterator[Change]
         lines = [kept.setdefault(line, line) for line in value]
         return kept.setdefault(tuple(lines), lines)
 
-    for case in sorted(old.verdicts.keys() | new.verdicts.keys()):
-        before: Observation = {"verdict": old.verdicts.get(case, ABSENT)}
-        after: Observation = {"verdict": new.verdicts.get(case, ABSENT)}
-        if {before["verdict"], after["verdict"]} <= _JUDGED:
-            before, after = _observed(old, new, case)
+    for case in sorted(old.trials.keys() | new.trials.keys()):
+        first, second = old.trials.get(case), new.trials.get(case)
+        before: Observation = {"verdict": first.verdict if first else ABSENT}
+        after: Observation = {"verdict": second.verdict if second else ABSENT}
+        if first and second and {first.verdict, second.verdict} <= _JUDGED:
+            if isinstance(first, RunTrial) and isinstance(second, RunTrial):
+                before, after = first.beside(second)
+            else:
+                before, after = first.observation(a.coarse), second.observation(b.coarse)
         for aspect in ASPECTS:
             if aspect not in before or aspect not in after:
                 continue
             was, now = before[aspect], after[aspect]
             if _differs(aspect, was, now) and not _only_masked_differently(was, now, a, b):
-                blamed = old if after["verdict"] in ("pass", ABSENT) else new
-                reason = blamed.reasons.get(case, "") if aspect == "verdict" else ""
+                blamed = first if after["verdict"] in ("pass", ABSENT) else second
+                reason = blamed.reason if blamed and aspect == "verdict" else ""
                 yield Change(case, aspect, shared(was), shared(now), reason)
-
-
-def _observed(old: Side, new: Side, case: Case) -> tuple[Observation, Observation]:
-    if isinstance(old.trials, RunTrials) and isinstance(new.trials, RunTrials):
-        return old.trials.beside(new.trials, case)
-    return old.trials[case], new.trials[case]
 
 
 def _differs(aspect: str, old: Any, new: Any) -> bool:

@@ -40,14 +40,14 @@ def revise(
 
 class _Reviser:
     def __init__(self, lines: list[TrialRecord], whole: Mapping[str, set[str]]) -> None:
-        self.whole, self.unclaimed = whole, lines
+        self.whole, self.lines, self.unclaimed = whole, lines, lines
         self.notes: list[str] = []
         self.by_item: dict[tuple[str, str], list[TrialRecord]] = defaultdict(list)
         for line in lines:
             self.by_item[line["arena"], line["item"]].append(line)
 
     def revise(self, entry: Written) -> list[Written]:
-        patterns = [entry["item"]] if isinstance(entry["item"], str) else entry["item"]
+        patterns = _patterns(entry)
         kept: list[str] = []
         narrowed: list[Written] = []
         for pattern in patterns:
@@ -79,8 +79,7 @@ class _Reviser:
         """An entry with no `finding` gains those of its trials, once all of them have been seen."""
         if "finding" in entry or entry["arena"] not in self.whole:
             return [entry]
-        patterns = [entry["item"]] if isinstance(entry["item"], str) else entry["item"]
-        parts = [entry | {"item": pattern} for pattern in patterns]
+        parts = [entry | {"item": pattern} for pattern in _patterns(entry)]
         named = [_findings(self._covered(part)) for part in parts]
         if all(each == named[0] for each in named):
             return [_reason_last(entry | named[0])]
@@ -110,12 +109,7 @@ class _Reviser:
             if line["verdict"] == known.verdict and _holds(known, line):
                 yield part | {"item": line["item"]} | self._scope(line)
         ran = {line["profile"] for line in covered}
-        claimed = {
-            line["profile"]
-            for lines in self.by_item.values()
-            for line in lines
-            if matches(known, line)
-        }
+        claimed = {line["profile"] for line in self.lines if matches(known, line)}
         for profile in PROFILES:
             if ran and profile not in claimed and fnmatchcase(profile, known.profile):
                 yield part | {"profile": profile}
@@ -142,12 +136,15 @@ def _merged(entries: list[Written]) -> list[Written]:
     groups: dict[str, tuple[Written, dict[str, None]]] = {}
     for entry in entries:
         rest = repr(sorted(pair for pair in entry.items() if pair[0] != "item"))
-        items = [entry["item"]] if isinstance(entry["item"], str) else entry["item"]
-        groups.setdefault(rest, (entry, {}))[1].update(dict.fromkeys(items))
+        groups.setdefault(rest, (entry, {}))[1].update(dict.fromkeys(_patterns(entry)))
     return [
         entry | {"item": list(items) if len(items) > 1 else next(iter(items))}
         for entry, items in groups.values()
     ]
+
+
+def _patterns(entry: Written) -> list[str]:
+    return [entry["item"]] if isinstance(entry["item"], str) else list(entry["item"])
 
 
 def _foretold(line: TrialRecord) -> bool:

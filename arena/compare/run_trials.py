@@ -1,13 +1,12 @@
 """A run's trials by what pairs them, each read from the folder only when it is asked for."""
 
 import json
-import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from itertools import groupby, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from arena.compare.circumstances import circumstances_of, recurring_ids
 from arena.compare.coarse_masks import coarsely_masked
@@ -18,12 +17,24 @@ from arena.compare.observation import Judgement, Observation, judgement_of, obse
 from arena.errors import UsageError
 from arena.history.events import ModelRequest
 from arena.history.record import History
-from arena.run.folder import ITEMS, RunFolder
+from arena.run.folder import ITEMS, RunFolder, TrialRecord
 from arena.scenario.items import Item
 from arena.scenario.written import read_item
 
 _SAMPLED = 4
 """Trials of each arena, in which to look for an agent's fixed ids."""
+
+
+class Who(NamedTuple):
+    framework: str
+    version: str
+
+    @classmethod
+    def of(cls, line: TrialRecord) -> Self:
+        return cls(line["framework"], line["version"])
+
+    def __str__(self) -> str:
+        return f"{self.framework} {self.version}".strip()
 
 
 class Case(NamedTuple):
@@ -36,48 +47,36 @@ class Case(NamedTuple):
     stream: bool
     repeat: int
 
+    @classmethod
+    def of(cls, line: TrialRecord) -> Self:
+        return cls(*(line[name] for name in cls._fields))
+
     def __str__(self) -> str:
         ways = [self.profile, self.wire, *["streamed"] * self.stream]
         ways += [f"repeat {self.repeat}"] * (self.repeat > 1)
         return f"{self.arena}/{self.item} ({', '.join(ways)})"
 
 
-class _Entry(NamedTuple):
-    judgement: Judgement
-    reason: str
-    history: list[int] | None
-    framework: str
-
-
 class RunReader:
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.planned = folder, folder.info["plan"]["trials"]
-        self._index: dict[tuple[str, str], dict[Case, _Entry]] = defaultdict(dict)
-        cases: dict[Case, Case] = {}
-        judgements: dict[Judgement, Judgement] = {}
+        self.trials: dict[Who, dict[Case, RunTrial]] = defaultdict(dict)
+        # A large run repeats these many times over, so equal ones are kept once.
+        shared: Callable[[Any], Any] = cache(lambda value: value)
         busy_ms = 0
         for line in folder.trials():
-            case, judged = Case(*(line[name] for name in Case._fields)), judgement_of(line)
-            self._index[line["framework"], line["version"]][cases.setdefault(case, case)] = _Entry(
-                judgements.setdefault(judged, judged),
-                sys.intern(line["reason"]),
-                line.get("history"),
-                sys.intern(line["framework"]),
-            )
+            parts = (line["framework"], Case.of(line), judgement_of(line), line["reason"])
+            framework, case, judged, reason = map(shared, parts)
+            trial = RunTrial(self, framework, case, judged, reason, line.get("history"))
+            self.trials[Who.of(line)][case] = trial
             busy_ms += line.get("latency_ms") or 0
         # Most items are never built, since most pairs are plainly alike.
         self._items = {key: json.dumps(item) for key, item in folder.plain_items()}
-        self._built = lru_cache(maxsize=1024)(self._build)
-        self.held = sum(map(len, self._index.values()))
+        self.item = lru_cache(maxsize=1024)(self._build)
+        self.held = sum(map(len, self.trials.values()))
         circumstances = circumstances_of(folder, busy_ms / 1000)
         circumstances.literals |= recurring_ids(self._of_agent())
         self.masks, self.knows_folders = Masks(circumstances), bool(circumstances.folders)
-
-    def trials(self, who: tuple[str, str]) -> "RunTrials":
-        return RunTrials(self, self._index[who])
-
-    def item(self, case: Case) -> Item:
-        return self._built(self.item_text(case))
 
     def item_text(self, case: Case) -> str:
         try:
@@ -89,63 +88,50 @@ class RunReader:
     def _build(self, text: str) -> Item:
         return read_item(json.loads(text), str(self.folder.path / ITEMS))
 
-    def history(self, case: Case, entry: _Entry) -> History:
-        line = {"framework": entry.framework, "arena": case.arena, "item": case.item}
-        return self.folder.history(line | {"history": entry.history}, lean_history)
-
     def _of_agent(self) -> Iterator[History]:
-        entries = self._index.get(("agent", ""), {})
-        ran = sorted(case for case, entry in entries.items() if entry.judgement.was_judged)
+        trials = self.trials.get(Who("agent", ""), {})
+        ran = sorted(case for case, trial in trials.items() if trial.judgement.was_judged)
         for _, cases in groupby(ran, key=lambda case: case.arena):
-            yield from (self.history(case, entries[case]) for case in islice(cases, _SAMPLED))
+            yield from (trials[case].history() for case in islice(cases, _SAMPLED))
 
 
-@dataclass(frozen=True, eq=False)
-class RunTrials(Mapping[Case, Observation]):
-    _run: RunReader
-    _entries: dict[Case, _Entry]
-    _coarse: bool = False
+@dataclass(frozen=True, slots=True)
+class RunTrial:
+    run: RunReader
+    framework: str
+    case: Case
+    judgement: Judgement
+    reason: str
+    place: list[int] | None
+    """Of its history in the file."""
 
-    def __getitem__(self, case: Case) -> Observation:
-        entry = self._entries[case]
-        if not entry.judgement.was_judged:
-            return {"verdict": entry.judgement.verdict}
-        history = self._run.history(case, entry)
-        return with_tokens(self._observed(case, history), self._bodies(history))
+    @property
+    def verdict(self) -> str:
+        return self.judgement.verdict
 
-    def beside(self, other: "RunTrials", case: Case) -> tuple[Observation, Observation]:
-        """Of a trial that both judged, leaving out what is plainly the same."""
-        ours, theirs = self._entries[case], other._entries[case]
-        first, second = self._run.history(case, ours), other._run.history(case, theirs)
-        item = self._run.item_text(case)
-        same_task = item == other._run.item_text(case)
-        if same_task and ours.judgement == theirs.judgement and alike(first, second, item):
+    def history(self) -> History:
+        line = {"framework": self.framework, "history": self.place, **self.case._asdict()}
+        return self.run.folder.history(line, lean_history)
+
+    def observation(self, coarse: bool = False) -> Observation:
+        if not self.judgement.was_judged:
+            return {"verdict": self.verdict}
+        return self._observed(self.history(), tokens=True, coarse=coarse)
+
+    def beside(self, other: "RunTrial") -> tuple[Observation, Observation]:
+        """Of a trial that both runs judged, leaving out what is plainly the same."""
+        first, second, item = self.history(), other.history(), self.run.item_text(self.case)
+        same_task = item == other.run.item_text(self.case)
+        if same_task and self.judgement == other.judgement and alike(first, second, item):
             return {}, {}
-        before, after = self._observed(case, first), other._observed(case, second)
-        if sizes(first) == sizes(second):
-            return before, after
-        return with_tokens(before, self._bodies(first)), with_tokens(after, other._bodies(second))
+        tokens = sizes(first) != sizes(second)
+        return self._observed(first, tokens), other._observed(second, tokens)
 
-    def _observed(self, case: Case, history: History) -> Observation:
-        item = self._run.item(case)
-        mask = coarsely_masked if self._coarse else self._run.masks.of_trial(item, history)
-        return observe(self._entries[case].judgement, item, history, mask)
-
-    def _bodies(self, history: History) -> Iterator[str]:
+    def _observed(self, history: History, tokens: bool, coarse: bool = False) -> Observation:
+        item, masks = self.run.item(self.run.item_text(self.case)), self.run.masks
+        mask = coarsely_masked if coarse else masks.of_trial(item, history)
+        seen = observe(self.judgement, item, history, mask)
+        if not tokens:
+            return seen
         bodies = (each.body for each in history.of(ModelRequest))
-        return bodies if self._coarse else map(self._run.masks.without_places, bodies)
-
-    def __iter__(self) -> Iterator[Case]:
-        return iter(self._entries)
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def coarsely(self) -> "RunTrials":
-        return replace(self, _coarse=True)
-
-    def verdicts(self) -> dict[Case, str]:
-        return {case: entry.judgement.verdict for case, entry in self._entries.items()}
-
-    def reasons(self) -> dict[Case, str]:
-        return {case: entry.reason for case, entry in self._entries.items() if entry.reason}
+        return with_tokens(seen, bodies if coarse else map(masks.without_places, bodies))

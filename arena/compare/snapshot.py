@@ -2,15 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from arena import records
 from arena.compare.observation import ASPECTS, Observation, present_outcome
-from arena.compare.run_trials import Case as Case
-from arena.compare.run_trials import RunReader, RunTrials
+from arena.compare.run_trials import Case, RunReader, RunTrial, Who
 from arena.errors import UsageError, suggest
 from arena.load.files import check_format, read_json
 from arena.run.folder import RunFolder
@@ -18,22 +17,14 @@ from arena.run.folder import RunFolder
 FORMAT = 1
 
 
-class Who(NamedTuple):
-    framework: str
-    version: str
-
-    def __str__(self) -> str:
-        return f"{self.framework} {self.version}".strip()
-
-
 @dataclass(frozen=True, slots=True)
 class Side:
     lock: list[str]
-    trials: Mapping[Case, Observation] = field(default_factory=dict)
-    """Each is worked out when it is asked for, and is not kept."""
-    verdicts: Mapping[Case, str] = field(default_factory=dict)
-    reasons: Mapping[Case, str] = field(default_factory=dict)
-    """Only from a run: their wording is not steady enough to commit."""
+    trials: "Mapping[Case, RunTrial | SnapshotTrial]"
+
+    @property
+    def verdicts(self) -> dict[Case, str]:
+        return {case: trial.verdict for case, trial in self.trials.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,17 +40,6 @@ class Snapshot:
     coarse: bool = False
     """Masked by `coarse_masks`."""
     run: RunReader | None = None
-
-    def coarsely(self) -> "Snapshot":
-        """A run can be masked afresh. A snapshot's file cannot, and stays as it is."""
-        if self.run is None:
-            return self
-        sides = {
-            who: replace(side, trials=side.trials.coarsely())
-            for who, side in self.sides.items()
-            if isinstance(side.trials, RunTrials)
-        }
-        return replace(self, sides=sides, coarse=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +61,21 @@ class _Stored:
     masks: Literal["coarse", "own"] = "coarse"
     times: tuple[str, ...] = ()
     folders: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class SnapshotTrial:
+    """Its texts are put together when they are asked for, and are not kept."""
+
+    stored: _Stored
+    row: tuple[Any, ...]
+    verdict: str
+    reason: str = ""
+    """Only a run has one: its wording is not steady enough to commit."""
+
+    def observation(self, coarse: bool = False) -> Observation:
+        """A run can be masked afresh. A snapshot's file cannot, and stays as it is."""
+        return _trial(self.stored, self.row)[1]
 
 
 _COLUMNS = (*Case._fields, *ASPECTS)
@@ -110,8 +105,8 @@ def open_snapshot(name: str) -> Snapshot:
 def snapshot_of(folder: RunFolder) -> Snapshot:
     run, sides = RunReader(folder), {}
     for each in folder.info["frameworks"]:
-        trials = run.trials(who := Who(each["name"], each["version"]))
-        sides[who] = Side(each["lock"], trials, trials.verdicts(), trials.reasons())
+        who = Who(each["name"], each["version"])
+        sides[who] = Side(each["lock"], run.trials[who])
     arenas = {arena["name"]: arena["hash"] for arena in folder.info["arenas"]}
     met = run.masks.times_met, run.masks.folders_met
     return Snapshot(folder.info["mode"], arenas, sides, *met, run=run)
@@ -132,10 +127,8 @@ def snapshot_text(snapshot: Snapshot) -> str:
 
     sides = []
     for who, side in sorted(snapshot.sides.items()):
-        rows = (
-            json.dumps([*case, *map(cell, map(side.trials[case].get, ASPECTS))])
-            for case in sorted(side.trials)
-        )
+        seen = ((case, trial.observation()) for case, trial in sorted(side.trials.items()))
+        rows = (json.dumps([*case, *map(cell, map(each.get, ASPECTS))]) for case, each in seen)
         head = _members({"name": who.framework, "version": who.version, "lock": side.lock})
         sides.append(f'{{{head}, "trials": [\n' + ",\n".join(rows) + "\n]}")
     arenas = dict(sorted(snapshot.arenas.items()))
@@ -175,34 +168,20 @@ def _read(path: Path) -> Snapshot:
     stored = records.build(_Stored, data, str(path))
     sides = {}
     for each in stored.frameworks:
-        trials = _StoredTrials(stored, each.trials, path)
-        sides[Who(each.name, each.version)] = Side(list(each.lock), trials, trials.verdicts)
+        trials = dict(_checked(stored, row, path) for row in each.trials)
+        sides[Who(each.name, each.version)] = Side(list(each.lock), trials)
     met = set(stored.times), stored.folders
     return Snapshot(stored.mode, stored.arenas, sides, *met, coarse=stored.masks == "coarse")
 
 
-class _StoredTrials(Mapping[Case, Observation]):
-    def __init__(self, stored: _Stored, rows: Iterable[tuple[Any, ...]], path: Path) -> None:
-        self._stored = stored
-        self._rows: dict[Case, tuple[Any, ...]] = {}
-        self.verdicts: dict[Case, str] = {}
-        for row in rows:
-            try:
-                case, seen = _trial(stored, row)
-            except (LookupError, ValueError):
-                raise UsageError(
-                    f"{path}: the trial {list(row[:2])} is damaged; write the snapshot again"
-                ) from None
-            self._rows[case], self.verdicts[case] = row, seen["verdict"]
-
-    def __getitem__(self, case: Case) -> Observation:
-        return _trial(self._stored, self._rows[case])[1]
-
-    def __iter__(self) -> Iterator[Case]:
-        return iter(self._rows)
-
-    def __len__(self) -> int:
-        return len(self._rows)
+def _checked(stored: _Stored, row: tuple[Any, ...], path: Path) -> tuple[Case, SnapshotTrial]:
+    try:
+        case, seen = _trial(stored, row)
+    except (LookupError, ValueError):
+        raise UsageError(
+            f"{path}: the trial {list(row[:2])} is damaged; write the snapshot again"
+        ) from None
+    return case, SnapshotTrial(stored, row, seen["verdict"])
 
 
 def _trial(stored: _Stored, row: tuple[Any, ...]) -> tuple[Case, Observation]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
-from arena.compare.snapshot import Case, Who
+from arena.compare.run_trials import Case, Who
 from arena.report.text import visible
 from arena.run.expectations import surprise
 from arena.run.folder import TrialRecord
@@ -15,7 +15,7 @@ def junit_xml(trials: Iterable[TrialRecord], strict: bool) -> bytes:
     root = ElementTree.Element("testsuites", name="arena")
     suites: dict[Who, ElementTree.Element] = {}
     for line in trials:
-        who = Who(line["framework"], line["version"])
+        who = Who.of(line)
         if who not in suites:
             suites[who] = ElementTree.SubElement(root, "testsuite", name=visible(who))
         suites[who].append(_case(line, strict))
@@ -33,7 +33,7 @@ def _case(line: TrialRecord, strict: bool) -> ElementTree.Element:
     case = ElementTree.Element(
         "testcase",
         classname=visible(f"{line['framework']}.{line['arena']}"),
-        name=visible(Case(*(line[name] for name in Case._fields))),
+        name=visible(Case.of(line)),
         time=f"{line['latency_ms'] / 1000:.3f}",
     )
     if mark := _mark(line, strict):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from arena.compare.snapshot import Case, Who
+from arena.compare.run_trials import Case, Who
 from arena.report.scorecard import scorecard
 from arena.report.tables import markdown_scorecard
 from arena.report.text import markdown_table, shortened
@@ -17,11 +17,11 @@ def run_summary(folder: RunFolder, strict: bool) -> str:
     surprises, total = [], 0
     for line in folder.trials():
         total += 1
-        who, reason = str(Who(line["framework"], line["version"])), line["reason"]
+        who, reason = str(Who.of(line)), line["reason"]
         if line["verdict"] == "error":
             errors[who, reason] += 1
         elif how := surprise(line, strict):
-            surprises.append((who, str(Case(*(line[name] for name in Case._fields))), how, reason))
+            surprises.append((who, str(Case.of(line)), how, reason))
     rows = [(who, f"{n} of them", "error", reason) for (who, reason), n in errors.items()]
     rows += surprises
     lines = [
