@@ -63,7 +63,8 @@ jobs:
       - uses: actions/cache@v5
         with:
           path: ~/.cache/arena
-          key: arena-${{ matrix.framework }}-${{ hashFiles(format('frameworks/{0}/*requirements*.txt', matrix.framework), 'tests/requirements.txt') }}
+          # A variant's locks are in another folder, so one with none of its own follows them all.
+          key: arena-${{ matrix.framework }}-${{ hashFiles(format('frameworks/{0}/*requirements*.txt', matrix.framework)) || hashFiles('frameworks/*/*requirements*.txt') }}-${{ hashFiles('tests/requirements.txt') }}
       - run: python tests/run.py types "$FRAMEWORK"
       - run: python tests/run.py tests tests/frameworks -k "$FRAMEWORK and not smoke"
       - name: Every arena, against expected.json

@@ -11,9 +11,8 @@ from arena.errors import UsageError
 from arena.history.additions import additions
 from arena.history.events import ModelRequest
 from arena.history.record import History
-from arena.report.additions import addition_lines
-from arena.report.settings import settings_used
 from arena.report.timeline import timeline_lines
+from arena.report.trial_page import addition_lines, settings_used
 from arena.run.folder import TrialRecord
 from arena.scenario.items import Item
 

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from arena.compare.circumstances import circumstances_of, recurring_ids
 from arena.compare.coarse_masks import coarsely_masked
-from arena.compare.lean_history import lean_history
-from arena.compare.likeness import alike, sizes
+from arena.compare.lean_history import alike, lean_history, sizes
 from arena.compare.masks import Masks
 from arena.compare.observation import Judgement, Observation, judgement_of, observe, with_tokens
 from arena.errors import UsageError

@@ -4,7 +4,7 @@ import pytest
 
 from arena.history.additions import Addition, additions
 from arena.history.record import History
-from arena.report.additions import addition_lines
+from arena.report.trial_page import addition_lines
 from arena.scenario.items import Item, Reuse, ToolSpec
 from tests.checks.histories import judged, ran, request
 
