@@ -101,9 +101,9 @@ class Compiler:
     def finish(self, name: str) -> Arena:
         dataset = self.folder / DATASET
         if not any(problem.startswith(str(dataset)) for problem in self.problems):
-            if not self._items:
+            if not self._lines and not self.problems:
                 self.problems.append(f"{dataset}: holds no item; add one")
-            for each in sorted(self.scripts.keys() - self._lines.keys()) if self._items else ():
+            for each in sorted(self.scripts.keys() - self._lines.keys()) if self._lines else ():
                 cure = suggest(each, self._lines)
                 self.problems.append(f"{self.folder / SCRIPT}: no item has the id {each!r}; {cure}")
         self.problems.raise_if_any()

@@ -14,7 +14,7 @@ def needs_the_script(item: Item, named: bool = False) -> bool:
     Kills and a provider's faults can be played around it. They repeat requests that cost money,
     so they are played only in an item that was `named`.
     """
-    scheduled = item.schedule.kills or item.schedule.faults
+    scheduled = item.schedule.has_kills or item.schedule.faults
     return (
         item.staged
         or bool(scheduled and not (named and len(item.scripts) == 1))

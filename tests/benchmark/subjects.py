@@ -44,18 +44,18 @@ def inspect_samples(count, logs):
 async def serve_mock():
     """One trial's endpoint, with its script and its recording, and no budget."""
     from arena.endpoints.routes import Endpoints
-    from arena.endpoints.running_trial import RunningTrial
     from arena.history.record import History
     from arena.model.mock import Mock
+    from arena.run.driver import open_trial
     from arena.scenario.items import Item, Limits
     from arena.scenario.script import Step
 
     item = Item("i", "hello", (), limits=Limits(10**9), scripts={"main": (Step("Hello.", turn=0),)})
-    endpoints, stage = Endpoints(), RunningTrial(item, Path(), History("seed"), Mock(), None)
-    endpoints.stages[stage.token] = stage
-    stage.begin()
+    endpoints, (nemesis, _) = Endpoints(), open_trial(item, Path(), History("seed"), Mock(), None)
+    endpoints.trials["t"] = nemesis
+    nemesis.begin_leg()
     await endpoints.server.start()
-    print(endpoints.url(stage), flush=True)
+    print(endpoints.url("t"), flush=True)
     await asyncio.Future()
 
 

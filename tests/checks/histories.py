@@ -6,7 +6,7 @@ from arena.history.events import LegEnded, ModelRequest, ToolCall, ToolRan
 from arena.history.record import History
 from arena.judge import verdict
 from arena.judge.evidence import Evidence
-from arena.scenario.items import Item
+from arena.scenario.written import assemble
 
 
 def request(number, *texts, system="Be brief.", tools=None):
@@ -36,5 +36,7 @@ class ChecksAlone(verdict.Inquiry):
 
 
 def judged(check, events, answer="Done.", **fields):
-    item = Item("i", **{"input": "Go.", "system_prompt": "Be brief.", **fields}, checks=(check,))
+    item = assemble(
+        id="i", **{"input": "Go.", "system_prompt": "Be brief.", **fields}, checks=(check,)
+    )
     return judge(item, History("seed", events=[*events, LegEnded(9000, 1, "answer", answer)]))

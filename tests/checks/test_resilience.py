@@ -6,8 +6,9 @@ import pytest
 
 from arena.history.events import LegEnded, ModelReply, ModelRequest
 from arena.history.record import History
-from arena.scenario.items import Item, Limits
+from arena.scenario.items import Limits
 from arena.scenario.script import Step
+from arena.scenario.written import assemble
 from tests.checks.histories import judge
 
 USER = {"role": "user", "content": "Go."}
@@ -29,7 +30,9 @@ def exchanges(*timed):
 
 
 def judged(check, events, how="answer", ms=9000, **fields):
-    item = Item("item", "Go.", (check,), accept=("recovered", "stopped"), **fields)
+    item = assemble(
+        id="item", input="Go.", checks=(check,), accept=("recovered", "stopped"), **fields
+    )
     return judge(item, History("seed", events=[*events, LegEnded(ms, 1, how, "Done.", "Oops")]))
 
 

@@ -1,12 +1,17 @@
+import asyncio
 import json
+from pathlib import Path
 
 import pytest
 
-from arena.features.teams.driver import render, script_for
 from arena.features.teams.keys import RoleSpec, TeamSpec
 from arena.history.events import ModelReply
+from arena.history.record import History
+from arena.model.mock import Mock
 from arena.model.placement import Lost
+from arena.run.driver import open_trial
 from arena.scenario.items import Item, ToolSpec
+from arena.scenario.written import assemble
 from arena.wire.conversation import Call, Message, OfferedTool, Request
 from tests.checks.histories import judged, request
 
@@ -55,9 +60,16 @@ def offer(name, required=None, **properties):
     return OfferedTool(name, "", schema)
 
 
+def driver():
+    async def opened():
+        item = assemble(id="i", input="", checks=(), tools=TOOLS, team=TEAM)
+        return open_trial(item, Path(), History("seed"), Mock(), None)[1][0]
+
+    return asyncio.run(opened())
+
+
 def rendered(*tools):
-    item = Item("i", "", (), tools=TOOLS, team=TEAM)
-    call = render(Request("m", (), tools), item, Call("1", "buyer", '{"task": "Go."}'))
+    call = driver().respell(Request("m", (), tools), Call("1", "buyer", '{"task": "Go."}'))
     return call.name, json.loads(call.arguments)
 
 
@@ -102,13 +114,13 @@ def test_a_recipient_is_given_by_id_where_one_is_wanted_and_listed(parameter, li
     first, second = (f"agent-{n * 8}-0000-4000-8000-{n * 12}" for n in "ab")
     system = Message("system", f"Ask the buyer.\n- clerk ({first})\n- {listed} ({second})")
     asked = Request("m", (system,), (offer("send", **{parameter: TEXT}),))
-    call = render(asked, Item("i", "", (), team=TEAM), Call("1", "buyer", "{}"))
+    call = driver().respell(asked, Call("1", "buyer", "{}"))
     assert json.loads(call.arguments) == {parameter: second if by_id else "buyer"}
 
 
 def test_a_role_is_known_by_its_instructions():
     def script(system, user):
-        return script_for(TEAM, Request("m", (Message("system", system), Message("user", user))))
+        return driver().script_for(Request("m", (Message("system", system), Message("user", user))))
 
     assert script("Buy it.", "File it.") == "buyer"
     assert script("Your member says: Buy it. You: File it.", "") == "main"
@@ -119,6 +131,9 @@ def test_a_role_is_known_by_its_instructions():
 
 def test_an_unsound_team_is_explained():
     team = TeamSpec("pipeline", (*ROLES, RoleSpec("Head clerk", "", "File it. Now.", ("fnid",))))
-    problems = "\n".join(team.problems(["find", "buyer"], ["main", "buyer"]))
+    tools = (*TOOLS, ToolSpec("buyer", "", {}, ""))
+    problems = "\n".join(
+        team.misfits(Item("i", "", (), tools=tools, scripts={"main": (), "buyer": ()}))
+    )
     for part in ("'buyer' is taken", "lower-case", "part of another", "needs a script", "'fnid'"):
         assert part in problems

@@ -8,7 +8,7 @@ import pytest
 from arena import records
 from arena.errors import UsageError
 from arena.load.arenas import load_arena
-from arena.scenario.items import Item
+from arena.scenario.written import read_item, written
 from arena.subjects.frameworks import load_framework
 from tests.support import LOOKUP_ITEM, ROOT, write_adapter, write_arena
 
@@ -105,7 +105,7 @@ def test_a_mangled_item_loads_or_is_refused_and_never_crashes(tmp_path, name):
         (tmp_path / "mock_script.json").write_text(json.dumps(script))
         try:
             for loaded in load_arena(tmp_path).items:
-                assert records.build(Item, json.loads(records.dumps(loaded)), "stored") == loaded
+                assert read_item(json.loads(records.dumps(written(loaded))), "stored") == loaded
         except UsageError:
             refused += 1
     assert 0 < refused < 200

@@ -68,3 +68,14 @@ def test_imports(package):
 def test_every_package_has_a_place_in_the_order():
     found = {path.relative_to(ROOT / "arena").parts[0].removesuffix(".py") for path in SOURCES}
     assert found - {"__init__"} <= set(ORDER)
+
+
+def test_no_feature_is_known_outside_its_own_folder():
+    wrong = [
+        f"{path.relative_to(ROOT)} imports {name}"
+        for path in SOURCES
+        for name in imports(path)
+        if name.startswith("arena.features")
+        and not name.startswith(".".join(path.relative_to(ROOT).parts[:3]))
+    ]
+    assert wrong == []

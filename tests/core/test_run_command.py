@@ -39,6 +39,14 @@ def test_a_folder_with_a_bundled_name_never_changes_what_all_means(run, tmp_path
     assert both.status == 2 and "two arenas are named 'memory'" in both.stderr
 
 
+def test_a_name_that_is_both_bundled_and_a_folder_here_is_refused(run, tmp_path):
+    write_arena(tmp_path / "tool_use")
+    bare = run("-f", "baseline", "-a", "tool_use", cwd=tmp_path)
+    assert bare.status == 2 and "./tool_use for the folder, or bundled:tool_use" in bare.stderr
+    bundled = run("-f", "baseline", "-a", "bundled:tool_use", "--tag", "smoke", cwd=tmp_path)
+    assert bundled.trials and "lookup" not in bundled.by_item
+
+
 def test_the_seed_decides_the_random_values(run, small_arena):
     answers = [
         run("-f", "baseline", "-a", small_arena, "--seed", n).only["answer"] for n in (1, 1, 2)

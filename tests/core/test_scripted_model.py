@@ -1,16 +1,16 @@
 """The scripted model places itself, and picks its dialect, from the request alone."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
 from arena.load.scripts import build_scripts
 from arena.model.placement import Lost
 from arena.model.scripted import CANNOT_CALL, ScriptedModel
-from arena.scenario.items import Item, ToolSpec
+from arena.scenario.items import ToolSpec
 from arena.scenario.placeholders import draw
 from arena.scenario.schedule import Turn
+from arena.scenario.written import assemble
 from arena.wire.conversation import Call, Message, OfferedTool, Request
 
 CODE = draw("seed", "code")
@@ -27,12 +27,14 @@ TWO_CALLS = [{"calls": [find("A-17")]}, {"calls": [find("B-4")]}, {"text": "{{se
 
 
 def model(steps=TWO_CALLS, **fields):
-    item = Item("i", USER.text, (), tools=(ToolSpec("find", "", {}, ""),), **fields)
-    return ScriptedModel(replace(item, scripts=build_scripts(steps, item, "test")), "seed")
+    item = assemble(
+        id="i", input=USER.text, checks=(), tools=(ToolSpec("find", "", {}, ""),), **fields
+    )
+    return ScriptedModel(item.with_scripts(build_scripts(steps, item, "test")), "seed")
 
 
 def ask(scripted, *messages, tools=(FIND,), **fields):
-    return scripted.move(Request("m", (USER, *messages), tools, **fields))
+    return scripted.read(Request("m", (USER, *messages), tools, **fields))[1]()
 
 
 def answered(calls, result="ok"):
@@ -44,10 +46,10 @@ def answered(calls, result="ok"):
 def test_a_retried_request_gets_the_same_step_with_fresh_ids():
     scripted = model()
     first, again = ask(scripted), ask(scripted)
-    assert first.number == again.number == 1
+    assert first.label == again.label == 1
     assert first.calls[0].id != again.calls[0].id
-    assert [ask(scripted, *answered(first.calls)).number for _ in range(2)] == [2, 2]
-    assert ask(scripted).number == 1
+    assert [ask(scripted, *answered(first.calls)).label for _ in range(2)] == [2, 2]
+    assert ask(scripted).label == 1
 
 
 def test_it_repeats_a_value_only_if_it_was_sent():
@@ -68,13 +70,12 @@ def test_it_is_placed_without_native_ids():
         [Message("user", "Error in find with {'order': 'A-17'}")],
         answered((Call("theirs", "find", '{"order": "A-17"}'),)),
     ):
-        assert ask(scripted, *evidence).number == 2
+        assert ask(scripted, *evidence).label == 2
 
 
 @pytest.mark.parametrize(
     "fault",
     [
-        {"status": 500},
         {"text": ""},
         {"calls": [{"name": "nothing"}]},
         {"calls": [{"name": "find", "raw_arguments": "{"}]},
@@ -82,7 +83,7 @@ def test_it_is_placed_without_native_ids():
 )
 def test_a_faulty_step_is_spent_once_served(fault):
     scripted = model([fault | {"times": 2}, *TWO_CALLS])
-    assert [ask(scripted).number for _ in range(4)] == [1, 1, 2, 2]
+    assert [ask(scripted).label for _ in range(4)] == [1, 1, 2, 2]
 
 
 def test_steps_branch_on_what_came_back():

@@ -3,10 +3,9 @@
 import pytest
 
 from arena.errors import UsageError
-from arena.features.memory.keys import Conversation, conversation_problems
-from arena.judge.checks.registry import kinds
+from arena.features.memory.keys import Conversation, Conversations
 from arena.load.arenas import load_arena
-from arena.load.checks import NEEDS
+from arena.scenario.items import Item
 from tests.support import write_arena
 
 CONFIG = """
@@ -161,10 +160,6 @@ def test_a_check_that_cannot_fail_or_names_nothing(load, keys, words):
     assert words in refusal(load, keys)
 
 
-def test_each_need_is_of_a_kind_that_exists():
-    assert NEEDS.keys() <= kinds().keys()
-
-
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
@@ -248,7 +243,8 @@ def test_a_key_that_would_do_nothing(load, keys, words):
 )
 def test_a_key_of_a_conversation_that_would_do_nothing(keys, words):
     talks = [Conversation("al"), Conversation("al", action="erase", **keys)]
-    (problem,) = conversation_problems(talks, "Hello.")
+    found = Conversations(tuple(talks)).problems(Item("i", "Hello.", ()))
+    (problem,) = (each for each in found if each.startswith("conversations["))
     assert words in problem
 
 
@@ -278,7 +274,7 @@ def test_a_sound_item_loads(load, keys):
 
 
 def outline(item):
-    return [step.status or step.text or step.calls[0].name for step in item.scripts["main"]]
+    return [step.status or step.text or step.calls[0].name for step in item.steps]
 
 
 def test_faults_join_a_written_script_and_kills_stay_with_their_steps(load):
@@ -286,7 +282,7 @@ def test_faults_join_a_written_script_and_kills_stay_with_their_steps(load):
     kills = [{"at": "effect", "tool": "book", "step": 1}, {"at": "request", "step": 2}]
     (item,) = load({"faults": faults, "kills": kills})
     assert outline(item) == [429, "book", 503, "Done."]
-    assert ([each.step for each in item.kills], item.mock_only) == ([2, 4], True)
+    assert ([each.step for each in item.schedule.kills], item.scripted_only) == ([2, 4], True)
 
 
 def test_a_fault_may_name_its_turn(load):
@@ -304,7 +300,7 @@ def test_a_fault_beside_a_script_is_served(write, run):
 def test_a_sweep_names_the_written_steps(load):
     items = {item.id: item for item in load({"faults": [BUSY], "kills": "sweep"})}
     assert len(items) == 7
-    assert items["stay.effect-1"].kills[0].step == 2
+    assert items["stay.effect-1"].schedule.kills[0].step == 2
 
 
 def test_a_sweep_leaves_out_the_points_that_no_run_comes_to(load):

@@ -7,7 +7,8 @@ from arena.history.events import LegEnded, ModelReply, ModelRequest, ToolCall, T
 from arena.history.record import History
 from arena.judge.checks.registry import build_check
 from arena.judge.evidence import Evidence
-from arena.scenario.items import Item, ToolSpec
+from arena.scenario.items import ToolSpec
+from arena.scenario.written import assemble
 from arena.wire.conversation import Call
 
 SEED = "seed"
@@ -19,7 +20,7 @@ PAY = ToolSpec("pay", "Pays a bill.", SCHEMA)
 def item(kind, having=None, **keys):
     """An item with one check. `having` holds the item's other fields."""
     fields = {"input": "Go.", "system_prompt": "Be brief.", "tools": (FIND, PAY), **(having or {})}
-    return Item(kind, checks=({"type": kind, **keys},), **fields)
+    return assemble(id=kind, checks=({"type": kind, **keys},), **fields)
 
 
 def history(*parts, answer="Done.", how="answer"):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from arena.features.memory.events import ConversationBegan
 from arena.features.sandbox import probes as sandbox
 from arena.features.sandbox.events import Witnessed
+from arena.features.sandbox.keys import SandboxSpec
 from arena.features.served.events import ClientRequest, ServerReply
 from arena.features.served.keys import ServedSpec, ServedTurn
 from arena.features.served.readings import EVENT_STREAM, HttpReply
@@ -44,7 +45,7 @@ def looping(*after, **ending):
     return history(probe(1, "sum"), told, probe(2, "spin")[1], *after, **ending)
 
 
-LIMITED = {"sandbox": sandbox.SandboxSpec(2)}
+LIMITED = {"sandbox": SandboxSpec(2)}
 BACK = turn(3, ms=2000)
 
 

@@ -16,7 +16,8 @@ from arena.history.events import (
 )
 from arena.history.record import History
 from arena.judge.verdict import judge
-from arena.scenario.items import Item, ToolSpec
+from arena.scenario.items import ToolSpec
+from arena.scenario.written import assemble
 from arena.wire import CODECS
 from arena.wire.conversation import Call, Reply, Request, Usage
 
@@ -37,7 +38,7 @@ class Story:
 
     def __init__(self, live=False, **fields):
         usual = {"input": "Pay up.", "system_prompt": "Be brief.", "checks": (), "tools": TOOLS}
-        self.item, self.history = Item("i", **usual | fields), History("seed", live=live)
+        self.item, self.history = assemble(id="i", **usual | fields), History("seed", live=live)
         self.messages = [
             {"role": "system", "content": self.item.system_prompt},
             {"role": "user", "content": self.item.input},

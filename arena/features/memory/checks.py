@@ -83,8 +83,8 @@ class Remembered(Check, kind="remembered"):
             "hidden_tokens": sum(each.usage.prompt_tokens for each in hidden if each.usage),
             "embedding_calls": len(seen.history.of(Embedded)),
         }
-        recalls, facts = [], set()
-        for planned, talk in zip(Conversations.of(seen.item).all, _talks(seen), strict=False):
+        recalls, facts, keys = [], set(), Conversations.find(seen.item)
+        for planned, talk in zip(keys.all if keys else (), _talks(seen), strict=False):
             facts |= {(planned.user, subject) for subject in planned.remember}
             if planned.recall:
                 recalls.append((len(facts), talk.prompt_tokens))

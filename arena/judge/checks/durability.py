@@ -14,8 +14,6 @@ AT_MOST_ONCE = "at most once"
 class SurvivesKill(Check, kind="survives_kill"):
     """The run goes on to its answer, with a conversation that the provider takes."""
 
-    scripted_only = True
-
     def harm(self, seen: Evidence) -> Finding | None:
         if refused := next((reply for reply in seen.replies if reply.rejected), None):
             return ending.refusal(refused)
@@ -46,6 +44,9 @@ class SurvivesKill(Check, kind="survives_kill"):
         return "repeat absorbed by the key" if absorbed else "exactly once"
 
     def measures(self, seen: Evidence) -> dict[str, float]:
+        stored = {"state_bytes": max(end.state_bytes for end in seen.history.of(LegEnded))}
+        if seen.history.live:  # Its replies are no steps, so a repeat cannot be told by them.
+            return {**stored}
         served, again = set(), []
         for reply in seen.replies:
             if reply.step is not None and (reply.script, reply.step) in served:
@@ -54,7 +55,7 @@ class SurvivesKill(Check, kind="survives_kill"):
         return {
             "model_calls_again": len(again),
             "tokens_again": sum(u.prompt_tokens + u.completion_tokens for u in again if u),
-            "state_bytes": max(end.state_bytes for end in seen.history.of(LegEnded)),
+            **stored,
         }
 
     def misfits(self, item: Item) -> list[str]:
