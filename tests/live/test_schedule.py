@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import LOOKUP_ITEM, LOOKUP_STEPS, LOOKUP_TOOL, agent, write_arena
+from tests.support import LOOKUP_ITEM, LOOKUP_STEPS, LOOKUP_TOOL, write_arena
 
 EFFECT = LOOKUP_TOOL.replace("returns =", "effect = true\nreturns =")
 BUSY = {"status": 429, "headers": {"retry-after": "0"}}
