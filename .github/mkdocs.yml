@@ -60,3 +60,4 @@ nav:
       - codes.md
       - wires.md
       - speed.md
+      - architecture.md
