@@ -13,10 +13,10 @@ from arena.errors import UsageError
 from arena.model.live.masking import SHORTEST_SECRET
 from arena.model.live.upstream import Upstream
 from arena.model.prices import default_models
+from arena.wire import CODECS
 
-_OPENAI, _ANTHROPIC = "https://api.openai.com/v1", "https://api.anthropic.com"
-_BASE_URLS = {"chat": _OPENAI, "responses": _OPENAI, "messages": _ANTHROPIC}
-_VARIABLES = dict.fromkeys(WIRES, "OPENAI_API_KEY") | {"messages": "ANTHROPIC_API_KEY"}
+_BASE_URLS = {wire: c.provider.origin + c.provider.base_path for wire, c in CODECS.items()}
+_VARIABLES = {wire: codec.provider.key_variable for wire, codec in CODECS.items()}
 _ENVIRONMENT = threading.Lock()
 """Live runs in one process take turns, or the second would find no key."""
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from arena.features.tracing import protobuf
 from arena.features.tracing.protobuf import Field
+from arena.wire.payload import Json
 
 PATH = "/v1/traces"
-Json = dict[str, Any]
 
 _ATTRIBUTES = Field("attributes", "KeyValue", repeated=True)
 # The numbers are those of opentelemetry/proto/{collector/trace,trace,resource,common}/v1.
