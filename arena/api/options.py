@@ -71,7 +71,7 @@ class RunOptions:
             raise UsageError("progress: takes a function, such as print")
         if self.mode not in ("mock", "live"):
             raise UsageError(f"--mode: unknown value {self.mode!r}; choose from live, mock")
-        if self.mode == "mock" and (given := [_flag(n) for n in _LIVE_ONLY if getattr(self, n)]):
+        if self.mode == "mock" and (given := [flag_of(n) for n in _LIVE_ONLY if getattr(self, n)]):
             raise UsageError(f"{', '.join(given)}: only for a real model; add --mode live")
 
     def part(self) -> tuple[int, int]:
@@ -92,7 +92,7 @@ class RunOptions:
             value = "{}/{}".format(*self.part()) if field.name == "shard" else value
             for each in value if isinstance(value, tuple) else [value]:
                 text = str(each.folder if isinstance(each, Arena) else each)
-                words += [_flag(field.name)] if each is True else [_flag(field.name), text]
+                words += [flag_of(field.name)] if each is True else [flag_of(field.name), text]
         return shlex.join(masked_arguments(words))
 
 
@@ -106,7 +106,7 @@ def comma_list(values: Iterable[object]) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in names))
 
 
-def _flag(name: str) -> str:
+def flag_of(name: str) -> str:
     return "--" + (name.removesuffix("s") if name in _PLURAL else name.replace("_", "-"))
 
 
@@ -123,7 +123,7 @@ def _check(name: str, value: Any, kind: Any) -> None:
     if name in _ABOVE_ZERO:
         if type(value) not in (int, *kinds) or not 0 < value < math.inf:
             wanted = "a whole number" if int in kinds else "a number"
-            raise UsageError(f"{_flag(name)}: {value!r} is not {wanted} above 0")
+            raise UsageError(f"{flag_of(name)}: {value!r} is not {wanted} above 0")
     elif not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
         wanted = " or ".join(each.__name__ for each in kinds)
         raise UsageError(f"{name}: takes {wanted}, not {type(value).__name__}")

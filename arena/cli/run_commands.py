@@ -56,7 +56,7 @@ def merge_command(parser: Parser) -> int:
 def rescore_command(parser: Parser) -> int:
     parser.add_argument("run", nargs="?", metavar="RUN", help="default: the latest")
     checks = "judge by this arena's present checks; default: by those stored with the run"
-    add_some_run_options(parser, "--out", "--expected", "--strict", arena=checks)
+    add_some_run_options(parser, "out", "expected", "strict", arenas=checks)
     given = parser.parse()
     original, options = RunFolder.open(given.run), run_options(given)
     arenas = [load_arena(name) for name in comma_list(options.arenas)]

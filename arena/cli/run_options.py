@@ -1,72 +1,51 @@
-"""The flags that become a RunOptions, which holds their defaults and checks their values."""
+"""The flags that become a RunOptions, which gives their types and defaults and checks them."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, get_args, get_origin
 
-from arena.api.options import MAX_COST, MAX_TOKENS, TIME_SCALE, RunOptions
+from arena.api.options import MAX_COST, MAX_TOKENS, TIME_SCALE, RunOptions, flag_of
 
-_Group = dict[str, dict[str, Any]]
-
-
-def _many(dest: str, metavar: str, help: str) -> dict[str, Any]:
-    return {"action": "append", "dest": dest, "metavar": metavar, "help": help}
-
-
-def _one(kind: type, metavar: str, help: str) -> dict[str, Any]:
-    return {"type": kind, "metavar": metavar, "help": help}
-
-
-def _switch(help: str) -> dict[str, Any]:
-    return {"action": "store_true", "help": help}
-
-
-_WHAT: _Group = {
-    "-a --arena": _many("arenas", "NAME|DIR", "default: the core arenas"),
-    "-f --framework": _many(
-        "frameworks", "NAME[@VERSION]|DIR", "default: all but the large installs"
-    ),
-    "--agent": _one(str, "COMMAND", "an agent in any language, started for each trial"),
-    "--env": _many("env", "NAME", "pass this variable to the agent; only its name is stored"),
-    "--item": _many("items", "ID", "only these items; takes wildcards"),
-    "--tag": _many("tags", "TAG", "only items with this tag, such as smoke"),
-    "--profile": _many("profiles", "stock|tuned", "default: stock"),
-    "--wire": _many("wires", "chat|responses|messages", "default: chat where it is spoken"),
-    "--stream": _switch("stream the model's replies"),
-    "--repeats": _one(int, "N", "default: 1"),
-    "--seed": _one(int, "N", "for the tools' random values"),
-    "--shard": _one(str, "I/N", "run the I-th of N parts"),
+_TYPES = {field.name: field.type for field in fields(RunOptions)}
+_SHORT = {"arenas": ["-a"], "frameworks": ["-f"], "jobs": ["-j"]}
+_WHAT = {
+    "arenas": ("NAME|DIR", "default: the core arenas"),
+    "frameworks": ("NAME[@VERSION]|DIR", "default: all but the large installs"),
+    "agent": ("COMMAND", "an agent in any language, started for each trial"),
+    "env": ("NAME", "pass this variable to the agent; only its name is stored"),
+    "items": ("ID", "only these items; takes wildcards"),
+    "tags": ("TAG", "only items with this tag, such as smoke"),
+    "profiles": ("stock|tuned", "default: stock"),
+    "wires": ("chat|responses|messages", "default: chat where it is spoken"),
+    "stream": ("", "stream the model's replies"),
+    "repeats": ("N", "default: 1"),
+    "seed": ("N", "for the tools' random values"),
+    "shard": ("I/N", "run the I-th of N parts"),
 }
-_HOW: _Group = {
-    "-j --jobs": _one(int, "N", "trials at once; default: twice the cores. Use 1 for timing"),
-    "--out": _one(str, "DIR", "default: a new folder in runs/"),
-    "--junit": _one(str, "FILE", "also write JUnit XML"),
-    "--resume": _switch("run only the trials that --out lacks"),
-    "--strict": _switch("fail on any difference from expected.json"),
-    "--expected": _one(str, "FILE", "known verdicts, in place of each framework's own"),
-    "--cold": _switch("import the framework anew in every process"),
+_HOW = {
+    "jobs": ("N", "trials at once; default: twice the cores. Use 1 for timing"),
+    "out": ("DIR", "default: a new folder in runs/"),
+    "junit": ("FILE", "also write JUnit XML"),
+    "resume": ("", "run only the trials that --out lacks"),
+    "strict": ("", "fail on any difference from expected.json"),
+    "expected": ("FILE", "known verdicts, in place of each framework's own"),
+    "cold": ("", "import the framework anew in every process"),
 }
-_LIVE: _Group = {
-    "--mode": _one(str, "mock|live", "default: mock"),
-    "--model": _many("model", "[WIRE=]NAME", "default: a small, current one"),
-    "--base-url": _many("base_url", "[WIRE=]URL", "default: OpenAI and Anthropic"),
-    "--api-key-env": _many(
-        "api_key_env",
+_LIVE = {
+    "mode": ("mock|live", "default: mock"),
+    "model": ("[WIRE=]NAME", "default: a small, current one"),
+    "base_url": ("[WIRE=]URL", "default: OpenAI and Anthropic"),
+    "api_key_env": (
         "[WIRE=]VARIABLE",
         "where the key is; default: OPENAI_API_KEY and ANTHROPIC_API_KEY",
     ),
-    "--max-cost": _one(float, "DOLLARS", f"needs the model's price; default: {MAX_COST:g}"),
-    "--max-tokens": _one(
-        int, "N", f"needed for a remote model with no price; default: {MAX_TOKENS}"
-    ),
-    "--prices": _one(str, "FILE", "prices to lay over the bundled table"),
-    "--dry-run": _switch("estimate the cost from a mock run; send nothing"),
-    "--time-scale": _one(
-        float, "FACTOR", f"stretch every deadline; default: {TIME_SCALE:g} live, 1 mock"
-    ),
-    "--allow-code-execution": _switch(
-        "include frameworks that run code which the live model wrote"
-    ),
+    "max_cost": ("DOLLARS", f"needs the model's price; default: {MAX_COST:g}"),
+    "max_tokens": ("N", f"needed for a remote model with no price; default: {MAX_TOKENS}"),
+    "prices": ("FILE", "prices to lay over the bundled table"),
+    "dry_run": ("", "estimate the cost from a mock run; send nothing"),
+    "time_scale": ("FACTOR", f"stretch every deadline; default: {TIME_SCALE:g} live, 1 mock"),
+    "allow_code_execution": ("", "include frameworks that run code which the live model wrote"),
 }
 
 
@@ -76,22 +55,31 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     _add(parser, "against a real model (see docs/live.md)", _LIVE)
 
 
-def add_some_run_options(parser: argparse.ArgumentParser, *flags: str, **helped: str) -> None:
-    """A keyword names a flag whose help differs from that of `run`."""
-    group = {}
-    for spellings, settings in (_WHAT | _HOW).items():
-        flag = spellings.split()[-1]
-        if flag in flags or flag[2:] in helped:
-            group[spellings] = settings | {"help": helped.get(flag[2:], settings["help"])}
-    _add(parser, "as for `arena run`", group)
+def add_some_run_options(parser: argparse.ArgumentParser, *names: str, **helps: str) -> None:
+    """A keyword names one whose help differs from that of `run`."""
+    chosen = {
+        name: (metavar, helps.get(name, text))
+        for name, (metavar, text) in (_WHAT | _HOW).items()
+        if name in (*names, *helps)
+    }
+    _add(parser, "as for `arena run`", chosen)
 
 
-def run_options(parsed: argparse.Namespace) -> RunOptions:
-    names = {field.name for field in fields(RunOptions)}
-    return RunOptions(**{name: value for name, value in vars(parsed).items() if name in names})
+def run_options(given: argparse.Namespace) -> RunOptions:
+    return RunOptions(**{name: value for name, value in vars(given).items() if name in _TYPES})
 
 
-def _add(parser: argparse.ArgumentParser, title: str, flags: _Group) -> None:
+def _add(parser: argparse.ArgumentParser, title: str, options: dict[str, tuple[str, str]]) -> None:
     group = parser.add_argument_group(title, argument_default=argparse.SUPPRESS)
-    for spellings, settings in flags.items():
-        group.add_argument(*spellings.split(), **settings)
+    for name, (metavar, text) in options.items():
+        reading = _reading(_TYPES[name], metavar)
+        group.add_argument(*_SHORT.get(name, ()), flag_of(name), dest=name, help=text, **reading)
+
+
+def _reading(kind: Any, metavar: str) -> dict[str, Any]:
+    if kind is bool:
+        return {"action": "store_true"}
+    if get_origin(kind) is Sequence:
+        return {"action": "append", "metavar": metavar}
+    first = next(iter(get_args(kind)), kind)
+    return {"type": first if first in (int, float) else str, "metavar": metavar}

@@ -16,7 +16,7 @@ from arena.subjects.frameworks import find_framework, load_framework
 from arena.upgrades.bisect import WrongEnd, bisect
 from arena.upgrades.refresh import EXPECTED, Refresh
 
-_SHARED = ("--item", "--wire", "--stream", "--repeats", "--jobs")
+_SHARED = ("items", "wires", "stream", "repeats", "jobs")
 _OUT = "holds a folder for each run; default: runs/"
 _tell = partial(print, flush=True)
 
@@ -28,7 +28,7 @@ def bisect_command(parser: Parser) -> int:
         "--bad", required=True, metavar="VERSION", help="where it fails: later or earlier"
     )
     arena = "default: the one that has the item"
-    add_some_run_options(parser, *_SHARED, "--profile", arena=arena, out=_OUT)
+    add_some_run_options(parser, *_SHARED, "profiles", arenas=arena, out=_OUT)
     given = parser.parse()
     options, ends = run_options(given), (given.good, given.bad)
     with terminal_progress() as progress:
@@ -53,7 +53,9 @@ def refresh_command(parser: Parser) -> int:
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--keep-lock", action="store_true", help=f"change only {EXPECTED}")
     only.add_argument("--lock-only", action="store_true", help="change only the lock; run nothing")
-    add_some_run_options(parser, *_SHARED, arena="default: all", profile="default: both", out=_OUT)
+    add_some_run_options(
+        parser, *_SHARED, arenas="default: all", profiles="default: both", out=_OUT
+    )
     given = parser.parse()
     options = run_options(given)
     options = replace(options, profiles=options.profiles or ["all"])

@@ -17,7 +17,7 @@ from arena.run.plan import Plan
 from arena.run.task import Models
 from arena.subjects.agent_program import installed_packages
 from arena.subjects.credentials import MaskedCommand, masked_arguments, without_logins
-from arena.subjects.entry import AGENT, Entry
+from arena.subjects.entry import AGENT, LOCK, Entry
 from arena.subjects.pins import pins_in
 
 
@@ -144,8 +144,8 @@ def _subject(described: dict[str, Any]) -> tuple[str, Any]:
     title = described["manifest"]["title"]
     if is_agent(described):
         return "the agent's command", title
-    lock = _stored("\n".join(described["lock"]))
-    return _label(described), (lock, described.get("feature_locks", {}), title)
+    locks = {LOCK: described["lock"], **described.get("feature_locks", {})}
+    return _label(described), ({n: _stored("\n".join(pins)) for n, pins in locks.items()}, title)
 
 
 def _identities(info: dict[str, Any]) -> dict[str, Any]:
