@@ -50,7 +50,7 @@ def serve(adapter: ModuleType, channel: Channel, guard: Guard) -> None:
             except Unsupported as reason:
                 channel.send({"unsupported": str(reason)})
             except (Exception, BaseExceptionGroup, asyncio.CancelledError) as error:
-                kind = "broken" if _is_ours(error, adapter) else "error"
+                kind = "broken" if _is_ours(_first(error), adapter) else "error"
                 channel.send({kind: _summary(error), "trace": traceback.format_exc(limit=-12)})
 
 
@@ -104,8 +104,6 @@ def _ending(results: list[Any]) -> dict[str, Any]:
 
 def _is_ours(error: BaseException, adapter: ModuleType) -> bool:
     """Whether the adapter or its environment is to blame, rather than the framework."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
     if isinstance(error, ImportError):
         return True
     frames = traceback.extract_tb(error.__traceback__)
@@ -116,9 +114,12 @@ def _is_ours(error: BaseException, adapter: ModuleType) -> bool:
 
 
 def _summary(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = _first(error)
     return str(error) if isinstance(error, Stopped) else f"{type(error).__name__}: {error}"
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 def _plain(value: Any) -> Any:

@@ -31,18 +31,11 @@ def children(pid: int) -> list[int]:
     if os.path.exists(f"/proc/self/task/{os.getpid()}/children"):
         return [int(child) for line in _of_each_thread(pid, "children") for child in line.split()]
     if LINUX:
-        stats = (
-            (entry, _read(f"/proc/{entry}/stat"))
-            for entry in os.listdir("/proc")
-            if entry.isdigit()
-        )
+        others = filter(str.isdigit, os.listdir("/proc"))
         return [
-            int(entry)
-            for entry, stat in stats
-            if stat.rpartition(")")[2].split()[1:2] == [str(pid)]
+            int(each) for each in others if _stat(_read(f"/proc/{each}/stat"))[1:2] == [str(pid)]
         ]
-    listing = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, check=False)
-    return [int(child) for child in listing.stdout.split()]
+    return [int(child) for child in _output("pgrep", "-P", str(pid)).split()]
 
 
 def tree(pid: int) -> list[int]:
@@ -65,10 +58,7 @@ def freeze_tree(pid: int) -> list[int]:
 def _await_stop(pid: int) -> None:
     """One thread takes SIGSTOP, and until it gets a core the others can still act and save."""
     deadline = time.monotonic() + STOP_SECONDS
-    while time.monotonic() < deadline:
-        states = (stat.rpartition(")")[2].split()[:1] for stat in _of_each_thread(pid, "stat"))
-        if not any(state in (["R"], ["S"], ["D"]) for state in states):
-            return
+    while _states(pid) & {"R", "S", "D"} and time.monotonic() < deadline:
         time.sleep(0.001)
 
 
@@ -105,12 +95,8 @@ def _schedules(pid: int) -> list[list[str]]:
 def is_busy(pid: int) -> bool:
     """Whether one of its threads is on a core, or is waiting for one."""
     if LINUX:
-        stats = _of_each_thread(pid, "stat")
-        return any(stat.rpartition(")")[2].split()[:1] == ["R"] for stat in stats)
-    listing = subprocess.run(
-        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, check=False
-    )
-    return listing.stdout.strip().startswith(b"R")
+        return "R" in _states(pid)
+    return _output("ps", "-o", "stat=", "-p", str(pid)).strip().startswith(b"R")
 
 
 def holder_of_connection(ports: tuple[int, int], pids: Iterable[int]) -> int | None:
@@ -135,6 +121,19 @@ def _open_files(pid: int) -> set[str]:
 def resident_bytes(pid: int) -> int | None:
     fields = _read(f"/proc/{pid}/statm").split()
     return int(fields[1]) * os.sysconf("SC_PAGE_SIZE") if fields else None
+
+
+def _states(pid: int) -> set[str]:
+    return {state for line in _of_each_thread(pid, "stat") for state in _stat(line)[:1]}
+
+
+def _stat(line: str) -> list[str]:
+    """The fields after the program's name, which may hold anything: state, parent and so on."""
+    return line.rpartition(")")[2].split()
+
+
+def _output(*command: str) -> bytes:
+    return subprocess.run(command, capture_output=True, check=False).stdout
 
 
 def _of_each_thread(pid: int, name: str) -> list[str]:

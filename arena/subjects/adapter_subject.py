@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
 
-from arena.errors import HarnessError
+from arena.errors import HarnessError, UsageError
 from arena.host import processes
 from arena.scenario.items import Item
 from arena.subjects.entry import Entry
@@ -128,5 +128,5 @@ class AdapterSubject:
             if lock is not None:
                 return own
             return Environment(own.python, own.packages | await self._services.install(own))
-        except (HarnessError, OSError) as error:
+        except (HarnessError, UsageError, OSError) as error:
             raise HarnessError(f"{entry.name} could not be installed: {error}") from None

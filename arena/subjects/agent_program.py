@@ -12,6 +12,7 @@ from pathlib import Path
 from arena.subjects.containment import agent_variables
 from arena.subjects.credentials import ASSIGNMENT, MASK, MaskedCommand, is_credential
 from arena.subjects.entry import Entry
+from arena.subjects.pins import canonical
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
 _LAUNCHERS = ("env", "exec", "sh", "bash", "dash", "zsh", "nice", "nohup")
@@ -59,7 +60,7 @@ def installed_packages(entry: Entry) -> list[str]:
             ).stdout.decode(errors="replace")
             for name, version in re.findall(r"^([\w.-]+)==(\S+)$", listed, re.MULTILINE):
                 # The first on the path is the one that is imported.
-                pins.setdefault(re.sub(r"[-_.]+", "-", name).lower(), version)
+                pins.setdefault(canonical(name), version)
     return [f"{name}=={version}" for name, version in sorted(pins.items())]
 
 

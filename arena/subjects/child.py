@@ -3,7 +3,6 @@
 import asyncio
 import os
 import shutil
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -26,8 +25,7 @@ class Child:
         self._on_line: Callable[[bytes], None] = self._unheard.append
         self._home, self._loop = home, asyncio.get_running_loop()
         self._log, self._line, self._output = b"", bytearray(), 0
-        self._unsent: deque[memoryview] = deque()
-        self._closing = False
+        self._unsent, self._closing = bytearray(), False
         their_input, self._input = os.pipe()
         (lines, their_lines), (log, their_log) = os.pipe(), os.pipe()
         self.far_ends = (their_input, their_lines, their_log)
@@ -45,12 +43,7 @@ class Child:
     def log(self) -> str:
         return self._log.decode(errors="replace").strip()
 
-    @property
-    def on_line(self) -> Callable[[bytes], None]:
-        return self._on_line
-
-    @on_line.setter
-    def on_line(self, listener: Callable[[bytes], None]) -> None:
+    def listen(self, listener: Callable[[bytes], None]) -> None:
         """A quick child speaks before its owner hears that it was born, so those lines are kept."""
         self._on_line = listener
         while self._unheard:
@@ -59,7 +52,7 @@ class Child:
     def write(self, data: bytes) -> None:
         """Starts a leg, so the output of earlier ones is forgotten."""
         self._log, self._output = b"", 0
-        self._unsent.append(memoryview(data))
+        self._unsent += data
         self._flush()
 
     def close_input(self) -> None:
@@ -104,7 +97,7 @@ class Child:
                 pass
             self._stop_reading(descriptor)
         if self._line:
-            self.on_line(bytes(self._line))
+            self._on_line(bytes(self._line))
         self._unsent.clear()
         self.close_input()
         self.pid = pid
@@ -119,9 +112,7 @@ class Child:
             return
         try:
             while self._unsent:
-                self._unsent[0] = self._unsent[0][os.write(self._input, self._unsent[0]) :]
-                if not self._unsent[0]:
-                    self._unsent.popleft()
+                del self._unsent[: os.write(self._input, self._unsent)]
         except BlockingIOError:
             self._loop.add_writer(self._input, self._flush)
             return
@@ -158,7 +149,7 @@ class Child:
         *whole, rest = data.split(b"\n")
         for part in whole:
             line, self._line = bytes(self._line + part), bytearray()
-            self.on_line(line)
+            self._on_line(line)
         self._line += rest
 
     def _take_log(self, data: bytes) -> None:

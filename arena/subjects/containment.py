@@ -1,4 +1,4 @@
-"""The environment variables that a process under test gets. Nothing else is inherited."""
+"""The environment variables that each kind of process gets. Nothing else is inherited."""
 
 import os
 from collections.abc import Iterable
@@ -49,3 +49,9 @@ def agent_variables(passed: Iterable[str] = ()) -> dict[str, str]:
     """An agent's command must still find its interpreter and libraries."""
     names = (*_FOR_AGENTS, *passed)
     return _QUIET | {name: os.environ[name] for name in names if name in os.environ}
+
+
+def installer_variables(*withheld: str) -> dict[str, str]:
+    """The user's own, but for the providers' and those that begin with one of `withheld`."""
+    private = ("OPENAI_", "ANTHROPIC_", *withheld)
+    return {name: value for name, value in os.environ.items() if not name.startswith(private)}

@@ -27,23 +27,26 @@ _AGENT_FEATURES = (
 class Entry:
     framework: Framework
     version: str
+
+    # A framework's.
     lock: str = ""
-    command: tuple[str, ...] = field(default=(), repr=False)
-    """For `--agent`."""
+    feature_locks: dict[str, str] = field(default_factory=dict)
+    """The text of each lock that a feature names, by file name."""
     untried: bool = False
     """The adapter was not written against this lock, so it must first pass a canary."""
     compiled: bool = True
     """Whether its environment gets bytecode ahead of use."""
     problem: str = ""
     """Why it has no lock."""
-    feature_locks: dict[str, str] = field(default_factory=dict)
-    """The text of each lock that a feature names, by file name."""
+
+    # An agent's. They may hold credentials: the manifest's title is the form that may be shown.
+    command: tuple[str, ...] = field(default=(), repr=False)
     command_line: str = field(default="", repr=False)
-    """`command` as it was given. The manifest's title is the form that may be shown."""
+    """`command` as it was given."""
     passed: tuple[str, ...] = ()
     """The names given to `--env`."""
     values: tuple[tuple[str, str], ...] = field(default=(), repr=False)
-    """What the agent is handed by either route, each with its name."""
+    """What it is handed by either route, each with its name."""
 
     @property
     def name(self) -> str:

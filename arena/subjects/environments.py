@@ -56,17 +56,8 @@ async def _install(
     requirements = folder / "requirements.txt"
     requirements.write_text(lock, encoding="utf-8")
     # Without bytecode, every start would pay for compiling and mislead the start-up figure.
-    await execute(
-        uv,
-        "pip",
-        "install",
-        "--python",
-        python,
-        "--compile-bytecode" if compiled else "--no-compile-bytecode",
-        "-r",
-        requirements,
-        lock=held,
-    )
+    bytecode = "--compile-bytecode" if compiled else "--no-compile-bytecode"
+    await execute(uv, "pip", "install", "--python", python, bytecode, "-r", requirements, lock=held)
     listed = json.loads(await execute(uv, "pip", "list", "--python", python, "--format", "json"))
     partial = folder / f"{READY}.part"
     partial.write_text(json.dumps({each["name"]: each["version"] for each in listed}))

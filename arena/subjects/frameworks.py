@@ -11,7 +11,7 @@ from arena.judge.verdict import codes
 from arena.load.files import Problems, check_format, read_json, read_toml
 from arena.scenario.feature import feature_kinds
 from arena.scenario.needs import CONTROLS, FEATURES
-from arena.subjects import service_tables as services
+from arena.subjects import service_tables
 from arena.subjects.manifest import Expectation, ExpectedFile, FeatureSupport, Framework, Manifest
 
 MANIFEST = "framework.toml"
@@ -133,7 +133,9 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
         found.append("wires is empty; name at least one")
     if (folder / "__init__.py").exists():
         found.append("an __init__.py beside it can hide the framework's own package; delete it")
-    found += (f"{key}: {fault}" for key, fault in services.problems(manifest.services, folder))
+    for number, service in enumerate(manifest.services):
+        faults = service_tables.problems(service, manifest.services[:number], folder)
+        found += (f"services[{number}].{key}: {fault}" for key, fault in faults)
     return found
 
 

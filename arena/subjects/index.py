@@ -1,6 +1,5 @@
 """A package's releases, from the index that uv would install it from."""
 
-import asyncio
 import base64
 import contextlib
 import json
@@ -18,7 +17,8 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from arena.errors import HarnessError, UsageError
-from arena.subjects.uv import execute, find_uv
+from arena.subjects.pins import canonical
+from arena.subjects.uv import pip_compile
 from arena.subjects.versions import is_prerelease, is_version, rank, same_version
 
 LATEST = "latest"
@@ -37,10 +37,6 @@ class Release:
     @property
     def ordinary(self) -> bool:
         return not self.yanked and not is_prerelease(self.version)
-
-
-def canonical(package: str) -> str:
-    return re.sub(r"[-_.]+", "-", package).lower()
 
 
 def find_release(package: str, wanted: str) -> Release:
@@ -71,12 +67,8 @@ def releases(package: str) -> tuple[Release, ...]:
 @cache
 def indexes() -> tuple[str, ...]:
     """In order of priority. uv is asked, since it has many places to be configured in."""
-
-    async def ask() -> str:
-        options = ("--emit-index-url", "--no-header", "--offline")
-        return await execute(await find_uv(), "pip", "compile", "-", *options)
-
-    listed = re.findall(r"^--(extra-)?index-url (\S+)", asyncio.run(ask()), re.MULTILINE)
+    settings = pip_compile("--emit-index-url", "--offline")
+    listed = re.findall(r"^--(extra-)?index-url (\S+)", settings, re.MULTILINE)
     return tuple(url for _, url in sorted(listed, key=lambda pair: not pair[0]))
 
 

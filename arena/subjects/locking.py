@@ -1,15 +1,16 @@
 """Making a lock: for a release as it was in its day, or for today."""
 
-import asyncio
 import re
 import tempfile
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
-from arena.subjects.index import Release, canonical
+from arena.subjects.index import Release
 from arena.subjects.manifest import Manifest
-from arena.subjects.uv import CommandFailed, execute, find_uv
+from arena.subjects.pins import canonical, lock_of
+from arena.subjects.uv import CommandFailed, pip_compile
 from arena.subjects.versions import rank
 
 GRACE = timedelta(days=1)
@@ -27,14 +28,10 @@ def cutoff(release: Release) -> datetime | None:
 def dated_lock(manifest: Manifest, release: Release) -> str:
     """With as many of the manifest's extras and other packages as that release could have."""
     bare, extras, others = _split(manifest, release.version)
-
-    def resolve(requirements: Sequence[str]) -> str:
-        return _compile(requirements, manifest, cutoff(release))
-
+    resolve = partial(_compile, manifest=manifest, before=cutoff(release))
     if lock := _if_solvable(resolve, [bare, *extras, *others]):
         return lock
-    kept, notes = [bare], ""
-    lock = resolve(kept)
+    kept, notes, lock = [bare], "", resolve([bare])
     for requirement in (*extras, *others):
         if larger := _if_solvable(resolve, [*kept, requirement]):
             lock, kept = larger, [*kept, requirement]
@@ -94,14 +91,9 @@ def _compile(
     requirements: Sequence[str], manifest: Manifest, before: datetime | None, *more: str
 ) -> str:
     python = min(manifest.python, key=rank, default=_OLDEST_PYTHON)
-    options = ["--universal", "--python-version", python, "--no-header", "--no-annotate"]
+    options = ["--universal", "--python-version", python, "--no-annotate"]
     if before:
         options += ["--exclude-newer", f"{before.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"]
-
-    async def ask() -> str:
-        given = "\n".join(requirements)
-        return await execute(await find_uv(), "pip", "compile", "-", *options, *more, given=given)
-
+    lines = pip_compile(*options, *more, given="\n".join(requirements)).splitlines()
     # A user's settings may have uv write the index's address, which can hold a password.
-    lines = asyncio.run(ask()).splitlines()
-    return "".join(f"{line}\n" for line in lines if line and not line.startswith(("-", "#")))
+    return lock_of(line for line in lines if line and not line.startswith(("-", "#")))

@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterable
 
 
+def canonical(package: str) -> str:
+    return re.sub(r"[-_.]+", "-", package).lower()
+
+
 def pins_in(lock: str) -> list[str]:
     """Its lines, without blanks and comments."""
     lines = (line.partition(" #")[0].strip() for line in lock.splitlines())

@@ -44,16 +44,10 @@ def fill(template: str, values: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda match: values[match[1]], template)
 
 
-def problems(services: Sequence[Service], folder: Path) -> Iterator[tuple[str, str]]:
-    """The key of each fault that types alone do not show, and what is wrong with it."""
-    for index, service in enumerate(services):
-        for key, problem in _problems(service, services[:index], folder):
-            yield f"services[{index}].{key}", problem
-
-
-def _problems(
+def problems(
     service: Service, earlier: Sequence[Service], folder: Path
 ) -> Iterator[tuple[str, str]]:
+    """The key of each fault that types alone do not show, and what is wrong with it."""
     if not _NAME.fullmatch(service.name):
         yield "name", "use lower-case letters, digits and underscores, starting with a letter"
     if any(other.name == service.name for other in earlier):

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from arena.errors import HarnessError, UsageError
 from arena.load.files import read_text
 from arena.scenario.items import Item
 from arena.subjects.environments import Environment, ensure_environment
@@ -41,7 +40,7 @@ class Services:
                 script = framework.folder / service.installer
                 self._installed[service.name] = await run_installer(script, name)
             if service.requirements:
-                lock = _read_lock(framework.folder / service.requirements)
+                lock = read_text(framework.folder / service.requirements)
                 own = await ensure_environment(name, lock, framework.manifest.python, self._say)
                 packages |= {f"{service.name}/{key}": value for key, value in own.packages.items()}
             self._pythons[service.name] = own.python
@@ -168,10 +167,3 @@ class ProcessesWithServices(TrialProcesses):
 
     def _targets(self) -> list[Instance]:
         return [instance for instance in self._own.values() if instance.service.killed]
-
-
-def _read_lock(path: Path) -> str:
-    try:
-        return read_text(path)
-    except UsageError as error:
-        raise HarnessError(str(error)) from None

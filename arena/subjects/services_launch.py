@@ -14,7 +14,7 @@ from arena import paths
 from arena.errors import HarnessError
 from arena.subjects.cache import claim
 from arena.subjects.child import Child
-from arena.subjects.containment import home_variables
+from arena.subjects.containment import home_variables, installer_variables
 from arena.subjects.fork_server import ForkServer
 from arena.subjects.service_tables import Service, fill
 
@@ -82,7 +82,7 @@ class Launcher:
             elif "failed" in message:
                 failures.append(f"{service.launcher} could not be imported: {message['failed']}")
 
-        child.on_line = hear
+        child.listen(hear)
         try:
             async with asyncio.timeout(service.ready_seconds):
                 while child.alive and not await instance.is_ready():
@@ -103,14 +103,11 @@ async def run_installer(script: Path, name: str) -> str:
     cache = paths.cache() / "services" / name
     with contextlib.suppress(OSError):  # It may find all it needs on the machine.
         claim(cache)
-    keys = ("OPENAI_", "ANTHROPIC_")
-    variables = {key: value for key, value in os.environ.items() if not key.startswith(keys)}
-    server = await ForkServer.start(variables)
-    lines = [b""]
+    server, lines = await ForkServer.start(installer_variables()), [b""]
     try:
         command = [sys.executable, "-I", str(script), str(cache)]
         child = await server.spawn(command=command, cwd=server.scratch)
-        child.on_line = lines.append
+        child.listen(lines.append)
         child.close_input()
         status = await asyncio.shield(child.exit)
     finally:

@@ -14,6 +14,7 @@ from arena import paths
 from arena.errors import HarnessError
 from arena.host import processes
 from arena.subjects.cache import claim_empty
+from arena.subjects.containment import installer_variables
 from arena.subjects.credentials import without_logins
 
 _PIP_FILES = ("/etc/pip.conf", "~/.pip/pip.conf", "~/.config/pip/pip.conf")
@@ -84,6 +85,16 @@ async def find_uv() -> Path:
     return home / "bin" / "uv"
 
 
+def pip_compile(*options: str, given: str = "") -> str:
+    """Resolves the `given` requirements."""
+
+    async def ask() -> str:
+        uv = await find_uv()
+        return await execute(uv, "pip", "compile", "-", "--no-header", *options, given=given)
+
+    return asyncio.run(ask())
+
+
 async def _install_uv(home: Path, lock: int) -> None:
     try:
         await execute(sys.executable, "-m", "pip", "install", "--target", home, "uv", lock=lock)
@@ -108,8 +119,7 @@ def pip_index() -> str | None:
 
 
 def _installer_environment() -> dict[str, str]:
-    private = ("OPENAI_", "ANTHROPIC_", "PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX")
-    environment = {key: value for key, value in os.environ.items() if not key.startswith(private)}
+    environment = installer_variables("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX")
     if not {"UV_DEFAULT_INDEX", "UV_INDEX_URL"} & environment.keys() and (index := pip_index()):
         environment["UV_DEFAULT_INDEX"] = index
     return environment | {"NO_COLOR": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}

@@ -25,7 +25,7 @@ class Worker:
         self.legs = 0
         self.on_blocked: Callable[[str], None] = lambda address: None
         self._report: asyncio.Future[Report] = asyncio.Future()
-        child.on_line = self._line
+        child.listen(self._line)
         child.exit.add_done_callback(lambda _: self._settle(self._last_words()))
 
     @classmethod

@@ -90,7 +90,7 @@ def test_a_line_written_before_anyone_listens_is_kept():
         for descriptor in child.far_ends:
             os.close(descriptor)
         child.ended(0)
-        child.on_line = heard.append
+        child.listen(heard.append)
         return heard
 
     assert asyncio.run(scenario()) == [b"early"]
