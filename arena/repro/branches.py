@@ -2,7 +2,10 @@
 
 import ast
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
+
+from arena.repro.sources import DEFINITIONS
 
 Facts = Mapping[str, Any]
 """The values of some expressions, by their source, such as {"task.tuned": False}."""
@@ -10,31 +13,51 @@ _UNKNOWN = object()
 
 
 def without_dead_branches(source: str, facts: Facts) -> str:
-    while (shorter := next(_simplifications(source, facts), None)) is not None:
+    """One definition at a time, since each change means parsing the text anew."""
+    lines, body = source.split("\n"), ast.parse(source).body
+    ends = [each.end_lineno for each in body if isinstance(each, DEFINITIONS)]
+    pieces = (lines[start:end] for start, end in pairwise([0, *ends, None]))
+    return "\n".join(_simplified("\n".join(piece), facts) for piece in pieces if piece)
+
+
+def _simplified(source: str, facts: Facts) -> str:
+    while "if " in source and (shorter := next(_simplifications(source, facts), None)) is not None:
         source = shorter
     return source
 
 
 def _simplifications(source: str, facts: Facts) -> Iterator[str]:
-    lines = source.split("\n")
-    for parent in ast.walk(ast.parse(source)):
-        for field in ("body", "orelse"):
-            block = getattr(parent, field, [])
+    lines, nodes = source.split("\n"), list(ast.walk(ast.parse(source)))
+    # Python 3.11 does not say exactly where the parts of an f-string stand.
+    in_strings = {part for n in nodes if isinstance(n, ast.JoinedStr) for part in ast.walk(n)}
+    for parent in nodes:
+        for block in (getattr(parent, field, []) for field in ("body", "orelse")):
             for node in block if isinstance(block, list) else ():
-                if isinstance(node, ast.If) and _is_plain(node, lines):
-                    if (value := _value(node.test, facts)) is not _UNKNOWN:
-                        yield "\n".join(_decided(lines, node, bool(value), block))
-                elif isinstance(node, ast.Assign | ast.Return | ast.Expr):
-                    yield from _chosen(source, node, facts)
+                value = _value(node.test, facts) if isinstance(node, ast.If) else _UNKNOWN
+                if value is not _UNKNOWN and _is_plain(node, lines):
+                    yield "\n".join(_decided(lines, node, bool(value), block))
+        if parent not in in_strings and (shorter := _shortened(source, parent, facts)):
+            yield shorter
 
 
-def _chosen(source: str, statement: ast.stmt, facts: Facts) -> Iterator[str]:
-    node = getattr(statement, "value", None)
-    if isinstance(node, ast.IfExp) and (value := _value(node.test, facts)) is not _UNKNOWN:
-        whole = ast.get_source_segment(source, node) or ""
-        kept = ast.get_source_segment(source, node.body if value else node.orelse) or ""
-        if source.count(whole) == 1 and "\n" not in kept:
-            yield source.replace(whole, kept)
+def _shortened(source: str, node: ast.AST, facts: Facts) -> str | None:
+    """Without the side that a conditional never takes, or a first operand that always holds."""
+    match node:
+        case ast.IfExp(test, body, orelse) if (value := _value(test, facts)) is not _UNKNOWN:
+            whole, kept = _text(source, node), _text(source, body if value else orelse)
+        case ast.If(ast.BoolOp(ast.And(), [first, *_]) as test):
+            whole = _text(source, test)
+            kept = whole.removeprefix(f"{_text(source, first)} and ")
+            if (value := _value(first, facts)) is _UNKNOWN or not value or kept == whole:
+                return None
+        case _:
+            return None
+    is_safe = source.count(whole) == 1 and "\n" not in kept and ":=" not in kept
+    return source.replace(whole, kept) if is_safe else None
+
+
+def _text(source: str, node: ast.expr) -> str:
+    return ast.get_source_segment(source, node) or ""
 
 
 def _is_plain(node: ast.If, lines: list[str]) -> bool:
@@ -53,11 +76,8 @@ def _decided(lines: list[str], node: ast.If, holds: bool, block: list[ast.stmt])
     indent, is_elif = " " * node.col_offset, lines[start].lstrip().startswith("elif")
     kept = node.body if holds else node.orelse
     if not kept:
-        return [
-            *lines[:start],
-            *[f"{indent}pass"] * (len(block) == 1 and not is_elif),
-            *lines[end:],
-        ]
+        filler = [f"{indent}pass"] if len(block) == 1 and not is_elif else []
+        return [*lines[:start], *filler, *lines[end:]]
     first = kept[0].lineno - 1
     if lines[first].lstrip().startswith("elif"):
         head = lines[first] if is_elif else lines[first].replace("elif", "if", 1)
@@ -74,11 +94,11 @@ def _decided(lines: list[str], node: ast.If, holds: bool, block: list[ast.stmt])
 
 
 def _value(node: ast.expr, facts: Facts) -> Any:
+    if (spelling := ast.unparse(node).removeprefix("self.")) in facts:
+        return facts[spelling]
     match node:
         case ast.Constant(value):
             return value
-        case ast.Attribute():
-            return facts.get(ast.unparse(node).removeprefix("self."), _UNKNOWN)
         case ast.UnaryOp(ast.Not(), operand):
             value = _value(operand, facts)
             return value if value is _UNKNOWN else not value
@@ -87,6 +107,9 @@ def _value(node: ast.expr, facts: Facts) -> Any:
                 if value is _UNKNOWN or bool(value) == isinstance(operator, ast.Or):
                     break
             return value
+        case ast.Compare(left, [ast.Is() | ast.IsNot() as same], [ast.Constant(None)]):
+            if (value := _value(left, facts)) is not _UNKNOWN:
+                return (value is None) == isinstance(same, ast.Is)
         case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.In() | ast.NotIn() as how], [right]):
             a, b = _value(left, facts), _value(right, facts)
             if a is not _UNKNOWN and b is not _UNKNOWN:

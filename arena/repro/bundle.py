@@ -13,6 +13,7 @@ from pathlib import Path
 from arena.errors import UsageError
 from arena.load.files import read_text
 from arena.repro.branches import Facts, without_dead_branches
+from arena.repro.literals import side_by_side
 from arena.repro.sources import DEFINITIONS, IMPORTS, Use, bound_by, rewritten, uses
 
 Symbol = tuple[str, str]
@@ -31,9 +32,14 @@ class _Module:
 
 
 class Bundle:
-    def __init__(self, packages: Mapping[str, Path], facts: Facts | None = None) -> None:
-        """Modules of `packages` are copied; all others are imported."""
-        self._packages, self._facts = packages, facts or {}
+    def __init__(
+        self,
+        packages: Mapping[str, Path],
+        facts: Facts | None = None,
+        sources: Mapping[str, str] | None = None,
+    ) -> None:
+        """Modules of `packages` are copied; all others are imported. `sources` stand for files."""
+        self._packages, self._facts, self._sources = packages, facts or {}, sources or {}
         self._modules: dict[str, _Module] = {}
         self._order: list[str] = []
         self._wanted: dict[Symbol, str] = {}
@@ -50,8 +56,9 @@ class Bundle:
             return module, name
         return self.find(*loaded.imported[name]) if name in loaded.imported else None
 
-    def definition(self, symbol: Symbol) -> ast.stmt:
-        return self._load(symbol[0]).defined[symbol[1]][-1]
+    def definition(self, module: str, name: str) -> ast.stmt | None:
+        symbol = self.find(module, name)
+        return self._load(symbol[0]).defined[symbol[1]][-1] if symbol else None
 
     def keep(self, symbol: Symbol, spelling: str = "") -> None:
         if symbol in self._wanted:
@@ -89,7 +96,8 @@ class Bundle:
             taken.add(name)
         return names
 
-    def imports(self) -> str:
+    def imports(self) -> tuple[str, str]:
+        """Those of the standard library, and the others."""
         members: dict[str, list[str]] = defaultdict(list)
         lines: list[tuple[str, str]] = []
         for (module, name), final in self.names().items():
@@ -101,12 +109,13 @@ class Bundle:
         lines.sort()
         for module, listed in sorted(members.items()):
             line = f"from {module} import {', '.join(sorted(listed))}"
-            tall = "".join(f"    {each},\n" for each in sorted(listed))
+            rows = side_by_side([f"{each}," for each in sorted(listed)], 96)
+            tall = "".join(f"    {row}\n" for row in rows)
             lines.append((module, line if len(line) <= 100 else f"from {module} import (\n{tall})"))
         groups: tuple[list[str], list[str]] = ([], [])
         for module, line in lines:
             groups[module.partition(".")[0] not in sys.stdlib_module_names].append(line)
-        return "\n\n".join("\n".join(group) for group in groups if group)
+        return "\n".join(groups[0]), "\n".join(groups[1])
 
     def sections(self) -> dict[str, str]:
         """The source that is kept of each module, after the modules that it imports."""
@@ -158,15 +167,18 @@ class Bundle:
         base = self._packages[top].joinpath(*rest)
         if rest and (file := base.with_name(f"{base.name}.py")).is_file():
             return file
-        return base / "__init__.py" if base.is_dir() else None
+        if base.is_dir():
+            return base / "__init__.py"
+        return base if module in self._sources else None
 
     def _load(self, module: str) -> _Module:
         if module in self._modules:
             return self._modules[module]
         path = self._path(module)
         assert path is not None
+        source = self._sources.get(module) or (read_text(path) if path.exists() else "")
         try:
-            source = without_dead_branches(read_text(path) if path.exists() else "", self._facts)
+            source = without_dead_branches(source, self._facts)
         except SyntaxError as error:
             raise UsageError(f"{path}:{error.lineno}: {error.msg}; correct it") from None
         package = module if path.name == "__init__.py" else module.rpartition(".")[0]
@@ -180,8 +192,9 @@ class Bundle:
                 loaded.imported |= found
                 first, last = node.lineno - 1, node.end_lineno or 0
                 lines[first:last] = [" " * node.col_offset + "pass", *[""] * (last - first - 1)]
-        loaded.source = "\n".join(lines)
-        loaded.statements = [each for each in ast.parse(loaded.source).body if _matters(each)]
+        if (changed := "\n".join(lines)) != source:
+            loaded.source, tree = changed, ast.parse(changed)
+        loaded.statements = [each for each in tree.body if _matters(each)]
         for statement in loaded.statements:
             for name in bound_by(statement):
                 loaded.defined.setdefault(name, []).append(statement)
@@ -203,10 +216,8 @@ class Bundle:
 
 def _matters(statement: ast.stmt) -> bool:
     match statement:
-        case (
-            ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()) | ast.With(body=[ast.Pass()])
-        ):
+        case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()) | ast.Pass():
             return False
-        case ast.If(test=ast.Compare(left=ast.Name("__name__"))):
+        case ast.With(body=[ast.Pass()]) | ast.If(test=ast.Compare(left=ast.Name("__name__"))):
             return False
     return True

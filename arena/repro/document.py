@@ -2,155 +2,163 @@
 
 import ast
 import json
+import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from arena import paths
 from arena.errors import UsageError
-from arena.history.record import History
+from arena.judge.evidence import Evidence
+from arena.load.files import read_text
 from arena.report.text import shortened, visible
-from arena.report.timeline import moments
+from arena.repro.assertions import Assertion
 from arena.repro.bundle import Bundle, Symbol
-from arena.repro.claims import Claim
-from arena.repro.literals import literal
+from arena.repro.literals import literal, side_by_side
+from arena.repro.scenario import scenario_of
+from arena.repro.sources import names_in
+from arena.repro.typed import typed_functions
 from arena.run.plan import Trial
+from arena.run.task import Models
 
 _PARTS = "arena.repro.parts"
-_ADAPTER = "adapter"
-_MOST_MOMENTS = 40
-
-_GUIDE = """\
-Run it with `uv run FILE`. It needs no key, and talks only to its own server on 127.0.0.1. It exits
-with 1 while the fault shows and with 0 once it is gone. `--verbose` shows the framework's output.
-To try a fix, change the pin above, or run this file with the Python of your own environment.
-
-Part 1 is the scenario and what is expected. Part 2 is the replay server, which knows nothing of
-the framework. Part 3 is the code that uses the framework: start at "The framework code",
-which is the end of this file."""
+_TYPED = "frameworks.shared.typed"
+_FOR_LINTERS = re.compile(r"  # (type: ignore\[[\w-]+\]|noqa: \w+)$", re.MULTILINE)
+_GUIDE = (
+    "Run it with `uv run FILE`. It needs no key, and talks only to its own server on 127.0.0.1. "
+    "It exits with 1 while the fault shows, with 0 once it is gone, and with 2 if the run goes "
+    "wrong in another way. `--verbose` shows the framework's output. To try a fix, change the pin "
+    "above, or use the Python of your own environment. The framework's code is in the last part."
+)
 
 
-def document(
-    trial: Trial,
-    history: History,
-    reason: str,
-    scenario: dict[str, Any],
-    claims: Sequence[Claim],
-    pins: Sequence[str],
-) -> str:
-    parts = [
-        _metadata(trial, pins) + "\n" + _account(trial, history, reason, claims),
-        _banner("Part 1. The scenario, and what is expected"),
-        f"SCENARIO = {literal(scenario)}",
-        _expected(claims),
-        _banner("Part 2. The replay server, and the driver that starts and kills processes"),
-        *_replay(claims),
-        _banner("Part 3. What runs in each of those processes"),
-        *_framework(trial),
-    ]
-    return "\n\n\n".join(parts) + "\n"
-
-
-def _banner(title: str) -> str:
-    return f"# {'=' * 98}\n# {title}\n# {'=' * 98}"
-
-
-def _metadata(trial: Trial, pins: Sequence[str]) -> str:
-    minors = sorted(int(version.split(".")[1]) for version in trial.entry.manifest.python)
-    pythons = f">=3.{max(11, minors[0])},<3.{minors[-1] + 1}" if minors else ">=3.11"
-    lines = ["/// script", f'requires-python = "{pythons}"', "dependencies = ["]
-    lines += [f"  {json.dumps(pin)}," for pin in pins]
-    return "\n".join(f"# {line}" for line in [*lines, "]", "///"]) + "\n"
-
-
-def _account(trial: Trial, history: History, reason: str, claims: Sequence[Claim]) -> str:
+def header(trial: Trial, pins: Sequence[str], expected: str, observed: str) -> str:
     """Comments, so that no text of a model's or a user's can end a string."""
     entry, item = trial.entry, trial.item
+    minors = sorted(int(version.split(".")[1]) for version in entry.manifest.python)
+    pythons = f">=3.{max(11, minors[0])},<3.{minors[-1] + 1}" if minors else ">=3.11"
+    rows = side_by_side([f"{json.dumps(pin)}," for pin in pins], 96)
+    lines = ["/// script", f'requires-python = "{pythons}"', "dependencies = ["]
+    lines += [*(f"  {row}" for row in rows), "]", "///"]
     way = f"{trial.wire} wire{', streamed' if trial.stream else ''}, {trial.profile} settings"
-    broken = [claim for claim in claims if claim.failed] or claims
     paragraphs = [
         f"{entry.manifest.title} {entry.version} ({way}): {trial.arena.name}/{item.id}",
         item.description,
-        "Expected: " + ". ".join(claim.sentence for claim in broken) + ".",
-        f"Observed: {reason or 'no fault.'}",
+        f"Expected: {shortened(expected, 300)}",
+        f"Observed: {observed}",
+        _GUIDE,
     ]
-    lines = [line for p in paragraphs if p for line in [*textwrap.wrap(visible(p), 98), ""]]
-    told = [f"  {each.actor:<7}{shortened(each.text, 150)}" for each in moments(history)]
-    lines += told[:_MOST_MOMENTS] + ["  ..."] * (len(told) > _MOST_MOMENTS)
-    lines += ["", *_GUIDE.split("\n")]
-    # A comment that starts with /// would be read as more metadata.
-    return "\n".join(f"# {' ' * line.startswith('///')}{line}".rstrip() for line in lines)
+    for paragraph in filter(None, paragraphs):
+        # A comment that starts with /// would be read as more metadata.
+        wrapped = textwrap.wrap(visible(paragraph), 97)
+        lines += ["", *(" " * line.startswith("///") + line for line in wrapped)]
+    return "".join(f"# {line}".rstrip() + "\n" for line in lines)
 
 
-def _expected(claims: Sequence[Claim]) -> str:
-    lines = ["def expected(seen):", '    """What is wrong, if anything, for each expectation."""']
-    lines.append("    faults = {}")
-    later = [claim for claim in claims if claim.needs_answer]
-    for claim in [*(claim for claim in claims if not claim.needs_answer), *later]:
-        if later and claim is later[0]:
-            lines.append('    if "answer" not in seen.ending:\n        return faults')
-        keys = [f"{key}={literal(value, 8, len(key) + 1)}" for key, value in claim.keys.items()]
-        given = ",\n        ".join(["seen", *keys])
-        call = f"{claim.function}(\n        {given},\n    )" if keys else f"{claim.function}(seen)"
-        lines.append(f"    faults[{literal(claim.sentence)}] = {call}")
-    return "\n".join([*lines, "    return faults"])
+def program(trial: Trial, seen: Evidence, models: Models, assertion: Assertion) -> str:
+    sources, perform = {f"{_PARTS}.entry": _entry(trial)}, (f"{_PARTS}.entry", "perform")
+    code = _framework_code(trial, sources, perform)
+    if code.pop(_TYPED, None):
+        sources[_TYPED] = typed_functions(trial.item, "\n".join(code.values()))
+        code = _framework_code(trial, sources, perform)
+    words = names_in("\n".join(code.values()))
+    scenario = scenario_of(trial, seen, models, assertion, words)
+    scenario["ASYNC"] = "async def" in sources[perform[0]]
+    stand_ins = "Answer, Decision, Model, Paused, Pending, Task, Tool, Usage"
+    adapter_api = read_text(paths.PACKAGE / "adapter" / "__init__.py")
+    sources |= {
+        f"{_PARTS}.scenario": _filled(scenario),
+        f"{_PARTS}.check": _check(assertion),
+        "arena.adapter": f"{adapter_api}\nfrom {_PARTS}.worker import {stand_ins}",
+    }
+    bundle = _bundle(trial, sources, scenario)
+    main, guard = (f"{_PARTS}.driver", "main"), (f"{_PARTS}.worker", "only_loopback")
+    for root in (perform, main, guard):  # The framework code has the first choice of names.
+        bundle.keep(root)
+    names, sections, (standard, others) = bundle.names(), bundle.sections(), bundle.imports()
+
+    def take(*modules: str) -> list[str]:
+        found = [name for m in modules for name in sections if m in name.split(".")[1:]]
+        return [sections.pop(name) for name in found if name.startswith("arena.")]
+
+    parts = [
+        standard,
+        _part("1. The scenario, and what is expected", take("scenario", "check")),
+        _part("2. The replay server", take("model", "server", "observations", "schema")),
+        _part("3. The processes under test", take("adapter", "worker", "driver")),
+        f'if __name__ == "__main__":\n    sys.exit({names[main]}())\n\n'
+        "# Only the processes under test come this far.\n"
+        "os.setsid()  # So that a kill takes whatever the framework has started.\n"
+        f"sys.addaudithook({names[guard]})",
+        others,
+        sections.pop(_TYPED, ""),
+        _part("4. The framework code", list(sections.values())),
+    ]
+    return _FOR_LINTERS.sub("", "\n\n\n".join(filter(None, parts)) + "\n")
 
 
-def _replay(claims: Sequence[Claim]) -> list[str]:
-    bundle = Bundle({"arena": paths.PACKAGE})
-    bundle.keep((f"{_PARTS}.driver", "main"))
-    for claim in claims:
-        bundle.keep((f"{_PARTS}.expectations", claim.function))
-    bundle.keep((f"{_PARTS}.loopback", "only_loopback"))
-    start = (
-        'if "--worker" not in sys.argv:\n    sys.exit(main(SCENARIO, expected))\n'
-        "sys.addaudithook(only_loopback)"
+def _framework_code(trial: Trial, sources: Mapping[str, str], root: Symbol) -> dict[str, str]:
+    bundle = _bundle(trial, sources, {})
+    bundle.keep(root)
+    return {name: text for name, text in bundle.sections().items() if not name.startswith("arena.")}
+
+
+def _part(title: str, sections: list[str]) -> str:
+    return f"# {f' Part {title} ':=^98}\n\n" + "\n\n\n".join(filter(None, sections))
+
+
+def _filled(scenario: Mapping[str, Any]) -> str:
+    def assignment(blank: re.Match[str]) -> str:
+        return f"{blank[1]} = {literal(scenario[blank[1]], used=len(blank[1]) + 3)}"
+
+    blanks = read_text(Path(__file__).with_name("parts") / "scenario.py")
+    values = re.sub(
+        r"^([A-Z_]+): .*$", assignment, blanks.partition("\n# The rest only")[0], flags=re.M
     )
-    return [bundle.imports(), *bundle.sections().values(), start]
+    return f"{values}\nfrom .check import check\nfrom .entry import perform\n"
 
 
-def _framework(trial: Trial) -> list[str]:
-    folder = trial.entry.framework.folder
-    packages = {"arena": paths.PACKAGE, "frameworks": paths.FRAMEWORKS, _ADAPTER: folder}
-    bundle = Bundle(packages, _facts(trial))
-    roots = _entry_points(bundle, folder / trial.module)
-    work = (f"{_PARTS}.worker", "work")
-    for symbol in [*roots, work]:
-        bundle.keep(symbol)
-    names, sections = bundle.names(), bundle.sections()
-    own = [name for name in sections if not name.startswith(("arena.", "frameworks.shared.typed"))]
-    return [
-        bundle.imports(),
-        "# The task as the framework code is given it, and tools as typed functions.",
-        *(text for name, text in sections.items() if name not in own),
-        _banner("The framework code"),
-        *(sections[name] for name in own),
-        f"{names[work]}({', '.join(names[symbol] for symbol in roots)})",
-    ]
+def _check(assertion: Assertion) -> str:
+    stopped = '    if "answer" not in ending:\n        return ended_well(ending), ending\n'
+    validator = "from arena.schema import violations\n" * ("violations(" in assertion.test)
+    return (
+        f"import json, re\n{validator}from .driver import ended_well\n"
+        "from .model import *\nfrom .observations import *\nfrom .server import approved, calls\n"
+        f"def check(ending):\n{stopped * assertion.of_an_answer}"
+        f"    observed = {assertion.observed}\n    return {assertion.test}, observed\n"
+    )
 
 
-def _entry_points(bundle: Bundle, file: Path) -> list[Symbol]:
-    """`run`, and `build` if `run` takes an agent."""
-    module = f"{_ADAPTER}.{file.stem}"
-    run, build = bundle.find(module, "run"), bundle.find(module, "build")
+def _entry(trial: Trial) -> str:
+    """Calls `run`, with the result of `build` if it takes an agent."""
+    file = trial.entry.framework.folder / trial.module
+    bundle, module = _bundle(trial, {}, {}), f"adapter.{file.stem}"
+    run, build = (bundle.definition(module, name) for name in ("run", "build"))
     if run is None:
         raise UsageError(f"{file}: defines no run(); name the trial's adapter with --adapter")
-    function = bundle.definition(run)
-    plain = (
-        isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) and len(function.args.args) < 2
-    )
-    return [run] if plain or build is None else [run, build]
+    plain = isinstance(run, ast.FunctionDef | ast.AsyncFunctionDef) and len(run.args.args) < 2
+    agent = f"{'await ' * isinstance(build, ast.AsyncFunctionDef)}build(task), "
+    call = f"run({'' if plain or build is None else agent}task)"
+    define, wait = ("async def", "await ") if isinstance(run, ast.AsyncFunctionDef) else ("def", "")
+    return f"from {module} import build, run\n{define} perform(task):\n    return {wait}{call}\n"
 
 
-def _facts(trial: Trial) -> dict[str, Any]:
+def _bundle(trial: Trial, sources: Mapping[str, str], scenario: Mapping[str, Any]) -> Bundle:
     item = trial.item
-    facts: dict[str, Any] = {"task.tuned": trial.profile == "tuned", "task.needs": trial.needs}
+    facts: dict[str, Any] = {f"scenario.{name}": value for name, value in scenario.items()}
+    facts |= {"task.tuned": trial.profile == "tuned", "task.needs": trial.needs}
     for model in ("model", "task.model"):
         facts[f"{model}.stream"] = trial.stream
         facts |= {} if item.schedule.resume_wire else {f"{model}.wire": trial.wire}
-    absent = {"fallback": not item.fallback, "output_schema": item.output_schema is None}
+    absent = {
+        "fallback": not item.fallback,
+        "output_schema": item.output_schema is None,
+        "message": not item.messages,
+    }
     facts |= {f"task.{name}": None for name, is_absent in absent.items() if is_absent}
+    facts |= {} if any(tool.approval for tool in item.tools) else {"task.decisions": ()}
     if len(routes := {tool.route for tool in item.tools}) == 1:
         facts |= dict.fromkeys(("tool.route", "spec.route"), routes.pop())
-    return facts
+    folders = {"arena": paths.PACKAGE, "frameworks": paths.FRAMEWORKS}
+    return Bundle(folders | {"adapter": trial.entry.framework.folder}, facts, sources)

@@ -1,174 +1,181 @@
-"""An item's script, as the bodies that the mock sends to one framework.
+"""An item's script, as the bodies that the scripted model would send to one framework.
 
 They come from the script and not from the history, since a framework that has been fixed goes on
 to steps that the trial never reached.
 """
 
-import json
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import reduce
 from typing import Any
 
 from arena import records
+from arena.endpoints.provider_faults import refusal
 from arena.history.events import ModelRequest
-from arena.history.record import History
-from arena.history.requests import conversations
+from arena.judge.evidence import Evidence
 from arena.model import dialects
+from arena.model.mock import _reply
 from arena.model.names import FALLBACK_MODELS
-from arena.scenario.arguments import parse_arguments
-from arena.scenario.items import Item
-from arena.scenario.placeholders import PLACEHOLDER, draw, fill
+from arena.model.scripted import Move, ScriptedModel
+from arena.scenario.placeholders import PLACEHOLDER, draw
+from arena.scenario.schedule import Fault
 from arena.scenario.script import MAIN, Step
 from arena.wire import CODECS
-from arena.wire.conversation import Call, OfferedTool, Reasoning, Rejected, Reply, Request, Usage
+from arena.wire.conversation import Call, Message, OfferedTool, Request, Usage
 
 Json = dict[str, Any]
-_MARKS = "~^|@$%&;!?=+*`"
+_STAND_INS = "~^|@$%&;!?=+*`"
+_SPLIT_WRITE_SECONDS = 0.002
 
 
-def replies_for(item: Item, history: History, model: Json) -> list[Json]:
-    request = _request(item, history, model)
-    entries: list[Json] = []
-    for number, step in enumerate(item.written_scripts[MAIN], 1):
+def replies_for(seen: Evidence, model: Json, with_usage: bool) -> list[Json]:
+    request, replies = _typical_request(seen, model), list[Json]()
+    for step in seen.item.written_scripts[MAIN]:
         together = request.parallel_calls or not step.calls
         for part in [step] if together else [replace(step, calls=(c,)) for c in step.calls]:
-            writer = _Writer(item, history.seed, model, request, part, number, len(entries) + 1)
-            entries.append(writer.entry())
-    return entries
+            fields = {
+                **_rendered(seen, part, request, model["wire"], f"{len(replies) + 1}"),
+                "when": _conditions(seen, part, model),
+                "times": part.faulty and part.times,
+                "seconds": part.seconds,
+                "may_end": list(_endings_after(seen, part)),
+                "step": any(kill.step for kill in seen.item.schedule.kills) and step.label,
+            }
+            unwanted = () if with_usage else ("usage", "broken_off")
+            reply = {key: each for key, each in fields.items() if each and key not in unwanted}
+            reply |= {"turn": step.turn or 0} if seen.item.messages else {}
+            replies.append(reply | {"body": reply.pop("body", "")})
+    return replies
 
 
-def _request(item: Item, history: History, model: Json) -> Request:
+def _typical_request(seen: Evidence, model: Json) -> Request:
     """One that shows how the framework wants to be answered."""
-    wires = {each.number: each.wire for each in history.of(ModelRequest)}
-    made = [each for n, each in conversations(history).items() if wires[n] == model["wire"]]
-    tools = tuple(OfferedTool(tool.name, tool.description, tool.parameters) for tool in item.tools)
+    wires = {each.number: each.wire for each in seen.history.of(ModelRequest)}
+    made = [each for number, each in seen.requests.items() if wires[number] == model["wire"]]
+    tools = tuple(OfferedTool(t.name, t.description, t.parameters) for t in seen.item.tools)
     usual = Request(model["name"], (), tools, stream=model["stream"], stream_usage=True)
     return next(filter(dialects.can_call, made), made[0] if made else usual)
 
 
-class _Writer:
-    def __init__(
-        self,
-        item: Item,
-        seed: str,
-        model: Json,
-        request: Request,
-        step: Step,
-        number: int,
-        place: int,
-    ) -> None:
-        self.item, self.seed, self.model, self.request = item, seed, model, request
-        self.step, self.number, self.place = step, number, place
-        self.codec = CODECS[model["wire"]]
-        self.usage = Usage(100 + step.cached_tokens, 20, step.cached_tokens)
+def _rendered(seen: Evidence, step: Step, request: Request, wire: str, place: str) -> Json:
+    seed = seen.history.seed
+    if step.status is not None:
+        fault = Fault(step.label, status=step.status, body=step.body, code=step.code)
+        body = refusal(fault, ModelRequest(0, 0, wire, "", 0), 0).body
+        about = f"fails with HTTP {step.status}"
+        return {"about": about, "status": step.status, "headers": step.headers, "body": body}
 
-    def entry(self) -> Json:
-        step = self.step
-        entry: Json = {"about": self._about(), "step": self.number, "turn": step.turn or 0}
-        names = {n for kind, n in PLACEHOLDER.findall(records.dumps(step)) if kind == "seen"}
-        streamed = self.request.stream and step.status is None
-        measured = any("reported" in str(check.get("type")) for check in self.item.checks)
-        optional = {
-            **self._conditions(),
-            "faulty": step.faulty and step.times,
-            "calls": [self._ask(n, call) for n, call in enumerate(self._calls(self._value), 1)],
-            "fixed_ids": any(call.id is not None for call in step.calls),
-            "quotes": [self._value(name) for name in sorted(names)],
-            "usage": measured and step.status is None and asdict(self.usage),
-            "seconds": step.seconds,
-            "chunk_seconds": step.chunk_seconds,
-            "dropped": step.cut == "drop",
-            "status": step.status,
-            "headers": step.headers | ({"Content-Type": "text/event-stream"} if streamed else {}),
-        }
-        entry |= {key: value for key, value in optional.items() if value}
-        return entry | {"body": self._body(sorted(names), streamed)}
+    names = {name for kind, name in PLACEHOLDER.findall(records.dumps(step)) if kind == "seen"}
+    quotes = sorted(draw(seed, name) for name in names)
+    # A script of this one step, put to a request that holds all that the step passes on.
+    item = seen.item.with_scripts({MAIN: (replace(step, when=None, turn=0),)})
+    told = replace(request, messages=(*request.messages, Message("user", " ".join(quotes))))
+    move = replace(ScriptedModel(item, seed).read(told)[1](), step=step)
+    fixed = {call.id for call in step.calls}
+    drawn = [call.id for call in move.asked or move.calls if call.id not in fixed]
+    ids = {old: f"call_{place}_{number}_try1" for number, old in enumerate(drawn, 1)}
+    writes = _writes(move, told, wire, place, ids | {value: value for value in quotes})
+    body = writes[0] if not request.stream else "".join(writes)
+    odd = step.quirks or step.faulty  # Written event by event, which also lets it be read so.
+    pause = step.chunk_seconds or (_SPLIT_WRITE_SECONDS if odd and request.stream else 0)
+    headers = step.headers | ({"Content-Type": "text/event-stream"} if request.stream else {})
+    if step.cut == "drop":  # More is promised than will come.
+        headers["Content-Length"] = str(2 * len(body.encode(errors="replace")))
+    return {
+        "about": _about(move),
+        "shown_by": not step.faulty and step.calls and _marks(seen, move, place),
+        "quotes": quotes,
+        "headers": headers,
+        "pause": pause,
+        "usage": _stated_usage(body, wire, request.stream),
+        "broken_off": bool(step.faulty and (step.cut or step.seconds or step.chunk_seconds)),
+        "body": "\0".join(writes) if pause else body,
+    }
 
-    def _value(self, name: str) -> str:
-        return draw(self.seed, name)
 
-    def _about(self) -> str:
-        step = self.step
-        if step.status is not None:
-            return f"fails with HTTP {step.status}"
-        calls = ", ".join(f"{call.name}({call.arguments})" for call in self._calls(self._value))
-        text = fill(step.text or step.refusal or "", {"seen": lambda name: f"<{name}>"})
-        notes = [step.finish_reason, step.cut and "cut short", *step.quirks]
-        note = f" [{', '.join(filter(None, notes))}]" if any(notes) else ""
-        return (f"asks for {calls}" if calls else f"says: {text}")[:200] + note
+def _writes(
+    move: Move, request: Request, wire: str, place: str, whole: dict[str, str]
+) -> list[str]:
+    """The server swaps the values of `whole`, so they pass the codec as one character each.
 
-    def _conditions(self) -> Json:
-        if (when := self.step.when) is None:
-            return {}
-        models = {"primary": self.model["name"], "fallback": FALLBACK_MODELS[self.model["wire"]]}
-        present = (when.contains, when.seen and self._value(when.seen))
-        absent = (when.lacks, when.unseen and self._value(when.unseen))
-        return {
-            "if_sent": list(filter(None, present)),
-            "unless_sent": list(filter(None, absent)),
-            "if_model": when.model and models[when.model],
-        }
+    Otherwise a stream would split them.
+    """
+    codec, step = CODECS[wire], move.step
+    usage = Usage(100 + step.cached_tokens, 20, step.cached_tokens)
+    reasoning = move.reasoning and replace(move.reasoning, signature=f"signature_{place}_")
+    reply = replace(_reply(move, b""), id=f"{place}_try1", usage=usage, reasoning=reasoning)
 
-    def _ask(self, number: int, call: Call) -> Json:
-        arguments = parse_arguments(call.arguments)
-        ask: Json = {"id": self._id(number), "name": call.name, "arguments": arguments}
-        return ask | ({"mendable": True} if self.step.faulty and arguments is not None else {})
+    def encoded(swaps: dict[str, str]) -> list[str]:
+        def swap(text: str) -> str:
+            return reduce(lambda text, old: text.replace(old, swaps[old]), swaps, text)
 
-    def _id(self, number: int) -> str:
-        return f"call_step{self.place}_{number}_"
-
-    def _calls(self, value: Callable[[str], str]) -> tuple[Call, ...]:
-        calls = []
-        for number, call in enumerate(self.step.calls, 1):
-            arguments = fill(call.raw_arguments, {"seen": value})
-            if arguments is None:
-                filled = fill(call.arguments or {}, {"seen": value})
-                arguments = json.dumps(filled, ensure_ascii=False, separators=(",", ":"))
-            call_id = f"{self._id(number)}try1" if call.id is None else call.id
-            calls.append(Call(call_id, call.name, arguments))
-        return tuple(calls)
-
-    def _body(self, names: list[str], streamed: bool) -> Json | list[str]:
-        # A stream would split a quoted value, so each goes through the codec as one character.
-        usual = "".join(self._writes(self._value))
-        marks = dict(zip(names, (mark for mark in _MARKS if mark not in usual), strict=False))
-        writes = self._writes(lambda name: marks.get(name) or self._value(name))
-        table = {ord(mark): self._value(name) for name, mark in marks.items()}
-        writes = [data.translate(table) for data in writes]
-        if self.step.cut:
-            return writes[: len(writes) // 2] if streamed else [writes[0][: len(writes[0]) // 2]]
-        whole = None if streamed or not writes[0].strip() else parse_arguments(writes[0])
-        return writes if whole is None else whole
-
-    def _writes(self, value: Callable[[str], str]) -> list[str]:
-        step, request = self.step, self.request
-        if step.status is not None:
-            too_long = step.code == "context_length_exceeded"
-            message = (
-                "maximum context length exceeded: prompt is too long" if too_long else "Failed."
-            )
-            error = self.codec.encode_error(Rejected(message, code=step.code, status=step.status))
-            return [error.decode() if step.body is None else step.body]
-        text, calls = fill(step.text, {"seen": value}), self._calls(value)
-        if calls:
-            text, calls = dialects.say_calls(request, text, calls)
-        elif text is not None and step.finish_reason not in ("length", "content_filter"):
-            text, calls = dialects.say_answer(request, self.item, text, f"{self._id(1)}try1")
-        finish = step.finish_reason or ("tool_calls" if calls else "stop")
-        reply = Reply(
-            f"step{self.number}_try1",
-            text,
-            calls,
-            "stop" if finish == "tool_calls" and step.calls and not calls else finish,
-            step.refusal,
-            None
-            if step.reasoning is None
-            else Reasoning(step.reasoning, f"signature{self.number}"),
-            self.usage,
-            step.quirks,
-        )
-        encode = self.codec.encode_stream
-        parts = (
-            encode(request, reply) if request.stream else [self.codec.encode_reply(request, reply)]
-        )
+        calls = (Call(whole.get(c.id, c.id), c.name, swap(c.arguments)) for c in reply.calls)
+        said = replace(reply, text=reply.text and swap(reply.text), calls=tuple(calls))
+        streamed = request.stream and codec.encode_stream(request, said)
+        parts = streamed or [codec.encode_reply(request, said)]
         return [part.decode(errors="surrogateescape") for part in parts]
+
+    usual = "".join(encoded(whole))
+    marks = dict(zip(whole, (mark for mark in _STAND_INS if mark not in usual), strict=False))
+    table = {ord(mark): whole[value] for value, mark in marks.items()}
+    writes = [data.translate(table) for data in encoded(whole | marks)]
+    if step.cut:
+        return writes[: len(writes) // 2] if request.stream else [writes[0][: len(writes[0]) // 2]]
+    return writes
+
+
+def _about(move: Move) -> str:
+    step = move.step
+    calls = ", ".join(f"{call.name}({call.arguments})" for call in move.asked)
+    said = step.refusal or (move.calls[0].arguments if move.calls else move.text) or ""
+    notes = ", ".join(filter(None, [step.finish_reason, step.cut and "cut short", *step.quirks]))
+    return (f"asks for {calls}" if calls else f"says: {said}")[:200] + (notes and f" [{notes}]")
+
+
+def _marks(seen: Evidence, move: Move, place: str) -> list[str]:
+    """A call shows by its id or, where ids get lost, as one more mention of its tool."""
+    ids = [call.id for reply in seen.replies for call in reply.calls if len(call.id) > 20]
+    kept = any(each in request.body for each in ids for request in seen.history.of(ModelRequest))
+    drawn = [call.id is None for call in move.step.calls]
+    by_id = [f"call_{place}_"] * any(drawn)
+    if kept and all(drawn) and not move.step.quirks:
+        return by_id
+    return [*by_id, *dict.fromkeys(c.name for c in move.calls or move.asked or move.step.calls)]
+
+
+def _stated_usage(body: str, wire: str, streamed: bool) -> Json | None:
+    try:
+        usage = CODECS[wire].decode_reply(body.encode(errors="surrogateescape"), streamed).usage
+    except ValueError:
+        return None
+    return asdict(usage) if usage else None
+
+
+def _conditions(seen: Evidence, step: Step, model: Json) -> Json:
+    if (when := step.when) is None:
+        return {}
+    seed = seen.history.seed
+    names = {"primary": model["name"], "fallback": FALLBACK_MODELS[model["wire"]]}
+    conditions = {
+        "sent": list(filter(None, (when.contains, when.seen and draw(seed, when.seen)))),
+        "unsent": list(filter(None, (when.lacks, when.unseen and draw(seed, when.unseen)))),
+        "model": when.model and names[when.model],
+    }
+    return {key: value for key, value in conditions.items() if value}
+
+
+def _endings_after(seen: Evidence, step: Step) -> Iterator[str]:
+    """An answer needs the model's last word, and a stop needs something to stop at."""
+    item, last = seen.item, seen.item.written_scripts[MAIN][-1]
+    cut_off = seen.at_step_limit and any(each.step == step.label for each in seen.replies[-1:])
+    at_limit = cut_off or last.calls  # Only the step limit ends a script whose last step calls.
+    last_turn = (step.turn or 0) == (last.turn or 0)
+    if "recovered" in item.accept and last_turn and (at_limit or not (step.calls or step.status)):
+        yield "answer"
+    spelt = any(call.id is not None or call.raw_arguments is not None for call in step.calls)
+    odd = step.faulty or step.quirks or step.finish_reason or step.chunk_seconds or spelt
+    tools = (tool for tool in item.tools if tool.name in step.called)
+    refuses = not all(rule.approve for rule in item.schedule.approvals)
+    setback = any(t.raises or t.handler or t.seconds or (t.approval and refuses) for t in tools)
+    if "stopped" in item.accept and (odd or setback or at_limit or item.schedule.kills):
+        yield "error"

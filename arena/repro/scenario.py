@@ -1,83 +1,185 @@
-"""A trial as the data that drives its reproduction."""
+"""A trial as the values that fill the blanks of parts/scenario.py."""
 
-from dataclasses import replace
+import json
+import re
+from dataclasses import MISSING, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from arena import records
-from arena.history.record import History
+from arena.adapter import Task
+from arena.history.events import Held
 from arena.judge.evidence import Evidence
+from arena.judge.invariants.schedule import decisions
+from arena.repro.assertions import Assertion
 from arena.repro.replies import replies_for
+from arena.run.plain_task import plain_task
 from arena.run.plan import Trial
 from arena.run.task import Models, first_task, model_fields
-from arena.scenario.items import ToolSpec
+from arena.scenario.items import Item, ToolSpec
 from arena.scenario.placeholders import PLACEHOLDER, draw, fill
+from arena.scenario.script import MAIN
 from arena.subjects.containment import worker_variables
 
 Json = dict[str, Any]
-_SET_AT_RUN_TIME = ("HOME", "TMPDIR", "PATH", "LD_LIBRARY_PATH", "SSL_CERT_DIR", "SSL_CERT_FILE")
+_SET_AT_RUN_TIME = re.compile(r"HOME|TMPDIR|PATH|LD_LIBRARY_PATH|SSL_CERT_\w+|\w+_BASE_URL")
 _SESSION = "00000000-0000-4000-8000-000000000001"
+_LOADING_SECONDS = 60
 _PATIENCE = 4
 """A reproduction cannot tell a busy machine from a stall, so its deadlines are longer."""
 
 
-def scenario_of(trial: Trial, history: History, models: Models) -> Json:
-    item = trial.item
-    task: Json = first_task(trial, "", Path(), models) | {"session": _SESSION}
-    tools: list[Json] = task["tools"]
-    task["tools"] = [
-        {key: value for key, value in tool.items() if value is not False and key != "url"}
-        for tool in tools
-    ]
-    del task["state_dir"], task["harness_url"]
-    resumed = (
-        model_fields(trial, item.schedule.resume_wire, "", models)
-        if item.schedule.resume_wire
-        else None
+def scenario_of(
+    trial: Trial, seen: Evidence, models: Models, assertion: Assertion, words: set[str]
+) -> Json:
+    """`words` are those of the framework code, which is given only the fields that it names."""
+    item, schedule, asserted = trial.item, trial.item.schedule, assertion.observed + assertion.test
+    gated = "approval" in trial.needs and any(tool.approval for tool in item.tools)
+    legs = {"resume", "message"} if schedule.kills or schedule.turns else set()
+    task = _task(trial, models, words | legs | ({"resume", "decisions"} if gated else set()))
+    replies = replies_for(seen, task["model"], "tokens_stated" in asserted)
+    resumed = None
+    if schedule.resume_wire:
+        resumed = _without_url(model_fields(trial, schedule.resume_wire, "", models))
+        for reply, other in zip(replies, replies_for(seen, resumed, False), strict=False):
+            reply["body_after_pause"] = other["body"]
+    plain = _plain(seen)
+    may_stop = any("error" in reply.get("may_end", ()) for reply in replies)
+    plain_replies = replies_for(Evidence(plain, seen.history), task["model"], False) * may_stop
+    used = item.called | {each.call.name for each in seen.executions}
+    tools = {tool.name: _tool(tool, seen) for tool in item.tools if tool.name in used}
+    refusals = (
+        {"about": "refuses the request", "status": each.status, "body": each.body}
+        for each in seen.replies
+        if each.rejected
     )
-    speakers: list[Json] = [task["model"], *([resumed] if resumed else [])]
-    for model in [*speakers, task.get("fallback", {})]:
-        model.pop("base_url", None)
-    optional = {
-        "approvals": [records.plain(rule) for rule in item.schedule.approvals],
-        "delivery": item.schedule.delivery != "any" and item.schedule.delivery,
-        "model_after_pause": resumed,
-        "kills": [records.plain(kill) for kill in item.schedule.kills],
-        "turns": [records.plain(turn) for turn in item.schedule.turns],
-        "messages": item.messages,
-        "attempts": item.schedule.attempts > 1 and item.schedule.attempts,
-    }
+    held = [each.at for each in seen.history.of(Held)] or ["call"]
     variables = worker_variables(Path(), Path(), "") | trial.entry.manifest.env
+    most_legs = 1 + len(schedule.kills) + len(schedule.turns) + gated * len(item.steps)
     return {
-        "task": task,
-        **{key: value for key, value in optional.items() if value},
-        "tools": {tool.name: _body(tool, Evidence(item, history)) for tool in item.tools},
-        "replies": {model["wire"]: replies_for(item, history, model) for model in speakers},
-        "model_calls": item.limits.model_calls,
-        "seconds": item.limits.seconds * _PATIENCE,
-        "environment": {
-            key: value
-            for key, value in variables.items()
-            if key not in _SET_AT_RUN_TIME and not key.endswith("_BASE_URL")
-        },
+        "EXPECTED": assertion.sentence,
+        "TASK": task,
+        "TOOL_FIELDS": list(next(iter(task["tools"]), ())),
+        "TOOLS": tools,
+        "REPLIES": replies,
+        "PLAIN_REPLIES": plain_replies,
+        "PLAIN_SCHEMA": plain.output_schema != item.output_schema and plain.output_schema,
+        "OWED": _owed(seen),
+        "REFUSAL": next(refusals, None),
+        "KILLS": [records.plain(kill) for kill in schedule.kills],
+        "TURNS": [records.plain(turn) for turn in schedule.turns],
+        "APPROVALS": [records.plain(rule) for rule in schedule.approvals],
+        "MODEL_AFTER_PAUSE": resumed,
+        "RACE_AT": schedule.delivery == "race" and held[0],
+        "ATTEMPTS": schedule.attempts > 1 and schedule.attempts,
+        "MOST_REQUESTS": item.limits.model_calls * most_legs,
+        "MOST_SECONDS": max(_LOADING_SECONDS, item.limits.seconds * _PATIENCE),
+        "ENVIRONMENT": {k: v for k, v in variables.items() if not _SET_AT_RUN_TIME.fullmatch(k)},
+        "DELIVERY": schedule.delivery,
+        "GATED": gated,
+        "ASKS_THE_MODEL": bool(seen.sent),
+        "ASKS_THE_PERSON": gated and any(True for _ in decisions(seen)),
+        "KILL_WAITS": any(kill.after for kill in schedule.kills),
+        "HAS_TURNS": bool(schedule.turns),
+        "LEAVES_AT_A_PAUSE": "durable_approval" in trial.needs or schedule.delivery == "message",
+        "LEAVES_AFTER_A_TURN": any(turn.process == "new" for turn in schedule.turns),
+        "MESSAGES": bool(item.messages),
+        "RESPONSES": "responses" in (trial.wire, schedule.resume_wire),
+        "TOOLS_FAIL": '"fails"' in json.dumps(tools),
+        "TYPED": item.output_schema is not None,
+        "COUNTS_TOKENS": "tokens_stated" in asserted,
+        "COUNTS_TURNS": '["turn"]' in asserted,
+        "TIMED": ".time" in asserted,
+        "reply_keys": {key for reply in replies + plain_replies for key in reply},
+        "tool_keys": {key for tool in tools.values() for key in tool},
+        "words": words,
     }
 
 
-def _body(tool: ToolSpec, seen: Evidence) -> Json:
-    seed = seen.history.seed
-    body: Json = {"seconds": tool.seconds} if tool.seconds else {}
-    if tool.handler is None:
-        kind, text = ("result", tool.returns) if tool.raises is None else ("error", tool.raises)
-        return body | {kind: fill(text, {"random": lambda name: draw(seed, name)})}
-    # A handler is the arena's own code, which stays behind. Its results stand in for it.
-    runs = [each for each in seen.executions if each.call.name == tool.name]
-    recorded = [
-        [each.call.arguments, {"error" if each.ran.failed else "result": each.ran.result}]
-        for each in runs
+def _task(trial: Trial, models: Models, wanted: set[str]) -> Json:
+    task: Json = {each.name: each.default for each in fields(Task) if each.default is not MISSING}
+    task = (given := first_task(trial, "", Path(), models)) | task | given
+    task |= {"session": _SESSION, "tuned": trial.profile == "tuned", "needs": list(trial.needs)}
+    task["tools"] = [_only(_without_url(tool), wanted | {"name"}) for tool in task["tools"]]
+    task["model"] = _without_url(task["model"])
+    task["fallback"] = task["fallback"] and _without_url(task["fallback"])
+    del task["state_dir"]
+    return _only(task, wanted | {"model", "tools"})
+
+
+def _only(members: Json, wanted: set[str]) -> Json:
+    return {key: value for key, value in members.items() if key in wanted}
+
+
+def _without_url(members: Json) -> Json:
+    return {key: value for key, value in members.items() if key not in ("url", "base_url")}
+
+
+def _plain(seen: Evidence) -> Item:
+    """The judge's own control for a stop, cut down to one call that needs no decision."""
+    item, plain = seen.item, plain_task(seen.item, seen.history)
+    *calls, answer = plain.scripts[MAIN]
+    gated = {tool.name for tool in item.tools if tool.approval}
+    plain = plain.with_scripts({MAIN: (*[s for s in calls if not s.called & gated][:1], answer)})
+    if item.output_schema and plain.output_schema and plain.output_schema != item.output_schema:
+        # The answer may go out through a tool that is named after the schema.
+        title = item.output_schema.get("title", "Output")
+        plain = replace(plain, output_schema=plain.output_schema | {"title": title})
+    return plain.with_schedule(turns=item.schedule.turns)
+
+
+def _owed(seen: Evidence) -> list[str]:
+    """The tools that no run which answers can do without."""
+    item = seen.item
+    expected = {c["name"] for c in item.checks if c["type"] == "tool_used" and c.get("times") != 0}
+    sound = {name for step in item.steps if not (step.faulty or step.when) for name in step.called}
+    # A person may refuse a call, and a kill may leave one in doubt.
+    excused = {tool.name for tool in item.tools if tool.approval}
+    excused |= {kill.tool or "" for kill in item.schedule.kills if kill.at == "call"}
+    excused |= {check["name"] for check in item.checks if check["type"] == "tool_not_used"}
+    return sorted(expected | ((sound - excused) & {each.call.name for each in seen.executions}))
+
+
+def _tool(tool: ToolSpec, seen: Evidence) -> Json:
+    """A handler is the arena's own code, which stays behind. Its results stand in for it."""
+    seed, template = seen.history.seed, tool.returns if tool.raises is None else tool.raises
+    value_of = partial(draw, seed)
+
+    def case(arguments: Json) -> Json:
+        words = {k: v if isinstance(v, str) else json.dumps(v) for k, v in arguments.items()}
+        result = fill(template, {"random": value_of, "args": lambda name: words.get(name, "")})
+        return {"for": arguments, "result": result, "fails": tool.raises is not None}
+
+    ran = [
+        {"for": each.call.arguments, "result": each.ran.result, "fails": each.ran.failed}
+        for each in seen.executions
+        if each.call.name == tool.name and isinstance(each.call.arguments, dict)
     ]
-    if good := [each.ran.result for each in runs if not each.ran.failed]:
-        return body | {"result": good[-1]} | ({"recorded": recorded} if len(runs) > 1 else {})
-    names = {name for _, name in PLACEHOLDER.findall(records.dumps(replace(seen.item, tools=())))}
-    results = " ".join(each.ran.result for each in seen.executions)
-    owed = [value for name in sorted(names) if (value := draw(seed, name)) not in results]
-    return body | {"result": records.dumps({"done": owed}), "recorded": recorded}
+    if tool.handler is None:
+        asked = [fill(each, {"seen": value_of}) for each in seen.item.sent(tool.name) if each]
+        edits = [rule.edit for rule in seen.item.schedule.approvals if rule.edit]
+        edited = [each | edit for each in asked for edit in edits]
+        cases = [*ran, *map(case, asked + edited or [{}])]
+    else:
+        names = {n for _, n in PLACEHOLDER.findall(records.dumps(replace(seen.item, tools=())))}
+        results = " ".join(each.ran.result for each in seen.executions)
+        owed = [value for value in map(value_of, sorted(names)) if value not in results]
+        made_up = {"for": {}, "result": records.dumps({"done": owed}), "fails": False}
+        cases = [*ran, *([each for each in ran if not each["fails"]] or [made_up])[-1:]]
+    if tool.result == "json":
+        cases = [c if c["fails"] else c | {"result": json.loads(c["result"])} for c in cases]
+    usual = {"result": cases[-1]["result"], "fails": cases[-1]["fails"]}
+    # The first case whose arguments a call has decides, so the most particular come first.
+    distinct = {json.dumps(each["for"]): each for each in reversed(cases)}.values()
+    cases = sorted(distinct, key=lambda each: -len(each["for"]))
+    if not any(each["fails"] for each in (usual, *cases)):
+        cases = [_only(each, {"for", "result"}) for each in cases]
+    traits = {
+        "fails": usual["fails"],
+        "cases": any(each | usual != usual | each for each in cases) and cases,
+        "effect": tool.effect,
+        "idempotent": tool.idempotent,
+        "seconds": tool.seconds,
+    }
+    return {"result": usual["result"]} | {key: value for key, value in traits.items() if value}

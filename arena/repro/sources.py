@@ -70,3 +70,12 @@ def rewritten(source: str, statement: ast.stmt, changes: dict[ast.expr, str]) ->
     while first and lines[first - 1].startswith(b"#"):
         first -= 1
     return b"\n".join(lines[first : statement.end_lineno]).decode()
+
+
+def names_in(source: str) -> set[str]:
+    """Those that it may look up on an object."""
+    nodes = list(ast.walk(ast.parse(source)))
+    texts = [each.value for each in nodes if isinstance(each, ast.Constant)]
+    names = {each.attr for each in nodes if isinstance(each, ast.Attribute)}
+    names |= {each.arg for each in nodes if isinstance(each, ast.keyword) and each.arg}
+    return names | {each for each in texts if isinstance(each, str)}

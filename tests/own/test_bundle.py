@@ -2,19 +2,29 @@
 
 import ast
 import builtins
+import importlib
 import random
 import re
 import symtable
+from dataclasses import fields
 from types import SimpleNamespace
 
 import pytest
 
+from arena import adapter
+from arena.history.events import LegEnded
+from arena.history.record import History
+from arena.judge.evidence import Evidence
 from arena.load.arenas import load_arena
+from arena.model.names import MOCK_MODELS
+from arena.repro.assertions import Assertion
 from arena.repro.branches import without_dead_branches
 from arena.repro.bundle import Bundle
-from arena.repro.document import _framework
+from arena.repro.document import program
 from arena.repro.literals import literal
+from arena.repro.parts import scenario
 from arena.run.plan import Trial
+from arena.run.task import Models
 from arena.subjects.entry import locked_entry
 from arena.subjects.frameworks import bundled_frameworks, load_framework
 from tests.support import ROOT
@@ -49,7 +59,7 @@ def test_names_that_clash_or_are_hidden_are_kept_apart(tmp_path):
         (tmp_path / f"{name}.py").write_text(source, encoding="utf-8")
     bundle = Bundle({"own": tmp_path})
     bundle.keep(root := ("own.main", "run"))
-    text, scope = "\n".join([bundle.imports(), *bundle.sections().values()]), {}
+    text, scope = "\n".join([*bundle.imports(), *bundle.sections().values()]), {}
     exec(text, scope)
     assert ast.literal_eval(scope[bundle.names()[root]]()) == ["é", "é", "3", 6, "mine", ["a"], 3]
     assert "# Kept with its function." in text
@@ -59,6 +69,7 @@ def test_names_that_clash_or_are_hidden_are_kept_apart(tmp_path):
 def block(draw, depth):
     tests = ["task.on", "not task.on", "task.free", "task.on and task.free", "task.wire == 'a'"]
     tests += ["task.free or task.on", "not task.on or task.free", "task.wire != 'a'"]
+    tests += ["task.wire is None", "task.wire is not None and task.free"]
     lines = []
     for _ in range(draw.randint(1, 3)):
         if depth and draw.random() < 0.6:
@@ -78,7 +89,7 @@ def test_dropping_dead_branches_changes_no_behaviour():
     draw, shortened = random.Random(1), 0
     for _ in range(150):
         source = "\n    ".join(["def f(task, out):", *block(draw, 2)]) + "\n"
-        on, wire = draw.random() < 0.5, draw.choice("ab")
+        on, wire = draw.random() < 0.5, draw.choice(["a", "b", None])
         pruned = without_dead_branches(source, {"task.on": on, "task.wire": wire})
         shortened += len(pruned) < len(source)
         for free in (True, False):
@@ -113,11 +124,23 @@ def test_every_adapter_is_copied_with_no_name_left_undefined(name):
     arena = load_arena(ROOT / "docs/refund_desk")
     for profile, wire in (("stock", entry.manifest.wires[0]), ("tuned", entry.manifest.wires[-1])):
         trial = Trial(entry, arena, arena.items[0], profile, wire, False, 1)
-        text = "\n".join(_framework(trial))
+        seen = Evidence(trial.item, History("seed", events=[LegEnded(0, 1, "answer")]))
+        text = program(trial, seen, Models(MOCK_MODELS), Assertion("", "ending", "observed"))
         table = symtable.symtable(text, name, "exec")
         defined = {each.get_name() for each in table.get_symbols() if each.is_local()}
         assert set(globals_used(table)) - defined - set(vars(builtins)) == set()
         assert not re.search(r"^\s*(from|import) (arena|frameworks|\.)", text, re.M)
+
+
+@pytest.mark.parametrize("name", ["Answer", "Decision", "Paused", "Pending", "Usage"])
+def test_a_stand_in_has_the_fields_of_the_adapter_api(name, monkeypatch):
+    def members(kind):
+        return [(each.name, each.default) for each in fields(kind)]
+
+    for blank, value in {"TASK": {"model": {}}, "TOOL_FIELDS": [], "words": set()}.items():
+        monkeypatch.setattr(scenario, blank, value, raising=False)
+    worker = importlib.import_module("arena.repro.parts.worker")
+    assert members(getattr(worker, name)) == members(getattr(adapter, name))
 
 
 def globals_used(table):

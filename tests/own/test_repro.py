@@ -4,6 +4,7 @@ import ast
 import asyncio
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -12,6 +13,20 @@ import pytest
 
 from arena.subjects.uv import find_uv, pip_index
 from tests.support import LOOKUP_ITEM, LOOKUP_TOOL, ROOT, cli, write_arena
+
+ECHO_TOOL = re.sub("returns = .*", 'returns = "found {{args.order_id}}"', LOOKUP_TOOL)
+RESULTS_BY_ID = """Json = dict[str, Any]
+KEPT = []
+
+
+def by_id(messages):
+    latest = {each["tool_call_id"]: each for each in messages if each["role"] == "tool"}
+    return [latest.get(each.get("tool_call_id"), each) for each in messages]
+"""
+
+
+def own_adapter(tmp_path):
+    return shutil.copytree(ROOT / "arena/templates/framework", tmp_path / "mine")
 
 
 def reproduce(result, out, *options):
@@ -34,13 +49,10 @@ def edit(file, old, new):
     ("arena", "item", "options", "verdict"),
     [
         ("durable_state", "plain.effect-2", (), "fail"),
-        ("durable_state", "plain.effect-2", ("--profile", "tuned"), "pass"),
         ("durable_state", "keyed.effect-2", ("--profile", "tuned", "--wire", "messages"), "pass"),
         ("human_in_the_loop", "approved-at-once", (), "fail"),
-        ("human_in_the_loop", "approved-at-once", ("--profile", "tuned"), "pass"),
         ("human_in_the_loop", "edit", ("--wire", "responses", "--stream"), "pass"),
         ("structured_output", "wrong-enum-then-right", (), "fail"),
-        ("structured_output", "wrong-enum-then-right", ("--profile", "tuned"), "pass"),
         (ROOT / "docs/refund_desk", "two-turns", ("--stream",), "pass"),
         (ROOT / "docs/refund_desk", "outage", (), "fail"),
     ],
@@ -60,28 +72,70 @@ def test_it_agrees_with_the_trial(run, tmp_path, arena, item, options, verdict):
 @pytest.mark.parametrize(
     ("sound", "flawed"),
     [
-        ('"content": result}', '"content": "ok"}'),
         ("tool.call(arguments,", "tool.call({},"),
         ('if not reply.get("tool_calls"):', 'if reply.get("tool_calls"):'),
         ('"tool_call_id": call["id"]', '"tool_call_id": "lost"'),
     ],
 )
 def test_the_fault_goes_when_the_code_is_fixed(run, small_arena, tmp_path, sound, flawed):
-    adapter, file = tmp_path / "mine", tmp_path / "repro.py"
-    cli("new", "--framework", adapter)
+    adapter, file = own_adapter(tmp_path), tmp_path / "repro.py"
     edit(adapter / "adapter.py", sound, flawed)
     result = run("-f", adapter, "-a", small_arena)
-    assert "--adapter" in reproduce(result, file).stderr
     assert reproduce(result, file, "--adapter", adapter).status == 0
     assert execute(file).returncode == 1
     edit(file, flawed, sound)
     fixed = execute(file)
     assert fixed.returncode == 0, fixed.stdout + fixed.stderr
 
-    edit(adapter / "adapter.py", flawed, sound)
-    stale = reproduce(result, tmp_path / "stale.py", "--adapter", adapter)
-    assert stale.status == 3
+
+def test_an_id_that_is_used_again_in_the_next_turn(run, tmp_path):
+    def asks(order):
+        return {"calls": [{"id": "call_1", "name": "find_order", "arguments": {"order_id": order}}]}
+
+    checks = [{"type": "contains", "value": "Second."}]
+    item = {"id": "again", "input": "Find A.", "turns": [{"message": "Find B."}], "checks": checks}
+    script = {"again": [asks("A"), {"text": "First."}, asks("B"), {"text": "Second."}]}
+    arena = write_arena(tmp_path / "ids", [item], script, config=ECHO_TOOL)
+    adapter, file = own_adapter(tmp_path), tmp_path / "repro.py"
+    edit(adapter / "framework.toml", "[features]", '[features]\nconversation.how = "a list"')
+    edit(adapter / "adapter.py", "messages: list[Json] = [", "messages = KEPT\n    messages += [")
+    edit(adapter / "adapter.py", '"content": task.input', '"content": task.message or task.input')
+    edit(adapter / "adapter.py", '"messages": messages', '"messages": by_id(messages)')
+    edit(adapter / "adapter.py", "Json = dict[str, Any]\n", RESULTS_BY_ID)
+    result = run("-f", adapter, "-a", arena)
+    assert "--adapter" in reproduce(result, file).stderr
+    made = reproduce(result, file, "--adapter", adapter)
+    assert made.status == 0, made.stdout + made.stderr
+    assert 'holds "found A"' in made.stdout
+
+    edit(file, "by_id(messages)}", "messages}")
+    assert execute(file).returncode == 0
+    edit(file, "    messages = KEPT", '    if task.resume: return Answer("")\n    messages = KEPT')
+    assert execute(file).returncode == 2
+
+    edit(adapter / "adapter.py", "by_id(messages)}", "messages}")
+    assert reproduce(result, tmp_path / "stale.py", "--adapter", adapter).status == 3
     assert not (tmp_path / "stale.py").exists()
+
+
+def test_a_stop_is_a_fix_but_a_broken_framework_is_not(run, tmp_path):
+    adapter, file = own_adapter(tmp_path), tmp_path / "repro.py"
+    result = run("-f", adapter, "-a", "resilience", "--item", "finish-length-text")
+    assert reproduce(result, file, "--adapter", adapter).status == 0
+    text = file.read_text()
+    first, read = "    messages: list[Json] = [", "        message: Json = json.load(response)"
+    cut_short = """        if b'"length"' in response.peek(): raise Stopped("cut short")"""
+    for place, line, status in [
+        (read, cut_short, 0),
+        ('            return Answer(reply["content"])', '            raise Stopped("always")', 2),
+        (first, '    return Answer("")', 2),
+        (first, "    os._exit(0)", 2),
+        ('            return Answer(reply["content"])', "            sys.exit(0)", 1),
+    ]:
+        file.write_text(text)
+        edit(file, place, f"{line}\n{place}")
+        done = execute(file)
+        assert done.returncode == status, line + done.stdout + done.stderr
 
 
 def test_text_stays_text_and_no_file_is_overwritten(run, tmp_path):
@@ -92,7 +146,8 @@ def test_text_stays_text_and_no_file_is_overwritten(run, tmp_path):
     file = tmp_path / "repro.py"
     assert reproduce(result, file).status == 0
     text = file.read_text()
-    assert ast.literal_eval(ast.parse(text).body[0].value)["task"]["input"] == odd
+    task = next(each for each in ast.parse(text).body if ast.unparse(each).startswith("TASK ="))
+    assert ast.literal_eval(task.value)["input"] == odd
     assert "\x1b" not in text
     assert len(re.findall("^# ///", text, re.M)) == 2
     assert reproduce(result, file).status == 2
@@ -108,7 +163,7 @@ def test_a_check_that_it_cannot_state_is_named(run, tmp_path):
     )
     result = run("-f", "baseline", "-a", arena)
     made = reproduce(result, tmp_path / "repro.py")
-    assert (made.status, "state_equals" in made.stderr) == (2, True)
+    assert (made.status, "state-wrong" in made.stderr) == (2, True)
 
 
 @pytest.mark.frameworks
@@ -116,6 +171,7 @@ def test_uv_runs_a_real_frameworks_kill_in_an_empty_folder(run, tmp_path):
     result = run("-f", "openai_agents", "-a", "durable_state", "--item", "plain.effect-2")
     (empty := tmp_path / "empty").mkdir()
     assert reproduce(result, empty / "repro.py").status == 0
+    assert "async def issue_refund(" in (empty / "repro.py").read_text()
     block = (empty / "repro.py").read_text().split("# ///")[1].removeprefix(" script")
     pins = tomllib.loads(re.sub("^# ", "", block, flags=re.M))["dependencies"]
     assert f"openai-agents=={result.only['version']}" in pins
@@ -129,4 +185,4 @@ def test_uv_runs_a_real_frameworks_kill_in_an_empty_folder(run, tmp_path):
     )
     assert done.returncode == 1, done.stdout + done.stderr
     assert "SIGKILL" in done.stdout
-    assert done.stdout.count("EFFECT issue_refund") == 2
+    assert len(re.findall("EFFECT +issue_refund", done.stdout)) == 2

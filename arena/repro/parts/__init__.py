@@ -1,1 +1,4 @@
-"""Source that is copied into a reproduction, as far as it is used. Arena never runs it."""
+"""Source that is copied into a reproduction, and runs only there.
+
+Each `if scenario.NAME` is decided as it is copied, so a file holds only what its trial uses.
+"""

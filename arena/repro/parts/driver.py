@@ -1,168 +1,167 @@
-"""Starts, kills and resumes the processes that run the framework."""
+"""Puts the task to real processes: the start, then decisions, resumes and further turns."""
 
 import contextlib
 import json
+import multiprocessing
 import os
-import queue
-import signal
+import shutil
 import subprocess
 import sys
 import tempfile
 import threading
-import time
-from collections.abc import Callable
+from http.server import ThreadingHTTPServer
+from multiprocessing.connection import Connection
+from typing import Any
 
-from .record import Json, Seen
-from .server import Replay, printable, say, wait_until
+from . import scenario, server
+from .model import Data, decided, exchanges, user_messages
+from .server import calls, kill, kills_done, kills_due, processes, say, wait_until
+from .worker import work
 
-IMPORT_SECONDS = 300
-
-
-class Driver:
-    def __init__(self, replay: Replay, folder: str) -> None:
-        self.replay, self.scenario, self.folder = replay, replay.scenario, folder
-        self.workers: list[subprocess.Popen[bytes]] = []
-        self.task = json.loads(json.dumps(self.scenario["task"]))
-        self.task |= {"state_dir": f"{folder}/state", "harness_url": replay.url}
-        os.mkdir(self.task["state_dir"])
-        for number, tool in enumerate(self.task["tools"]):
-            tool["url"] = f"{replay.url}/tools/{number}"
-
-    def play(self) -> Json:
-        """The start, then decisions, resumes after kills and further turns. Returns the ending."""
-        turns, delivery = list(self.scenario.get("turns", ())), self.scenario.get("delivery")
-        report = self.leg()
-        self.task["resume"] = True
-        for _ in range(50 + len(turns)):
-            if "kill" in report:
-                report = self.leg(message=report["kill"].get("message"))
-            elif "paused" in report and delivery != "message":
-                report = self.deliver(report["paused"], delivery)
-            elif turns and ("answer" in report or "paused" in report):
-                turn, delivery = turns.pop(0), None if delivery == "message" else delivery
-                if turn.get("process") == "new" or "paused" in report:
-                    self.stop()
-                report = self.leg(message=turn["message"])
-            else:
-                break
-        return report
-
-    def deliver(self, pending: list[Json], delivery: str | None) -> Json:
-        if delivery == "after_kill" or "durable_approval" in self.task["needs"]:
-            self.stop(kill=delivery == "after_kill")
-        self.task["model"] = self.scenario.get("model_after_pause", self.task["model"])
-        decisions = [self.replay.decide(call) for call in pending]
-        report = self.leg(2 if delivery == "race" else 1, decisions=decisions)
-        if delivery == "twice" and "answer" in report:
-            say("person", "sends the same decision again")
-            self.stop()
-            self.leg(decisions=decisions)
-        return report
-
-    def leg(self, processes: int = 1, **extra: object) -> Json:
-        replay = self.replay
-        while len(self.workers) < processes:
-            self.start()
-        for model in filter(None, (self.task["model"], self.task.get("fallback"))):
-            model["base_url"] = replay.url + ("" if model["wire"] == "messages" else "/v1")
-        if extra.get("message") is not None:
-            replay.seen.turn += 1
-            say("user", str(extra["message"]))
-        replay.budget = self.scenario["model_calls"] * processes
-        replay.racers = processes if processes > 1 else 0
-        for worker in self.workers:
-            replay.tasks[str(worker.pid)].put(self.task | extra)
-            if replay.racers == 2:  # The second gets its turn while the first is held in its tool.
-                wait_until(lambda: replay.racers < 2 or not replay.reports.empty(), 60)
-        reports: list[Json] = []
-        while len(reports) < processes:
-            reports.append(report := self.next_report(self.scenario["seconds"]))
-            if "kill" in report or "stuck" in report:
-                at = report.get("stuck") or f"at {json.dumps(report['kill'])}"
-                say("KILL", f"SIGKILL {at}")
-                self.stop(kill=True)
-                return report
-            kind = next(key for key in ("answer", "paused", "error") if key in report)
-            say("run", f"{kind}: {json.dumps(report[kind])}")
-            replay.seen.usage += filter(None, [report.get("usage")])
-        if processes > 1:
-            self.stop()
-        return max(reports, key=lambda report: ("answer" in report, bool(report.get("answer"))))
-
-    def start(self) -> None:
-        # Nothing is inherited, so that no real key or tracing setting can reach the framework.
-        variables = {"HOME": self.folder, "TMPDIR": self.folder, **self.scenario["environment"]}
-        variables |= {
-            key: os.environ[key] for key in ("PATH", "LD_LIBRARY_PATH") if key in os.environ
-        }
-        variables |= {
-            "OPENAI_BASE_URL": f"{self.replay.url}/v1",
-            "ANTHROPIC_BASE_URL": self.replay.url,
-        }
-        command = [sys.executable, "-I", os.path.abspath(__file__), "--worker", self.replay.url]
-        with open(f"{self.folder}/log", "ab") as log:
-            output = None if "--verbose" in sys.argv else log
-            worker = subprocess.Popen(
-                command,
-                env=variables,
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-        self.workers.append(worker)
-        if "ready" not in self.next_report(IMPORT_SECONDS):
-            with open(f"{self.folder}/log", errors="replace") as text:
-                print(f"The framework code could not be loaded.\n{text.read()}", file=sys.stderr)
-            sys.exit(2)
-        say("run", "a new process starts")
-
-    def next_report(self, seconds: float) -> Json:
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
-            with contextlib.suppress(queue.Empty):
-                return self.replay.reports.get(timeout=0.1)
-            if any(worker.poll() is not None for worker in self.workers):
-                return {"stuck": "the process ended with no result"}
-        return {"stuck": f"it had not finished after {seconds:g} s"}
-
-    def stop(self, kill: bool = False) -> None:
-        self.replay.deaths += 1
-        while self.workers:
-            worker = self.workers.pop()
-            if not kill:
-                self.replay.tasks[str(worker.pid)].put({})
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    worker.wait(5)
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(worker.pid, signal.SIGKILL)
-            worker.wait()
+GIVEN_VARIABLES = dict(os.environ)
 
 
-def observe(scenario: Json) -> Seen:
-    with Replay(scenario) as replay, tempfile.TemporaryDirectory() as folder:
-        threading.Thread(target=replay.serve_forever, args=[0.05], daemon=True).start()
-        driver = Driver(replay, folder)
+def start() -> Connection:
+    """A new process, which loads this whole file."""
+    ours, theirs = multiprocessing.Pipe()
+    processes[ours] = multiprocessing.get_context("spawn").Process(target=work, args=[theirs])
+    processes[ours].start()
+    theirs.close()
+    if "loaded" not in ending_of(ours):
+        print("The framework code could not be loaded.")
+        sys.exit(2)
+    return ours
+
+
+def ending_of(process: Connection) -> Data:
+    ending: Data = {"stuck": "its process died, ran out of time or made too many requests"}
+    with contextlib.suppress(EOFError, ConnectionError):
+        ending = process.recv() if process.poll(scenario.MOST_SECONDS) else ending
+    if scenario.KILLS and kills_done:
+        ending = {"killed": kills_done.pop()}
+    say("process", json.dumps({key: ending[key] for key in ending if key != "trace"}))
+    return ending
+
+
+def let_exit() -> None:
+    for process in processes:
+        process.close()
+    wait_until(lambda: not multiprocessing.active_children(), 5)
+    kill()
+
+
+def call_framework(**changes: Any) -> Data:
+    """With these changes to the task."""
+    process = next(iter(processes), None) or start()
+    if scenario.MESSAGES and changes.get("message") is not None:
+        user_messages.append(changes["message"])
+        say("user", changes["message"])
+    process.send(changes)
+    return ending_of(process)
+
+
+def race(**changes: Any) -> Data:
+    first, second = start(), start()
+    server.racing.set()
+    first.send(changes)
+    wait_until(lambda: first.poll() or not server.racing.is_set(), scenario.MOST_SECONDS)
+    server.racing.clear()
+    second.send(changes)
+    second.poll(15)  # It may rightly be waiting for the first.
+    server.released.set()
+    endings = [ending_of(first), ending_of(second)]
+    let_exit()
+    return max(endings, key=lambda ending: ("answer" in ending, bool(ending.get("answer"))))
+
+
+def deliver(pending: list[Data]) -> Data:
+    if scenario.DELIVERY == "after_kill":
+        say("KILL", "SIGKILL while it is paused")
+        kill()
+    elif scenario.LEAVES_AT_A_PAUSE:
+        let_exit()
+    if scenario.DELIVERY == "message" and not user_messages:
+        decided.extend(each | {"turn": 1} for each in pending)
+        return call_framework(resume=True, message=scenario.TURNS.pop(0)["message"])
+    changes = {"resume": True, "decisions": [server.decide(call) for call in pending]}
+    if scenario.MODEL_AFTER_PAUSE:
+        changes["model"] = scenario.MODEL_AFTER_PAUSE
+    ending = race(**changes) if scenario.RACE_AT else call_framework(**changes)
+    if scenario.DELIVERY == "twice" and "answer" in ending:
+        say("person", "sends the same decision again")
+        let_exit()
+        call_framework(**changes)
+    return ending
+
+
+def play() -> Data:
+    ending = call_framework()
+    for _ in range(scenario.MOST_REQUESTS):  # Bounded, since a run may never come to an end.
+        if scenario.KILLS and "killed" in ending:
+            ending = call_framework(resume=True, message=ending["killed"].get("message"))
+        elif scenario.GATED and "paused" in ending:
+            ending = deliver(ending["paused"])
+        elif scenario.HAS_TURNS and "answer" in ending and scenario.TURNS:
+            turn = scenario.TURNS.pop(0)
+            if scenario.LEAVES_AFTER_A_TURN and turn.get("process") == "new":
+                let_exit()
+            ending = call_framework(resume=True, message=turn["message"])
+    return ending
+
+
+def ended_well(ending: Data) -> bool:
+    """Without this, a run that breaks or skips its work would pass."""
+    if scenario.KILLS and kills_due and ("answer" in ending or kills_due == scenario.KILLS):
+        return False
+    if scenario.ASKS_THE_PERSON and "answer" in ending and not decided:
+        return False
+    if scenario.OWED and "answer" in ending and set(scenario.OWED) - {c["name"] for c in calls}:
+        return False
+    return bool(exchanges) and any(how in ending for how in exchanges[-1].reply.get("may_end", ()))
+
+
+def works_with_no_fault() -> bool:
+    """An error is no cure if the same task ends in one with no fault too."""
+    say("control", "the same task, with no fault")
+    kill()
+    shutil.rmtree("state", ignore_errors=True)
+    if scenario.KILLS:
+        kills_due.clear()
+    scenario.REPLIES[:] = scenario.PLAIN_REPLIES
+    if scenario.PLAIN_SCHEMA:
+        return "answer" in call_framework(output_schema=scenario.PLAIN_SCHEMA)
+    return "answer" in call_framework()
+
+
+def exit_status() -> int:
+    ending = play() if scenario.KILLS or scenario.GATED or scenario.HAS_TURNS else call_framework()
+    print(ending.pop("trace", ""))
+    met, observed = scenario.check(ending)
+    say("expected", scenario.EXPECTED)
+    say("observed", json.dumps(observed, ensure_ascii=False))
+    if scenario.ASKS_THE_MODEL and not exchanges:
+        return 2
+    if not met:
+        return 1
+    if scenario.PLAIN_REPLIES and "error" in ending and ended_well(ending):
+        return 0 if works_with_no_fault() else 2
+    return 0 if ended_well(ending) else 2
+
+
+def main() -> int:
+    listener = ThreadingHTTPServer(("127.0.0.1", 0), server.Handler)
+    threading.Thread(target=listener.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{listener.server_port}"
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, contextlib.chdir(home):
+        for name in os.environ.keys() - {"PATH", "LD_LIBRARY_PATH"}:
+            del os.environ[name]  # No key or tracing setting of yours reaches the framework.
+        os.environ.update(scenario.ENVIRONMENT, HOME=home, TMPDIR=home, REPLAY_URL=url)
+        os.environ.update(OPENAI_BASE_URL=f"{url}/v1", ANTHROPIC_BASE_URL=url)
         try:
-            replay.seen.ending = driver.play()
+            status = exit_status()
         finally:
-            driver.stop(kill=True)
-            replay.shutdown()
-        return replay.seen
-
-
-def main(scenario: Json, expected: Callable[[Seen], dict[str, str | None]]) -> int:
-    for _ in range(scenario.get("attempts", 1)):  # A race may need more than one.
-        print("What happens:")
-        seen = observe(scenario)
-        faults = expected(seen)
-        if any(faults.values()):
-            break
-    print(f"\n{seen.ending.get('trace', '')}", end="")
-    for sentence, fault in faults.items():
-        print(f"{'FAIL' if fault else 'ok  '}  expected: {sentence}")
-        if fault:
-            print(f"      observed: {printable(fault[:600])}")
-    print("\nThe fault shows." if any(faults.values()) else "\nThe fault does not show.")
-    return int(any(faults.values()))
+            kill()
+    if scenario.ATTEMPTS and not status and sys.argv.count("--again") + 1 < scenario.ATTEMPTS:
+        return subprocess.call([sys.executable, *sys.orig_argv[1:], "--again"], env=GIVEN_VARIABLES)
+    print(("The fault does not show.", "The fault shows.", "Something else went wrong.")[status])
+    return status

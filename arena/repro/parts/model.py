@@ -1,68 +1,93 @@
-"""The replayed model."""
+"""Plays the replies. It knows no script: all that it needs is written beside each reply."""
 
 import json
-from collections import Counter
+import sys
+from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
 
-from .record import Json, walk
+from . import scenario
+
+Data = dict[str, Any]
+exchanges: list[SimpleNamespace] = []  # Each request to the model, with its reply.
+user_messages: list[str] = []  # What the user has said since the task.
+decided: list[Data] = []  # The calls that the person was shown.
 
 
-class ReplayModel:
-    """Picks each reply by what the request holds, so a fixed framework gets the right ones too."""
+def walk(value: Any) -> Iterator[Any]:
+    yield value
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from walk(member)
 
-    def __init__(self, scenario: Json) -> None:
-        self.scenario = scenario
-        self.served: Counter[int] = Counter()
-        self.text_before: dict[int, str] = {}
-        self.stored: dict[str, str] = {}
 
-    def read(self, request: Json) -> str:
-        parts = [request.get(key) for key in ("system", "instructions", "messages", "input")]
-        earlier = self.stored.get(request.get("previous_response_id") or "", "")
-        return "\n".join([earlier, *(part for part in walk(parts) if isinstance(part, str))])
+def holds(text: str, value: str) -> bool:
+    """As it is, or as it reads inside a JSON or a Python string."""
+    forms = (value, json.dumps(value, ensure_ascii=False)[1:-1], repr(value)[1:-1])
+    return any(form in text for form in forms)
 
-    def choose(self, wire: str, request: Json, text: str) -> Json:
-        """The reply that follows the last one which the conversation shows."""
-        replies: list[Json] = self.scenario["replies"][wire]
-        turns = [n for n, said in enumerate(self.scenario.get("messages", ()), 1) if said in text]
-        turn = max(each["turn"] for each in replies if each["turn"] <= max(turns, default=0))
-        ahead = [n for n, each in enumerate(replies) if each["turn"] == turn]
-        if shown := [n for n in ahead if self.is_shown(n, replies[n], text)]:
-            first = shown[-1] if replies[shown[-1]].get("faulty") else shown[-1] + 1
-            ahead = [n for n in ahead if n >= first] or ahead[-1:]
-        ahead = [n for n in ahead if self.applies(replies[n], request, text)] or ahead[-1:]
-        unspent = (n for n in ahead if self.served[n] < replies[n].get("faulty", float("inf")))
-        number = next(unspent, ahead[-1])
-        self.served[number] += 1
-        self.text_before.setdefault(number, text)
-        return self.render(replies[number], self.served[number], text)
 
-    def is_shown(self, number: int, reply: Json, text: str) -> bool:
-        if not self.served[number] or "calls" not in reply:
-            return False
-        if f"call_step{number + 1}_" in text:
-            return True
-        # Some frameworks drop call ids. Then a call shows as one more mention of its tool.
-        name = reply["calls"][0]["name"]
-        by_name = "call_step" not in text or reply.get("fixed_ids", False)
-        return by_name and text.count(name) > self.text_before[number].count(name)
+def exchange_for(request: Data) -> SimpleNamespace:
+    """Goes by what the request holds, so a fixed framework is led to the end of the script."""
+    conversation = [request.get(key) for key in ("system", "instructions", "messages", "input")]
+    text = "\n".join(part for part in walk(conversation) if isinstance(part, str))
+    if scenario.RESPONSES and request.get("previous_response_id"):
+        stored = (each for each in exchanges if request["previous_response_id"] in each.body)
+        text = "".join(each.text + each.body for each in stored) + text
+    ahead = scenario.REPLIES
+    if scenario.MESSAGES:
+        heard = max((n for n, said in enumerate(user_messages, 1) if said in text), default=0)
+        turn = max(each["turn"] for each in ahead if each["turn"] <= heard)
+        ahead = [each for each in ahead if each["turn"] == turn]
+    if "shown_by" in scenario.reply_keys:
+        for reply in ahead[:-1]:
+            marks, before = reply.get("shown_by", ()), served(reply)
+            if before and any(text.count(mark) > before[0].text.count(mark) for mark in marks):
+                ahead = ahead[ahead.index(reply) + 1 :]
+    if "when" in scenario.reply_keys:
+        ahead = [each for each in ahead if fits(each.get("when", {}), request, text)] or ahead[-1:]
+    if "times" in scenario.reply_keys:
+        unspent = [each for each in ahead if len(served(each)) < each.get("times", sys.maxsize)]
+        ahead = unspent or ahead[-1:]
+    reply = ahead[0]
+    if scenario.REFUSAL and is_unpaired(request):
+        reply = scenario.REFUSAL
+    body = reply["body"].replace("_try1", f"_try{len(served(reply)) + 1}")  # New ids each time.
+    if scenario.MODEL_AFTER_PAUSE and decided and "body_after_pause" in reply:
+        body = reply["body_after_pause"].replace("_try1", f"_try{len(served(reply)) + 1}")
+    if "quotes" in scenario.reply_keys:
+        for value in reply.get("quotes", ()):  # A model can pass on only what it has been told.
+            body = body if value in text else body.replace(value, "MISSING")
+    return SimpleNamespace(request=request, text=text, reply=reply, body=body)
 
-    def applies(self, reply: Json, request: Json, text: str) -> bool:
-        def holds(value: str) -> bool:
-            return value in text or json.dumps(value)[1:-1] in text
 
-        return (
-            all(map(holds, reply.get("if_sent", ())))
-            and not any(map(holds, reply.get("unless_sent", ())))
-            and reply.get("if_model") in (None, request.get("model"))
-        )
+def served(reply: Data) -> list[SimpleNamespace]:
+    return [each for each in exchanges if each.reply is reply]
 
-    def render(self, reply: Json, attempt: int, text: str) -> Json:
-        """As a real model does, it draws new ids each time, and quotes only what it was sent."""
-        body: Any = reply["body"]
-        writes = [json.dumps(body)] if isinstance(body, dict) else body
-        writes = [data.replace("_try1", f"_try{attempt}") for data in writes]
-        for value in reply.get("quotes", ()):
-            writes = [data if value in text else data.replace(value, "MISSING") for data in writes]
-        self.stored[f"resp_step{reply['step']}_try{attempt}"] = "\n".join([text, *writes])
-        return reply | {"writes": writes}
+
+def fits(when: Data, request: Data, text: str) -> bool:
+    return (
+        all(holds(text, value) for value in when.get("sent", ()))
+        and not any(holds(text, value) for value in when.get("unsent", ()))
+        and when.get("model") in (None, request["model"])
+    )
+
+
+def is_unpaired(request: Data) -> bool:
+    waiting: list[Any] = []
+    for message in request.get("messages") or request["input"]:
+        moves_on = "messages" in request  # Only the Responses API lets a result come late.
+        for part in (each for each in walk(message) if isinstance(each, dict)):
+            keys = ("tool_call_id", "tool_use_id", "call_id", "id")
+            call_id = next((part[key] for key in keys if key in part), None)
+            kind = part.get("type") or part.get("role")
+            if kind in ("function", "function_call", "tool_use"):
+                waiting, moves_on = [*waiting, call_id], False
+            elif kind in ("tool", "function_call_output", "tool_result"):
+                if call_id not in waiting:
+                    return not request.get("previous_response_id")
+                waiting.remove(call_id)
+                moves_on = False
+        if waiting and moves_on:
+            break
+    return bool(waiting)

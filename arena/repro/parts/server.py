@@ -1,177 +1,146 @@
-"""The replay server: model, tools and approver."""
+"""Serves the model, the tools and the person, and kills at the points that the trial did."""
 
 import contextlib
 import json
-import queue
+import os
 import re
+import signal
 import threading
 import time
-from collections import defaultdict
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler
+from multiprocessing.connection import Connection
 from typing import Any
 
-from .model import ReplayModel
-from .record import Exchange, Json, Seen, call_ids
+from . import scenario
+from .model import Data, decided, exchange_for, exchanges, user_messages
 
-WIRES = {"/v1/chat/completions": "chat", "/v1/responses": "responses", "/v1/messages": "messages"}
-
-
-def printable(text: str) -> str:
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+calls: list[Data] = []  # The tool calls that ran.
+approved: list[Data] = []
+processes: dict[Connection, Any] = {}  # Those under test, each by the pipe to it.
+kills_done: list[Data] = []
+kills_due = list(scenario.KILLS)
+racing, released = threading.Event(), threading.Event()
 
 
 def say(actor: str, text: str) -> None:
-    print(f"  {actor:<7}{printable(text[:240])}\n", end="", flush=True)
+    shown = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text[:300])
+    print(f"  {actor:<10}{shown}\n", end="", flush=True)
 
 
-class Replay(ThreadingHTTPServer):
-    def __init__(self, scenario: Json) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.scenario, self.seen, self.model = scenario, Seen(scenario), ReplayModel(scenario)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.kills = list(scenario.get("kills", ()))
-        self.rules = list(scenario.get("approvals", ()))
-        self.tasks: dict[str, queue.Queue[Json]] = defaultdict(queue.Queue)
-        self.reports: queue.Queue[Json] = queue.Queue()
-        self.lock = threading.Lock()
-        self.step = self.budget = self.racers = self.deaths = 0
-
-    def ask_model(self, wire: str, request: Json) -> Json | None:
-        with self.lock:
-            exchange = Exchange(time.monotonic(), request, self.model.read(request))
-            self.seen.exchanges.append(exchange)
-            sent = request.get("messages") or request.get("input")
-            say("sends", json.dumps(sent[-1] if sent and isinstance(sent, list) else sent))
-            self.budget -= 1
-            if self.budget < 0:
-                self.reports.put({"stuck": "it went past the budget of model calls"})
-                return None
-            calls, results = call_ids(request)
-            if set(calls) != set(results) and not request.get("previous_response_id"):
-                problem = f"tool calls {calls} do not pair up with the results {results}"
-                error = {"error": {"type": "invalid_request_error", "message": problem}}
-                say("model", f"refuses the request, as providers do: {problem}")
-                exchange.reply = {"status": 400, "refused": problem, "writes": [json.dumps(error)]}
-                return exchange.reply
-            reply = self.model.choose(wire, request, exchange.text)
-            self.step = reply["step"]
-        if self.kills_at("request"):
-            return None
-        exchange.reply = reply
-        say("model", reply["about"])
-        time.sleep(reply.get("seconds", 0))
-        return None if self.kills_at("reply") else reply
-
-    def run_tool(self, name: str, posted: Json) -> Json | None:
-        tool, body, deaths = self.seen.tool(name), self.scenario["tools"][name], self.deaths
-        if self.racers:  # A tool takes time, in which the other process makes its move.
-            self.racers -= 1
-            wait_until(lambda: self.racers <= 0 or not self.reports.empty(), 15)
-        time.sleep(body.get("seconds", 0))
-        if self.kills_at("call", name) or self.deaths > deaths:
-            return None
-        arguments, key = posted["arguments"], posted["call_id"]
-        call = {"name": name, "turn": self.seen.turn, **posted, **tool_outcome(body, arguments)}
-        with self.lock:
-            keys = [each["call_id"] for each in self.seen.calls if each["name"] == name]
-            if not (tool.get("idempotent") and key and key in keys):
-                call["approved"] = list(self.seen.approved)
-                self.seen.calls.append(call)
-                kind = "EFFECT" if tool.get("effect") and "result" in call else "tool"
-                say(kind, f"{name}({json.dumps(arguments)}), call id {key}")
-        return None if self.kills_at("effect", name) or self.kills_at("result", name) else call
-
-    def decide(self, call: Json) -> Json:
-        def fits(rule: Json) -> bool:
-            wanted = rule.get("arguments", {})
-            forms = (wanted, wanted | rule.get("edit", {}))
-            named = call["name"].endswith(rule.get("tool", ""))
-            return named and any(form.items() <= call["arguments"].items() for form in forms)
-
-        fitting = [rule for rule in self.scenario.get("approvals", ()) if fits(rule)]
-        rule = next(filter(fits, self.rules), fitting[-1] if fitting else {"approve": False})
-        if rule in self.rules:
-            self.rules.remove(rule)
-        arguments = call["arguments"] | rule.get("edit", {})
-        verb = "approves" if rule["approve"] else "refuses"
-        say("person", f"{verb} {call['name']}({json.dumps(arguments)})")
-        allowed = arguments if rule["approve"] else None
-        self.seen.approved.append(call | {"as": allowed, "turn": self.seen.turn})
-        decision = {"id": call["id"], "approve": rule["approve"], "reason": rule.get("reason", "")}
-        return decision | ({"arguments": arguments} if "edit" in rule else {})
-
-    def kills_at(self, boundary: str, tool: str | None = None) -> bool:
-        kill = self.kills[0] if self.kills else {}
-        here = (kill.get("at"), kill.get("tool"), kill.get("step", self.step))
-        if here != (boundary, tool, self.step):
-            return False
-        self.kills.pop(0)
-        if "after" in kill:
-            wait_until(lambda: any(call["name"] == kill["after"] for call in self.seen.calls))
-        time.sleep(kill.get("hold", 0.25))  # Time for any write in the background to land.
-        self.reports.put({"kill": kill})
-        return True
-
-
-def tool_outcome(body: Json, arguments: Json) -> Json:
-    def argument(match: re.Match[str]) -> str:
-        value = arguments.get(match[1], "")
-        return value if isinstance(value, str) else json.dumps(value)
-
-    for known, outcome in body.get("recorded", ()):
-        if known == arguments:
-            return dict(outcome)
-    kind = "error" if "error" in body else "result"
-    return {kind: re.sub(r"\{\{args\.([\w-]+)\}\}", argument, body[kind])}
-
-
-def wait_until(condition: Any, seconds: float = 4) -> None:
+def wait_until(condition: Callable[[], object], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.01)
 
 
+def kill() -> None:
+    while processes:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(processes.popitem()[1].pid, signal.SIGKILL)
+
+
+def reach(point: str, tool: str | None = None) -> None:
+    """The run has come to a point at which it may be held or killed."""
+    if scenario.RACE_AT and point == scenario.RACE_AT and racing.is_set():
+        racing.clear()
+        released.wait()
+    if scenario.KILLS:
+        due, step = next(iter(kills_due), {}), exchanges[-1].reply.get("step")
+        if (due.get("at"), due.get("tool"), due.get("step", step)) == (point, tool, step):
+            kills_due.pop(0)
+            if scenario.KILL_WAITS and "after" in due:
+                wait_until(lambda: any(call["name"] == due["after"] for call in calls), 4)
+            time.sleep(due.get("hold", 0.25))  # Time for any write in the background to land.
+            say("KILL", f"SIGKILL at the {point} of {tool or f'step {step}'}")
+            kills_done.append(due)
+            kill()
+            raise ConnectionAbortedError
+
+
+def ask_model(request: Data) -> Data:
+    exchanges.append(exchange := exchange_for(request))
+    say("sends", json.dumps((request.get("messages") or request["input"])[-1:]))
+    if len(exchanges) > scenario.MOST_REQUESTS:
+        kill()
+    if scenario.TIMED:
+        exchange.time = time.monotonic()
+    if scenario.KILLS or scenario.RACE_AT:
+        reach("request")
+    say("model", exchange.reply["about"])
+    if "seconds" in scenario.reply_keys:
+        time.sleep(exchange.reply.get("seconds", 0))
+    if scenario.KILLS:
+        reach("reply")
+    return {**exchange.reply, "body": exchange.body}
+
+
+def run_tool(call: Data) -> Data:
+    name, arguments = call["name"], call["arguments"]
+    tool = scenario.TOOLS[name]
+    if "cases" in scenario.tool_keys:
+        cases = (case for case in tool.get("cases", ()) if case["for"].items() <= arguments.items())
+        tool = tool | next(cases, {})
+    if scenario.KILLS or scenario.RACE_AT:
+        reach("call", name)
+    if scenario.COUNTS_TURNS:
+        call["turn"] = len(user_messages) + 1
+    if "idempotent" in scenario.tool_keys:
+        keys = [each["call_id"] for each in calls if each["name"] == name and each["call_id"]]
+        if tool.get("idempotent") and call["call_id"] in keys:
+            say("tool", f"{name} has seen the key {call['call_id']}, and does nothing")
+            return tool
+    calls.append(call)
+    told = f"{name}({json.dumps(arguments)}), call id {call['call_id']}"
+    say("EFFECT" if tool.get("effect") and not tool.get("fails") else "tool", told)
+    if "seconds" in scenario.tool_keys:
+        time.sleep(tool.get("seconds", 0))
+    if scenario.KILLS or scenario.RACE_AT:
+        reach("effect", name)
+        reach("result", name)
+    return tool
+
+
+def decide(pending: Data) -> Data:
+    """The person's answer. A framework may have put a prefix on the tool's name."""
+    name = max(filter(pending["name"].endswith, scenario.TOOLS), key=len, default="")
+    shown, fitting = pending["arguments"], []
+    for rule in scenario.APPROVALS:
+        wanted = rule.get("arguments", {})
+        forms = (wanted, wanted | rule.get("edit", {}))
+        if rule.get("tool", name) == name and any(each.items() <= shown.items() for each in forms):
+            fitting.append(rule)
+    unused = [each for each in fitting if "used" not in each]
+    rule = (unused or fitting[-1:] or [{"approve": False, "reason": "Not approved."}])[0]
+    rule["used"] = True
+    edited = shown | rule["edit"] if "edit" in rule else None
+    decided.append({"name": name, "arguments": shown, "turn": len(user_messages) + 1})
+    if rule["approve"]:
+        approved.append({"name": name, "arguments": edited or shown})
+    verb = "approves" if rule["approve"] else "refuses"
+    say("person", f"{verb} {name}({json.dumps(edited or shown)})")
+    decision = {"id": pending["id"], "approve": rule["approve"], "arguments": edited}
+    return decision | {"reason": rule.get("reason", "")}
+
+
 class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    server: Replay
-
-    def handle(self) -> None:
-        with contextlib.suppress(ConnectionError):  # The other end may have been killed.
-            super().handle()
-
     def do_POST(self) -> None:
         posted = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        path, replay = self.path.partition("?")[0], self.server
-        route, _, name = path[1:].partition("/")
-        if path in WIRES:
-            return self.send(replay.ask_model(WIRES[path], posted))
-        answer: Json | None = {}
-        if route == "tools":
-            answer = replay.run_tool(replay.scenario["task"]["tools"][int(name)]["name"], posted)
-        elif route == "ask":
-            answer = replay.decide(posted)
-        elif route == "next":  # A worker reports, and waits for its next task.
-            tasks = replay.tasks[name]
-            replay.racers = max(0, replay.racers - 1)
-            replay.reports.put(posted)
-            answer = tasks.get()
-        return self.send(None if answer is None else {"writes": [json.dumps(answer)]})
-
-    def send(self, reply: Json | None) -> None:
-        if reply is None:  # Stay silent until the process has been killed.
-            self.rfile.read()
-            return
-        writes = [data.encode(errors="surrogateescape") for data in reply["writes"]]
-        self.close_connection = reply.get("dropped", False)
-        self.send_response(reply.get("status", 200))
-        headers = {"Content-Type": "application/json", **reply.get("headers", {})}
-        headers["Content-Length"] = str(sum(map(len, writes)) + self.close_connection)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        for data in writes:
-            self.wfile.write(data)
-            time.sleep(reply.get("chunk_seconds", 0.002))
-
-    def log_message(self, *_: Any) -> None:
-        pass
+        reply: Data = {"body": "{}"}
+        with contextlib.suppress(ConnectionError):  # The other end may have been killed.
+            if re.fullmatch(r"/v1/(chat/completions|responses|messages)(\?.*)?", self.path):
+                reply = ask_model(posted)
+            elif self.path == "/tool":
+                reply = {"body": json.dumps(run_tool(posted))}
+            elif scenario.GATED and self.path == "/ask":
+                reply = {"body": json.dumps(decide(posted))}
+            self.send_response_only(reply.get("status", 200))
+            for header in ({"Content-Type": "application/json"} | reply.get("headers", {})).items():
+                self.send_header(*header)
+            self.end_headers()
+            if "pause" in scenario.reply_keys:
+                for part in reply["body"].split("\0"):  # A zero ends each separate write.
+                    self.wfile.write(part.encode(errors="surrogateescape"))
+                    time.sleep(reply.get("pause", 0))
+            else:
+                self.wfile.write(reply["body"].encode(errors="surrogateescape"))

@@ -1,0 +1,51 @@
+"""What an assertion can ask about a run."""
+
+import json
+from typing import Any
+
+from .model import Data, exchanges, walk
+
+
+def count(records: list[Data], name: str, arguments: Data | None = None, /, **defaults: Any) -> int:
+    """An argument that is left out equals null, or its default."""
+
+    def whole(given: Data) -> Data:
+        return defaults | {key: value for key, value in given.items() if value is not None}
+
+    named = [whole(each["arguments"]) for each in records if each["name"] == name]
+    return len(named) if arguments is None else named.count(whole(arguments))
+
+
+def request_text(number: int | None = None) -> str:
+    """All that a model could read in the conversation. By default, of the last request."""
+    return str(exchanges[:number][-1].text) if exchanges else ""
+
+
+def sent(key: str) -> list[Any]:
+    """The values of that key, at any depth of any request."""
+    parts = walk([each.request for each in exchanges])
+    return [part[key] for part in parts if isinstance(part, dict) and key in part]
+
+
+def offered(name: str) -> Data:
+    """The tool as the model was told of it."""
+    tools = (tool.get("function", tool) for listed in sent("tools") for tool in listed)
+    return next((tool for tool in tools if tool.get("name", "").endswith(name)), {})
+
+
+def as_text(answer: Any) -> str:
+    return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+
+
+def as_data(answer: Any) -> Any:
+    try:
+        return json.loads(answer)
+    except (TypeError, ValueError):
+        return answer
+
+
+def tokens_stated(figure: str) -> range:
+    """A reply that broke off may be counted or not."""
+    stated = [(each.reply.get("usage", {}).get(figure, 0), each.reply) for each in exchanges]
+    least = sum(tokens for tokens, reply in stated if not reply.get("broken_off"))
+    return range(least, sum(tokens for tokens, _ in stated) + 1)

@@ -1,0 +1,59 @@
+"""The blanks that a trial fills in. Each comment is copied with its value."""
+
+from collections.abc import Callable
+from typing import Any
+
+EXPECTED: str
+TASK: dict[str, Any]
+TOOL_FIELDS: list[str]
+# What each tool gives back.
+TOOLS: dict[str, dict[str, Any]]
+# The model's replies, in order. One is passed over once a request gains any of its `shown_by`, or
+# after `times` uses. `may_end` says how the run may end straight after it.
+REPLIES: list[dict[str, Any]]
+# The same task with no fault.
+PLAIN_REPLIES: list[dict[str, Any]]
+PLAIN_SCHEMA: dict[str, Any]
+# No answer counts unless these tools have run.
+OWED: list[str]
+# The provider's answer to a request whose tool calls do not pair up with their results.
+REFUSAL: dict[str, Any]
+# SIGKILL, in this order, when the run comes to each of these points.
+KILLS: list[dict[str, Any]]
+# What the user says next, after each answer.
+TURNS: list[dict[str, Any]]
+# How the person decides: by the first unused rule that fits a call, else the last that fits.
+APPROVALS: list[dict[str, Any]]
+MODEL_AFTER_PAUSE: dict[str, Any]
+# Two processes get one decision. The first is held at this point while the second runs.
+RACE_AT: str
+# A race within the framework may need more than one.
+ATTEMPTS: int
+MOST_REQUESTS: int
+MOST_SECONDS: float
+ENVIRONMENT: dict[str, str]
+
+# The rest only decide branches, and are never copied. Each must come first in its test.
+DELIVERY: str
+GATED: bool
+ASKS_THE_MODEL: bool
+ASKS_THE_PERSON: bool
+KILL_WAITS: bool
+HAS_TURNS: bool
+LEAVES_AT_A_PAUSE: bool
+LEAVES_AFTER_A_TURN: bool
+MESSAGES: bool
+RESPONSES: bool
+TOOLS_FAIL: bool
+TYPED: bool
+ASYNC: bool
+COUNTS_TOKENS: bool
+COUNTS_TURNS: bool
+TIMED: bool
+reply_keys: set[str]
+tool_keys: set[str]
+words: set[str]
+"""Those of the framework code."""
+
+check: Callable[[dict[str, Any]], tuple[bool, Any]]
+perform: Callable[[Any], Any]

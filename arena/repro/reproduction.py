@@ -1,0 +1,145 @@
+"""From a stored trial to a file that has been seen to do as the trial did."""
+
+import asyncio
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from arena.errors import HarnessError, UsageError
+from arena.judge.evidence import Evidence
+from arena.judge.findings import Finding
+from arena.judge.verdict import judge
+from arena.outputs import Kind, check_file, replace_file
+from arena.repro.assertions import Assertion, assertion_for, unchanged
+from arena.repro.document import header, program
+from arena.run.folder import RunFolder, TrialRecord
+from arena.run.plan import Trial
+from arena.run.task import Models
+from arena.scenario.items import Arena
+from arena.subjects.entry import Entry, locked_entry
+from arena.subjects.environments import ensure_environment
+from arena.subjects.frameworks import bundled_frameworks, load_framework
+from arena.subjects.pins import pins_in
+
+_NEW_FILE = Kind("empty", lambda _: False)
+"""A reproduction is made to be edited, so not even an earlier one is replaced."""
+_INSTEAD = "hand over the output of `arena show --full`"
+
+
+@dataclass(frozen=True, slots=True)
+class Reproduction:
+    file: Path
+    finding: str | None
+    """The code of the finding that it shows. None for a trial that passed."""
+    left_out: tuple[str, ...]
+    """The codes of the trial's other findings."""
+
+
+def reproduce(
+    folder: RunFolder,
+    line: TrialRecord,
+    out: Path | None = None,
+    adapter: Path | None = None,
+    on_install: Callable[[str], None] = lambda _: None,
+    on_output: Callable[[str], None] = lambda _: None,
+) -> Reproduction:
+    """Write the trial's worst finding that can be shown. `on_output` gets what the file printed."""
+    name = re.sub(r"\W+", "_", f"repro_{line['framework']}_{line['item']}", flags=re.ASCII)
+    out = out or Path(f"{name[:100]}.py")
+    check_file(out, _NEW_FILE)
+    trial = _trial(folder, line, adapter)
+    seen, entry = Evidence(trial.item, folder.history(line)), trial.entry
+    findings = judge(trial.item, seen.history).findings
+    stated: list[tuple[Finding | None, Assertion]] = [
+        (finding, assertion) for finding in findings if (assertion := assertion_for(finding, seen))
+    ]
+    if line["verdict"] == "pass":
+        stated = [(None, unchanged(seen))]
+    elif not stated:
+        what = ", ".join(f"{each.code}: {each.text}" for each in findings) or line["reason"]
+        raise UsageError(f"a reproduction cannot state what failed ({what}); {_INSTEAD} instead")
+    models = Models(folder.info["models"], reasoning=folder.info.get("reasoning_models", {}))
+    label = entry.name if entry.compiled else f"{entry.name}@{entry.version}"
+    install = ensure_environment(
+        label, entry.lock, entry.manifest.python, on_install, entry.compiled
+    )
+    python = asyncio.run(install).python
+    for finding, assertion in stated:
+        observed = finding.text if finding else "no fault."
+        text = header(trial, _packages(entry.lock), assertion.sentence, observed)
+        text += "\n" + program(trial, seen, models, assertion)
+        done = _try_out(python, text)
+        on_output(done.stdout + done.stderr)
+        if _agrees(done, finding, seen):
+            replace_file(out, text, _NEW_FILE)
+            others = tuple(each.code for each in findings if each is not finding)
+            return Reproduction(out, finding.code if finding else None, others)
+    raise HarnessError(
+        "the reproduction did not do as the trial did, so nothing was written; for a race, "
+        f"try again, and otherwise {_INSTEAD}"
+    )
+
+
+def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
+    item, name = folder.items[line["arena"], line["item"]], line["framework"]
+    if folder.info["mode"] == "live":
+        raise UsageError("a live run has no script; make one with `arena script`, and run that")
+    if line["verdict"] not in ("fail", "pass"):
+        raise UsageError(f"its verdict is {line['verdict']}; choose a trial that failed or passed")
+    if (place := adapter or bundled_frameworks().get(name)) is None:
+        raise UsageError(f"{name} is not a bundled framework; name its folder with --adapter")
+    present = locked_entry(load_framework(place))
+    if item.features or item.reuse or item.reruns or present.manifest.services:
+        raise UsageError(
+            f"a reproduction holds one conversation and no server but its own; {_INSTEAD} instead"
+        )
+    stored = _stored_pins(folder.info, line)
+    # The lock's own text finds the environment that is already there.
+    locked = _packages(present.lock) == stored
+    lock = present.lock if locked else "".join(f"{pin}\n" for pin in stored)
+    entry = Entry(present.framework, line["version"], lock, compiled=locked)
+    arena = Arena(line["arena"], Path(), "", (item,), "")
+    return Trial(entry, arena, item, line["profile"], line["wire"], line["stream"], line["repeat"])
+
+
+def _stored_pins(info: dict[str, Any], line: TrialRecord) -> list[str]:
+    who = (line["framework"], line["version"])
+    described = next(e for e in info["frameworks"] if (e["name"], e["version"]) == who)
+    pins = _packages("\n".join(described["lock"]))
+    installed = [f"{name}=={version}" for name, version in described.get("packages", {}).items()]
+    return pins if all("==" in pin for pin in pins) else installed or pins
+
+
+def _packages(lock: str) -> list[str]:
+    return [pin for pin in pins_in(lock) if not pin.startswith("-")]
+
+
+def _try_out(python: Path, text: str) -> subprocess.CompletedProcess[str]:
+    """In an empty folder, with the pinned packages."""
+    with tempfile.TemporaryDirectory(prefix="arena-") as scratch:
+        (Path(scratch) / "repro.py").write_text(text, encoding="utf-8")
+        command = [str(python), "-I", "-X", "utf8", "repro.py"]
+        return subprocess.run(
+            command, cwd=scratch, capture_output=True, encoding="utf-8", errors="replace"
+        )
+
+
+def _agrees(
+    done: subprocess.CompletedProcess[str], finding: Finding | None, seen: Evidence
+) -> bool:
+    """It must end as the trial did, since a run that broke would fail many an assertion too."""
+    if finding is None:
+        return done.returncode == 0
+    endings = re.findall(r'^  process +\{"(?!loaded)(\w+)"', done.stdout, re.MULTILINE)
+    how = seen.final.how if seen.final.how in ("answer", "error", "paused") else "stuck"
+    # The adapter's own `Stopped` is recorded without its name, and a message may hold a port.
+    kind = re.match(r"[\w ]{,60}", seen.final.detail if how == "error" else "")
+    ran = re.findall(r"^  (?:tool|EFFECT) .*\(", done.stdout, re.MULTILINE)
+    if how != "stuck" and len(ran) != len(seen.executions):
+        return False
+    same = how in endings[-2:] and kind is not None and kind[0] in done.stdout
+    return same and done.stdout.endswith("\nThe fault shows.\n")
