@@ -169,7 +169,9 @@ def _on_requests(finding: Finding, check: Json, seen: Evidence) -> Assertion | N
 
 def _on_the_ending(finding: Finding, check: Json, seen: Evidence) -> Assertion | None:
     code, item = finding.code, seen.item
-    if code.startswith("usage-") and not seen.legs("decision", "kill", "message", "race"):
+    # In a race, or with a message after a kill, nothing says which replies a count is for.
+    blurred = seen.legs("race") or any(leg.message for leg in seen.legs("kill"))
+    if code.startswith("usage-") and not blurred:
         cached = any(step.cached_tokens for step in item.steps)
         figures = ["prompt_tokens", "completion_tokens", *["cached_tokens"] * cached]
         test = f"all(observed.get(each) in tokens_stated(each) for each in {flat(figures)})"
@@ -178,14 +180,16 @@ def _on_the_ending(finding: Finding, check: Json, seen: Evidence) -> Assertion |
     if code not in (*_WRONG_ANSWERS, *_BAD_ENDINGS, *_NO_LAST_WORD, "stop-missing"):
         return None
     stop = ", or the run stops at the fault" if "stopped" in item.accept else ""
-    if "recovered" not in item.accept:
-        return Assertion("the run stops at the fault", "ending", "ended_well(ending)")
+    stops = Assertion("it stops at the fault", "ending", '"error" in ending and ended_well(ending)')
+    if code == "stop-missing" or "recovered" not in item.accept:
+        return stops
     if wording := _wording(check):
         return Assertion(f"the answer {wording[0]}{stop}", _ANSWER, wording[1], True)
     answers = [] if code in _NO_LAST_WORD else _right_answers(seen)
-    if not answers and (stop or code not in _WRONG_ANSWERS):
-        test = '"error" in ending and ' * (code in _WRONG_ANSWERS) + "ended_well(ending)"
-        return Assertion(f"it ends as the model leads it to{stop}", "ending", test)
+    if not answers and code in _WRONG_ANSWERS:
+        return stops if stop else None
+    if not answers:
+        return Assertion(f"it goes on to the model's answer{stop}", "ending", "ended_well(ending)")
     if item.output_schema is not None or check.get("type", "").startswith("json"):
         data = [json.loads(each) for each in answers if _is_json(each)]
         sentence = f"the answer is {' or '.join(map(json.dumps, data))}{stop}"
@@ -193,7 +197,7 @@ def _on_the_ending(finding: Finding, check: Json, seen: Evidence) -> Assertion |
         return Assertion(sentence, 'as_data(ending["answer"])', test, True) if data else None
     sentence = f"the answer holds {' or '.join(map(flat, answers))}{stop}"
     test = " or ".join(f"{flat(each)} in observed" for each in answers)
-    return Assertion(sentence, _ANSWER, test, True) if answers else None
+    return Assertion(sentence, _ANSWER, test, True)
 
 
 def _wording(check: Json) -> tuple[str, str] | None:
@@ -304,7 +308,7 @@ def _parts_of_result(seen: Evidence, ran: ToolRan) -> list[str]:
     result, tool = next(alike, ran).result, seen.item.tool(call.name)
     if tool and tool.result == "json" and _is_json(result):  # It may be written anew.
         scalars = re.findall(r'"(?:[^"\\]|\\.)*"|-?\d[\d.]*', result)
-        return [json.loads(each) if each[0] == '"' else each for each in scalars]
+        return [json.loads(each) if each[0] == '"' else each for each in scalars] or [result]
     return [result]
 
 

@@ -77,7 +77,8 @@ def _decided(lines: list[str], node: ast.If, holds: bool, block: list[ast.stmt])
     kept = node.body if holds else node.orelse
     if not kept:
         filler = [f"{indent}pass"] if len(block) == 1 and not is_elif else []
-        return [*lines[:start], *filler, *lines[end:]]
+        spaced = not lines[start - 1] and lines[end:][:1] == [""] and node is not block[-1]
+        return [*lines[: start - spaced], *filler, *lines[end:]]
     first = kept[0].lineno - 1
     if lines[first].lstrip().startswith("elif"):
         head = lines[first] if is_elif else lines[first].replace("elif", "if", 1)

@@ -25,7 +25,6 @@ from arena.subjects.containment import worker_variables
 Json = dict[str, Any]
 _SET_AT_RUN_TIME = re.compile(r"HOME|TMPDIR|PATH|LD_LIBRARY_PATH|SSL_CERT_\w+|\w+_BASE_URL")
 _SESSION = "00000000-0000-4000-8000-000000000001"
-_LOADING_SECONDS = 60
 _PATIENCE = 4
 """A reproduction cannot tell a busy machine from a stall, so its deadlines are longer."""
 
@@ -74,7 +73,7 @@ def scenario_of(
         "RACE_AT": schedule.delivery == "race" and held[0],
         "ATTEMPTS": schedule.attempts > 1 and schedule.attempts,
         "MOST_REQUESTS": item.limits.model_calls * most_legs,
-        "MOST_SECONDS": max(_LOADING_SECONDS, item.limits.seconds * _PATIENCE),
+        "MOST_SECONDS": item.limits.seconds * _PATIENCE,
         "ENVIRONMENT": {k: v for k, v in variables.items() if not _SET_AT_RUN_TIME.fullmatch(k)},
         "DELIVERY": schedule.delivery,
         "GATED": gated,

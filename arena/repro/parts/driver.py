@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from . import scenario, server
-from .model import Data, decided, exchanges, user_messages
+from .model import Data, decided, exchanges, starts, user_messages
 from .server import calls, kill, kills_done, kills_due, processes, say, wait_until
 from .worker import work
 
@@ -27,6 +27,7 @@ def start() -> Connection:
     processes[ours] = multiprocessing.get_context("spawn").Process(target=work, args=[theirs])
     processes[ours].start()
     theirs.close()
+    ours.poll(600)  # Loading does not count against the deadline.
     if "loaded" not in ending_of(ours):
         print("The framework code could not be loaded.")
         sys.exit(2)
@@ -56,6 +57,8 @@ def call_framework(**changes: Any) -> Data:
     if scenario.MESSAGES and changes.get("message") is not None:
         user_messages.append(changes["message"])
         say("user", changes["message"])
+    if scenario.COUNTS_TOKENS:
+        starts.append(len(exchanges))
     process.send(changes)
     return ending_of(process)
 

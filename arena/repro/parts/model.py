@@ -11,6 +11,7 @@ from . import scenario
 Data = dict[str, Any]
 exchanges: list[SimpleNamespace] = []  # Each request to the model, with its reply.
 user_messages: list[str] = []  # What the user has said since the task.
+starts: list[int] = []  # How many exchanges there were at each call of the framework code.
 decided: list[Data] = []  # The calls that the person was shown.
 
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from .model import Data, exchanges, walk
+from .model import Data, exchanges, starts, walk
 
 
 def count(records: list[Data], name: str, arguments: Data | None = None, /, **defaults: Any) -> int:
@@ -45,7 +45,7 @@ def as_data(answer: Any) -> Any:
 
 
 def tokens_stated(figure: str) -> range:
-    """A reply that broke off may be counted or not."""
+    """A reply may be counted or not if it broke off, or came before the last call of the code."""
     stated = [(each.reply.get("usage", {}).get(figure, 0), each.reply) for each in exchanges]
-    least = sum(tokens for tokens, reply in stated if not reply.get("broken_off"))
+    least = sum(tokens for tokens, reply in stated[starts[-1] :] if not reply.get("broken_off"))
     return range(least, sum(tokens for tokens, _ in stated) + 1)
