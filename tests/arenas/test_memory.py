@@ -159,7 +159,7 @@ def test_validate_names_what_is_wrong_with_conversations(tmp_path):
     errors = cli("validate", arena).stderr
     for words in (
         *("dataset.jsonl:1: conversations[0]: the user '../up'", "the subject '$(x)'"),
-        *("`wait` at least 0", "do not go with `turns`", "needs the number, from 1"),
+        *("`wait` at least 0", "not go with `turns`", "needs the number, from 1"),
         *("said before conversation 2", "dataset.jsonl:2: a memory that keeps nothing would pass"),
     ):
         assert words in errors

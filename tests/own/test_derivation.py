@@ -35,7 +35,7 @@ def outline(folder):
             return step.calls[0].arguments.get("amount", "find")
         return step.status or step.text
 
-    return [short(step) for step in load_arena(folder).items[0].scripts["main"]]
+    return [short(step) for step in load_arena(folder).items[0].written_scripts["main"]]
 
 
 EDIT = {"approve": True, "edit": {"amount": 25}}
