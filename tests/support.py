@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -88,7 +89,8 @@ def cli(*arguments, cwd=ROOT, env=None, timeout=1200):
         encoding="utf-8",
         timeout=timeout,
     )
-    assert "Traceback" not in done.stderr, done.stderr
+    # Behind a bar stands what a recorded application has printed.
+    assert not re.search(r"^(?!  \| ).*Traceback", done.stderr, re.MULTILINE), done.stderr
     return Result(done.returncode, done.stdout, done.stderr)
 
 

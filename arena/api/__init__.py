@@ -6,6 +6,7 @@ from arena.api.results import TrialResult as TrialResult
 from arena.api.results import open_run as open_run
 from arena.api.running import estimate as estimate
 from arena.api.running import load_arena as load_arena
+from arena.api.running import record as record
 from arena.api.running import run as run
 from arena.errors import HarnessError as HarnessError
 from arena.errors import UsageError as UsageError

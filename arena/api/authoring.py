@@ -36,7 +36,7 @@ def write_template(name: str, folder: Path, more: Mapping[str, str] | None = Non
     files = {file.name: file.read_text(encoding="utf-8") for file in sources if file.is_file()}
     files |= more or {}
     try:
-        _check_new(folder)
+        check_new(folder)
         folder.mkdir(parents=True, exist_ok=True)
         for each, text in files.items():
             with open(folder / each, "x", encoding="utf-8", errors="backslashreplace") as file:
@@ -50,7 +50,7 @@ def write_template(name: str, folder: Path, more: Mapping[str, str] | None = Non
 
 def write_bfcl(source: Path, folder: Path, say: Callable[[str], None]) -> tuple[int, int]:
     """Returns how many items were written and skipped."""
-    _check_new(folder)
+    check_new(folder)
     imported = import_bfcl(source)
     skipped = [visible(f"{name}: {reason}") for name, reason in imported.skipped]
     for line in skipped:
@@ -67,7 +67,7 @@ def write_bfcl(source: Path, folder: Path, say: Callable[[str], None]) -> tuple[
     return len(imported.items), len(skipped)
 
 
-def _check_new(folder: Path) -> None:
+def check_new(folder: Path) -> None:
     if os.path.lexists(folder) and not folder.is_dir():
         raise UsageError(f"{folder}: cannot be written, as it is no folder; name another")
     if folder.is_dir() and any(folder.iterdir()):

@@ -1,4 +1,4 @@
-"""The options of a run: their types, defaults and limits."""
+"""The options of a run and of a recording: their types, defaults and limits."""
 
 import math
 import os
@@ -15,7 +15,17 @@ from arena.subjects.credentials import masked_arguments
 
 MAX_COST, MAX_TOKENS, TIME_SCALE = 2.0, 2_000_000, 4.0
 """The defaults of live mode. They are kept apart from the fields, as a chosen cap counts more."""
-_PLURAL = ("arenas", "frameworks", "items", "tags", "profiles", "wires")
+_PLURAL = (
+    "arenas",
+    "frameworks",
+    "items",
+    "tags",
+    "profiles",
+    "wires",
+    "effects",
+    "services",
+    "keys",
+)
 _ABOVE_ZERO = ("repeats", "jobs", "max_cost", "max_tokens", "time_scale")
 _LIVE_ONLY = (
     *("model", "base_url", "api_key_env", "max_cost", "max_tokens", "prices"),
@@ -31,6 +41,7 @@ class RunOptions:
     arenas: Sequence[str | Path | Arena] = ()
     frameworks: Sequence[str | Path] = ()
     agent: str | None = None
+    app: str | None = None
     env: Sequence[str] = ()
     items: Sequence[str] = ()
     tags: Sequence[str] = ()
@@ -60,15 +71,8 @@ class RunOptions:
     """Is given a line for each step, and for each trial that ends."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if get_origin(field.type) is Sequence:
-                object.__setattr__(self, field.name, _listed(field.name, value, field.type))
-            elif value is not field.default and field.name not in ("mode", "shard", "progress"):
-                _check(field.name, value, field.type)
+        _check_fields(self, "mode", "shard")
         self.part()
-        if self.progress is not None and not callable(self.progress):
-            raise UsageError("progress: takes a function, such as print")
         if self.mode not in ("mock", "live"):
             raise UsageError(f"--mode: unknown value {self.mode!r}; choose from live, mock")
         if self.mode == "mock" and (given := [flag_of(n) for n in _LIVE_ONLY if getattr(self, n)]):
@@ -96,6 +100,46 @@ class RunOptions:
         return shlex.join(masked_arguments(words))
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RecordOptions:
+    """Those of `arena record`. The application runs in the current folder."""
+
+    command: Sequence[str]
+    """Its words, or one text that holds them all."""
+    out: str | Path
+    script: str | Path | None = None
+    base_url: Sequence[str] = ()
+    api_key_env: Sequence[str] = ()
+    effects: Sequence[str] = ()
+    watches: Sequence[str] = ()
+    services: Sequence[str] = ()
+    keys: Sequence[str] = ()
+    stdin: str | Path | None = None
+    server: str | None = None
+    then: Sequence[str] = ()
+    recover: str | None = None
+    success: str | None = None
+    allow: Sequence[str] = ()
+    env: Sequence[str] = ()
+    shared: Sequence[str | Path] = ()
+    progress: Callable[[str], None] | None = None
+    """Is given a line for each step, and each line that the application prints."""
+
+    def __post_init__(self) -> None:
+        _check_fields(self, *["command"] * isinstance(self.command, str))
+
+
+def _check_fields(options: RunOptions | RecordOptions, *apart: str) -> None:
+    for field in (each for each in fields(options) if each.name not in (*apart, "progress")):
+        value = getattr(options, field.name)
+        if get_origin(field.type) is Sequence:
+            object.__setattr__(options, field.name, _listed(field.name, value, field.type))
+        elif value is not field.default:
+            _check(field.name, value, field.type)
+    if options.progress is not None and not callable(options.progress):
+        raise UsageError("progress: takes a function, such as print")
+
+
 def as_path(place: str | Path | None) -> Path | None:
     return None if place is None else Path(place)
 
@@ -107,6 +151,8 @@ def comma_list(values: Iterable[object]) -> list[str]:
 
 
 def flag_of(name: str) -> str:
+    if name == "watches":
+        return "--watch"
     return "--" + (name.removesuffix("s") if name in _PLURAL else name.replace("_", "-"))
 
 

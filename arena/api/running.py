@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from arena import paths
-from arena.api.options import RunOptions, as_path
+from arena.api.options import RecordOptions, RunOptions, as_path
 from arena.api.results import Run, save_scorecard
 from arena.api.selection import make_plan
 from arena.errors import HarnessError, UsageError
@@ -25,6 +25,7 @@ from arena.scenario.items import Arena
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Options = TypeVar("Options")
 _JUNIT = Kind(
     "Arena's JUnit XML",
     re.compile(rb'<\?xml [^>]*>\s*<testsuites name="arena" tests=').match,
@@ -33,11 +34,11 @@ _JUNIT = Kind(
 
 
 def _takes_keywords(
-    kind: Callable[P, RunOptions],
-) -> Callable[[Callable[[RunOptions], T]], Callable[P, T]]:
+    kind: Callable[P, Options],
+) -> Callable[[Callable[[Options], T]], Callable[P, T]]:
     """Gives a function the keywords of `kind`, for callers, type checkers and `help` alike."""
 
-    def decorate(function: Callable[[RunOptions], T]) -> Callable[P, T]:
+    def decorate(function: Callable[[Options], T]) -> Callable[P, T]:
         def with_keywords(*values: P.args, **keywords: P.kwargs) -> T:
             return function(kind(*values, **keywords))
 
@@ -66,6 +67,14 @@ def run(options: RunOptions) -> Run:
 def estimate(options: RunOptions) -> Estimate:
     """As `arena run --mode live --dry-run`. Nothing is sent to a provider."""
     return as_a_guest(lambda by: dry_run(options, Progress.to(options.progress), by))
+
+
+@_takes_keywords(RecordOptions)
+def record(options: RecordOptions) -> Arena:
+    """As `arena record`: a real run, whose effects happen. A refusal raises UsageError."""
+    from arena.api.recording import record_into  # Its imports would slow every run.
+
+    return as_a_guest(lambda by: record_into(options, by))
 
 
 def load_arena(name: str | Path) -> Arena:

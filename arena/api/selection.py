@@ -10,6 +10,7 @@ from pathlib import Path
 from arena.adapter.task import WIRES
 from arena.api.options import RunOptions, comma_list
 from arena.errors import UsageError, suggest
+from arena.load.app import command_problem
 from arena.load.arenas import bundled_arenas, find_arena, load_arena
 from arena.load.compiler import CONFIG
 from arena.load.files import Problems, read_toml
@@ -17,7 +18,7 @@ from arena.run.plan import Plan
 from arena.scenario.items import Arena
 from arena.scenario.needs import PROFILES
 from arena.subjects.containment import SET_BY_ARENA
-from arena.subjects.entry import Entry, agent_entry, locked_entry
+from arena.subjects.entry import Entry, agent_entry, app_entry, locked_entry
 from arena.subjects.frameworks import (
     bundled_frameworks,
     find_framework,
@@ -31,9 +32,10 @@ from arena.subjects.manifest import Framework
 def make_plan(options: RunOptions, say: Callable[[str], None]) -> Plan:
     wires = _chosen("--wire", options.wires, WIRES)
     profiles = _chosen("--profile", options.profiles, PROFILES) or ("stock",)
-    passed, problems = _passed_variables(options), Problems()
+    problems = Problems()
     arenas = _arenas(options.arenas, problems)
-    entries = _entries(options, wires, passed, problems, say)
+    passed = passed_variables(options, bool(problems) or any(arena.app for arena in arenas))
+    entries = _entries(options, arenas, wires, passed, problems, say)
     for name, times in Counter(arena.name for arena in arenas).items():
         if times > 1:
             problems.append(f"two arenas are named {name!r}; rename one folder")
@@ -67,7 +69,8 @@ def check_coverage(plan: Plan, options: RunOptions) -> None:
     """Refuses a choice that adds no trial, since the run would be green without it."""
     # No framework, profile or repeat has items or wires that another lacks. Every shard must
     # give the same answer.
-    one = replace(plan, entries=plan.entries[:1], profiles=("stock",), repeats=1, shard=(1, 1))
+    kinds = tuple({bool(entry.applications): entry for entry in reversed(plan.entries)}.values())
+    one = replace(plan, entries=kinds, profiles=("stock",), repeats=1, shard=(1, 1))
     trials = list(one.trials())
     tags = {tag for arena in plan.arenas for item in arena.items for tag in item.tags}
     Problems(
@@ -105,10 +108,13 @@ def _chosen(option: str, values: Sequence[str], known: Sequence[str]) -> tuple[s
     return tuple(known if "all" in names else names)
 
 
-def _passed_variables(options: RunOptions) -> tuple[str, ...]:
+def passed_variables(options: RunOptions, replays: bool) -> tuple[str, ...]:
     given = options.env
-    if given and options.agent is None:
-        raise UsageError("--env: only an --agent program takes variables; add one, or leave it out")
+    if given and options.agent is None and not replays:
+        raise UsageError(
+            "--env: only an --agent program or a recorded application takes variables; "
+            "add one, or leave it out"
+        )
     names = [name for each in given for name in ([each] if "=" in each else each.split(","))]
     keys = [each.rpartition("=")[2] for each in options.api_key_env]
     for name in names:
@@ -153,13 +159,19 @@ def _arenas(given: Sequence[str | Path | Arena], problems: Problems) -> list[Are
 
 def _entries(
     options: RunOptions,
+    arenas: list[Arena],
     wires: tuple[str, ...],
     passed: tuple[str, ...],
     problems: Problems,
     say: Callable[[str], None],
 ) -> list[Entry]:
     names, entries = comma_list(options.frameworks), []
-    by_default = not names and options.agent is None
+    recorded = [arena for arena in arenas if arena.app]
+    only_recorded = bool(recorded) and len(recorded) == len(arenas)
+    by_default = not names and options.agent is None and not only_recorded
+    if only_recorded and (names or options.agent is not None):
+        cure = "leave out -f and --agent, or give another command as --app"
+        problems.append(f"{recorded[0].name} replays a recorded application; {cure}")
     names = ["all"] if by_default else names
     for name in (each for n in names for each in (bundled_frameworks() if n == "all" else [n])):
         with problems.gathered():
@@ -173,12 +185,32 @@ def _entries(
     with problems.gathered():
         if options.agent is not None:
             entries.append(agent_entry(options.agent, wires, options.stream, passed))
+        if recorded:
+            entries.append(_app_entry(recorded, options, passed))
+        elif options.app is not None and not problems:
+            raise UsageError("--app: no arena here is a recording; make one with `arena record`")
         if options.expected:
             known = load_expectations(Path(options.expected))
             entries = [
                 replace(e, framework=replace(e.framework, expectations=known)) for e in entries
             ]
     return entries
+
+
+def _app_entry(arenas: list[Arena], options: RunOptions, passed: tuple[str, ...]) -> Entry:
+    from arena.subjects.app.installation import Installation  # Its imports would slow other runs.
+
+    if options.mode == "live":
+        raise UsageError(
+            f"{arenas[0].name} is replayed against its recording; leave out --mode live"
+        )
+    if options.app is not None and (problem := command_problem(options.app)):
+        raise UsageError(f"--app: {problem}")
+    found = {}
+    for arena, app in ((each, each.app) for each in arenas if each.app):
+        chosen = replace(app, command=options.app or app.command)
+        found[arena.name] = Installation(chosen, arena.folder / app.folder)
+    return app_entry(found, passed)
 
 
 def _entry(given: str, say: Callable[[str], None]) -> Entry:

@@ -14,6 +14,7 @@ from arena.report.text import GuardedStream, visible
 
 COMMANDS = {
     "run": ("run_commands", "run arenas against frameworks and print the scorecard"),
+    "record": ("record_command", "turn one run of your own application into an arena"),
     "list": ("list_command", "list the arenas and frameworks"),
     "validate": ("author_commands", "check arena files, or a framework's folder"),
     "show": ("show_command", "show one trial as a timeline, with why it failed"),
@@ -28,7 +29,7 @@ COMMANDS = {
     "clean": ("cache_commands", "free the cache"),
     "publish": ("export_commands", "copy a finished live run into results/"),
     "script": ("export_commands", "turn a live run into an arena that replays it in mock mode"),
-    "new": ("author_commands", "start an arena of your own, or an adapter"),
+    "new": ("author_commands", "start an arena of your own, an adapter, or an example app"),
     "repro": (
         "repro_command",
         "write one trial as one Python file, for the framework's maintainer",

@@ -7,16 +7,25 @@ from pathlib import Path
 from arena.api.authoring import validate, write_bfcl, write_template
 from arena.cli import Parser, say
 
+_RECORD = (
+    "python -m arena record --out refund --script script.json --effect billing:pay_back "
+    '--key idempotency_key -- python app.py "Refund order 7"'
+)
+
 
 def new_command(parser: Parser) -> int:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
-    parser.add_argument(
-        "--framework", action="store_true", help="start an adapter instead of an arena"
-    )
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--framework", action="store_true", help="an adapter instead of an arena")
+    kinds.add_argument("--app", action="store_true", help="an example application to record")
     given = parser.parse()
-    files = write_template("framework" if given.framework else "arena", given.folder)
+    kind = "framework" if given.framework else "app" if given.app else "arena"
+    files = write_template(kind, given.folder)
     # A bare name could also mean the bundled arena or framework that has it.
     folder = shlex.quote(os.path.join(".", given.folder))
+    if given.app:
+        say(f"Wrote {', '.join(files)} to {folder}", f"To record it: cd {folder} && {_RECORD}")
+        return 0
     choice = f"-f {folder} -a tool_use" if given.framework else f"-a {folder} -f baseline"
     say(f"Wrote {', '.join(files)} to {folder}", f"To run it: python -m arena run {choice}")
     return 0

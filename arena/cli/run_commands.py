@@ -13,6 +13,7 @@ from arena.cli.lookup import way_of
 from arena.cli.progress import terminal_progress
 from arena.cli.run_options import add_run_options, add_some_run_options, run_options
 from arena.errors import HARNESS_ERROR
+from arena.report.causes import causes, limits
 from arena.report.scorecard import passed_by_stopping
 from arena.report.text import shortened
 from arena.run.description import unchecked
@@ -21,6 +22,7 @@ from arena.run.folder import RunFolder, TrialRecord
 from arena.run.interruption import Interrupter
 from arena.run.merge import merge
 from arena.run.rescore import rescore
+from arena.subjects.entry import APP
 
 _MOST_LISTED = 40
 
@@ -95,6 +97,7 @@ def _conclude(folder: RunFolder, strict: bool) -> int:
 
     errors: Counter[tuple[str, str]] = Counter()
     listed: list[str] = []
+    replayed: list[TrialRecord] = []
     as_expected: Counter[str] = Counter()
     surprises, stopped, judged, example = 0, 0, 0, None
     for line in folder.trials():
@@ -103,7 +106,9 @@ def _conclude(folder: RunFolder, strict: bool) -> int:
             errors[who(line), shortened(line["reason"], 700)] += 1
         elif how := surprise(line, strict):
             surprises += 1
-            if len(listed) < _MOST_LISTED:
+            if line["framework"] == APP and line["verdict"] == "fail":
+                replayed.append(line)
+            elif len(listed) < _MOST_LISTED:
                 where = f"{line['arena']} {line['item']} ({way_of(line)})"
                 listed.append(f"{who(line)} {where} {how}: {shortened(line['reason'], 300)}")
             example = line if surprises == 1 else example
@@ -114,8 +119,10 @@ def _conclude(folder: RunFolder, strict: bool) -> int:
     for (framework, reason), count in errors.most_common(_MOST_LISTED):
         say(f"error in {count} of {framework}'s trials: {reason}")
     say(*(text.rstrip(": ") for text in listed))
-    if surprises > len(listed):
-        say(f"... and {surprises - len(listed)} more")
+    if more := surprises - len(listed) - len(replayed):
+        say(f"... and {more} more")
+    if APP in names:
+        say(*causes(folder, replayed), *limits(folder))
     total, planned = as_expected.total() + surprises + errors.total(), folder.info["plan"]["trials"]
     if planned and not judged:
         say("No trial was judged pass or fail, so nothing was tested.")

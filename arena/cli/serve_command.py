@@ -30,6 +30,8 @@ def serve_command(parser: Parser) -> int:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="as for `run`")
     options = parser.parse()
     arena = load_arena(find_arena(options.arena))
+    if arena.recording:
+        raise UsageError(f"{arena.name} replays a recorded application; use `arena run -a` on it")
     items = {item.id: item for item in arena.items}
     name = arena.items[0].id if options.item is None else options.item
     if name not in items:

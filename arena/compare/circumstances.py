@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from arena.compare.clocks import Period
 from arena.errors import UsageError
 from arena.history.events import ModelRequest
 from arena.history.record import History
 from arena.run.folder import RUN, RunFolder
 from arena.run.sittings import LONG_ID, SHORT_ID, digest
+from arena.scenario.clocks import Period
 
 _INSTALLING_SECONDS = 3600
 

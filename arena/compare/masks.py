@@ -6,10 +6,10 @@ from functools import lru_cache, partial
 
 from arena import records
 from arena.compare.circumstances import Circumstances
-from arena.compare.clocks import TIME, reading
 from arena.history.events import ModelReply
 from arena.history.record import History
 from arena.run.sittings import LONG_ID, LOOPBACK, SHORT_ID, digest, folder_key
+from arena.scenario.clocks import TIME, reading
 from arena.scenario.feature import feature_kinds
 from arena.scenario.items import Item
 from arena.scenario.placeholders import DRAWN

@@ -1,24 +1,26 @@
 """Plays a schedule's kills, faults and races around any model and any tool."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from arena.endpoints.http import HttpRequest, Response
 from arena.endpoints.plugs import Model, Outgoing, Position, Watcher
 from arena.endpoints.provider_faults import framed, refusal, spoilt
-from arena.endpoints.race import Race, RacePoint
+from arena.endpoints.race import Race
 from arena.endpoints.running_trial import RunningTrial
 from arena.history.events import Killed, ModelReply, ModelRequest, ToolCall, ToolRan, ToolReturned
 from arena.scenario.items import ToolSpec
-from arena.scenario.schedule import Boundary, Fault
+from arena.scenario.schedule import Boundary, Fault, RacePoint
 from arena.scenario.script import MAIN
 from arena.wire import CODECS
 from arena.wire.conversation import Rejected
 
 RENDEZVOUS_SECONDS = 4
 """How long a held call waits for another that a serial framework will never make."""
+Place = tuple[str, int | None]
+"""A script, and a label in it."""
 
 
 class Nemesis:
@@ -31,8 +33,8 @@ class Nemesis:
         self.race: Race | None = None
         self._kills = deque(trial.item.schedule.kills)
         self._served: Counter[tuple[str, int]] = Counter()
-        self._at: tuple[str, int | None] = (MAIN, None)
-        """The script and the label of the last request."""
+        self._at: Place = (MAIN, None)
+        """That of the last request."""
         self._requests = self._calls = 0
 
     def begin_leg(self, race_at: RacePoint | None = None) -> None:
@@ -66,14 +68,16 @@ class Nemesis:
         fault = self._due(pending.position)
         label = fault.label if fault and fault.status else pending.take()
         fault = fault if label else None  # A reply that is no step of the script meets no fault.
-        self._at = (pending.position.script, fault.label if fault else label)
-        if await self._kills_at("request") or not await trial.sleep(fault.seconds if fault else 0):
+        at = self._at = (pending.position.script, fault.label if fault else label)
+        if await self._kills_at("request", at):
+            return response.drop()
+        if not await trial.sleep(fault.seconds if fault else 0):
             return response.drop()
         if fault and fault.status:
             history.add(event := refusal(fault, asked, history.now()))
             return response.send(fault.status, event.body.encode(), headers=fault.headers)
-        if outgoing := await pending.answer(response, bool(fault) or self._kill_due("reply")):
-            await self._deliver(spoilt(outgoing, fault) if fault else outgoing, fault, response)
+        if outgoing := await pending.answer(response, bool(fault) or self._kill_due("reply", at)):
+            await self._deliver(spoilt(outgoing, fault) if fault else outgoing, fault, at, response)
         return None
 
     async def call_tool(
@@ -85,26 +89,51 @@ class Nemesis:
         deliver: Callable[[ToolRan], None] = lambda ran: None,
         returns: bool = True,
     ) -> ToolRan | None:
+        """One of the item's own tools, on the terms of `around`."""
+        call = self.note_call(tool.name, arguments, call_id, context)
+
+        async def run() -> ToolRan:
+            await self.trial.sleep(tool.seconds)
+            return await self.trial.toolbox.run(tool, call)
+
+        return await self.around(call, run, deliver, returns)
+
+    def note_call(
+        self,
+        name: str,
+        arguments: Any,
+        call_id: str | None = None,
+        context: Any = None,
+        effect: int | None = None,
+    ) -> ToolCall:
+        self._calls += 1
+        call = ToolCall(self._history.now(), self._calls, name, arguments, call_id, context, effect)
+        self._history.add(call)
+        return call
+
+    async def around(
+        self,
+        call: ToolCall,
+        run: Callable[[], Awaitable[ToolRan]],
+        deliver: Callable[[ToolRan], None],
+        returns: bool = True,
+    ) -> ToolRan | None:
         """None if a kill came first. `deliver` hands the result to a process that is about to die.
 
         Without `returns`, the result will not reach the caller.
         """
         trial, history, leg = self.trial, self._history, self.trial.interrupted
-        self._calls += 1
-        history.add(
-            call := ToolCall(history.now(), self._calls, tool.name, arguments, call_id, context)
-        )
+        at = (MAIN, call.effect) if call.effect else None
         with trial.flight():
-            await self._hold("call", tool.name)
-            if await self._kills_at("call", tool.name):
+            await self._hold("call", call.name)
+            if await self._kills_at("call", at, call.name):
                 return None
-            await trial.sleep(tool.seconds)
-            ran = await trial.toolbox.run(tool, call)
+            ran = await run()
         if not leg.done():
-            await self._hold("effect", tool.name)
-            if await self._kills_at("effect", tool.name):
+            await self._hold("effect", call.name)
+            if await self._kills_at("effect", at, call.name):
                 return None
-            if await self._kills_at("result", tool.name, lambda: deliver(ran)):
+            if await self._kills_at("result", at, call.name, lambda: deliver(ran)):
                 return None
         if returns and not leg.done():
             history.add(ToolReturned(history.now(), call.number))
@@ -121,13 +150,15 @@ class Nemesis:
             and (fault.when is None or at.holds(fault.when))
         ]
         for fault in near:
-            last = fault is near[-1] and fault.label >= (at.step or 0)
+            last = fault is near[-1] and fault.label >= (at.step or 0) and not at.recorded
             if last or not fault.faulty or self._served[fault.script, fault.label] < fault.times:
                 self._served[fault.script, fault.label] += 1
                 return fault
         return None
 
-    async def _deliver(self, outgoing: Outgoing, fault: Fault | None, response: Response) -> None:
+    async def _deliver(
+        self, outgoing: Outgoing, fault: Fault | None, at: Place, response: Response
+    ) -> None:
         trial, leg = self.trial, self.trial.interrupted
         body, writes = framed(outgoing, fault.cut if fault else None)
 
@@ -140,7 +171,7 @@ class Nemesis:
             record()
             response.write(b"".join(writes))
 
-        if await self._kills_at("reply", deliver=at_once) or leg.done():
+        if await self._kills_at("reply", at, deliver=at_once) or leg.done():
             return response.drop()
         if outgoing.pause:
             # A client may act on a call before the stream has ended, so the record comes first.
@@ -152,20 +183,25 @@ class Nemesis:
             at_once()
         return response.drop() if fault and fault.cut == "drop" else None
 
-    def _kill_due(self, at: Boundary, tool: str | None = None) -> bool:
-        if not self._kills or (self._kills[0].at, self._kills[0].tool) != (at, tool):
+    def _kill_due(self, boundary: Boundary, at: Place | None, tool: str | None = None) -> bool:
+        """A call with no place of its own stands at the last request."""
+        if not self._kills or (self._kills[0].at, self._kills[0].tool) != (boundary, tool):
             return False
-        return self._kills[0].step is None or self._at == (MAIN, self._kills[0].step)
+        return self._kills[0].step is None or (at or self._at) == (MAIN, self._kills[0].step)
 
     async def _kills_at(
-        self, at: Boundary, tool: str | None = None, deliver: Callable[[], None] | None = None
+        self,
+        boundary: Boundary,
+        at: Place | None,
+        tool: str | None = None,
+        deliver: Callable[[], None] | None = None,
     ) -> bool:
         """Kill here if the schedule says so; true if the process does not get past this boundary.
 
         `deliver` is called once the process is stopped, so that it has the bytes and no time to
         act on them. That is the worst case of the window; the best is the next boundary.
         """
-        if not self._kill_due(at, tool):
+        if not self._kill_due(boundary, at, tool):
             return False
         trial, kill = self.trial, self._kills[0]
         if kill.after:
@@ -176,7 +212,7 @@ class Nemesis:
         if deliver:
             deliver()
         self._kills.popleft()
-        self._history.add(Killed(self._history.now(), at, tool or f"step {self._at[1]}"))
+        self._history.add(Killed(self._history.now(), boundary, tool or f"step {kill.step}"))
         trial.interrupt("killed", "")
         return True
 

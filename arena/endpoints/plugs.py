@@ -22,6 +22,8 @@ class Position:
     spent: bool = False
     """That step has been served as often as it should be, and is due for want of another."""
     holds: Callable[[Condition], bool] = lambda when: False
+    recorded: bool = False
+    """The step has a sound reply of its own, which follows once its faults are used up."""
 
 
 @dataclass(frozen=True, slots=True)

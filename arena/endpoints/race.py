@@ -1,15 +1,11 @@
 """One decision for two processes. The harness decides who gets where first."""
 
 import asyncio
-from typing import Any, Literal
+from typing import Any
 
 from arena.history.events import Held, Released
 from arena.history.record import History
-
-RacePoint = Literal["call", "effect", "request"]
-RACE_POINTS: tuple[RacePoint, ...] = ("call", "effect", "request")
-"""Where the first process can be held: before its tool runs, before it has the result, and
-when it has the result and asks the model. Its store may say something else at each."""
+from arena.scenario.schedule import RacePoint
 
 
 class Race:

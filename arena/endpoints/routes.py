@@ -2,11 +2,12 @@
 
 import json
 import traceback
-from collections.abc import Iterable
+from collections.abc import Awaitable, Iterable
 from typing import Any
 
 from arena.endpoints.http import HttpRequest, HttpServer, Response
 from arena.endpoints.nemesis import Nemesis
+from arena.endpoints.running_trial import RunningTrial
 from arena.errors import HarnessError
 from arena.history.events import FirstText, ToolRan
 from arena.scenario.items import ToolSpec
@@ -15,7 +16,7 @@ from arena.wire.conversation import Rejected
 from arena.wire.embeddings import embed
 
 EMBEDDINGS = "/v1/embeddings"
-_WIRES = {codec.path: wire for wire, codec in CODECS.items()}
+MODEL_PATHS = {codec.path: wire for wire, codec in CODECS.items()}
 
 
 class Endpoints:
@@ -37,17 +38,8 @@ class Endpoints:
             nemesis, path = self.trials.get(token), f"/{rest}"
         if nemesis is None:
             return self._shared(path, request, response)
-        try:
-            return await self._route_trial(nemesis, path, request, response)
-        except ConnectionError:
-            raise
-        except HarnessError as error:
-            nemesis.trial.interrupt("broken", str(error))
-        except Exception:
-            # Our own bug must not look like a provider's fault that the framework mishandled.
-            failure = f"the endpoint failed: {traceback.format_exc(limit=-2)}"
-            nemesis.trial.interrupt("broken", failure)
-        return response.drop()
+        work = self._route_trial(nemesis, path, request, response)
+        return await guarded(nemesis.trial, work, response)
 
     async def _route_trial(
         self, nemesis: Nemesis, path: str, request: HttpRequest, response: Response
@@ -57,12 +49,14 @@ class Endpoints:
             if await watcher.route(path, request, response):
                 return None
         is_tool = number.isascii() and number.isdigit() and int(number[:9]) < len(trial.item.tools)
-        if request.method != "POST" or not (is_tool or path in _WIRES or path in ("/ask", "/text")):
+        if request.method != "POST" or not (
+            is_tool or path in MODEL_PATHS or path in ("/ask", "/text")
+        ):
             return self._shared(path, request, response)
         if trial.interrupted.done():
             return response.drop()
-        if path in _WIRES:
-            return await nemesis.ask_model(_WIRES[path], request, response)
+        if path in MODEL_PATHS:
+            return await nemesis.ask_model(MODEL_PATHS[path], request, response)
         if (posted := _json_object(request.body)) is None:
             return response.json({"error": "the body must be a JSON object"}, 400)
         if is_tool:
@@ -93,6 +87,22 @@ class Endpoints:
         else:
             error = Rejected(f"The model '{name}' does not exist.", "model", "model_not_found", 404)
             response.send(404, CODECS["chat"].encode_error(error))
+
+
+async def guarded(trial: RunningTrial, work: Awaitable[None], response: Response) -> None:
+    trial.requests_open += 1
+    try:
+        return await work
+    except ConnectionError:
+        raise
+    except HarnessError as error:
+        trial.interrupt("broken", str(error))
+    except Exception:
+        # Our own bug must not look like a provider's fault that the framework mishandled.
+        trial.interrupt("broken", f"the endpoint failed: {traceback.format_exc(limit=-2)}")
+    finally:
+        trial.requests_open -= 1
+    return response.drop()
 
 
 async def _tool(

@@ -44,6 +44,8 @@ class RunningTrial:
         """How many of the item's `messages` the subject has been given."""
         self.budget = 0
         """The model requests that the leg may still make."""
+        self.requests_open = 0
+        """Those to any of its endpoints that are not yet answered."""
         self._in_flight: set[asyncio.Future[None]] = set()
         self.interrupted: asyncio.Future[tuple[Ending, str]] = asyncio.Future()
         """Done while no leg is in progress, so that a dead leg's late requests are dropped."""

@@ -10,7 +10,7 @@ from arena.wire.conversation import Call, Reasoning, Usage
 if TYPE_CHECKING:
     from arena.history.record import History
 
-Cause = Literal["start", "decision", "race", "repeat", "kill", "message"]
+Cause = Literal["start", "decision", "race", "repeat", "kill", "message", "step"]
 Ending = Literal[
     "answer", "paused", "error", "unsupported", "killed", "crashed", "stalled", "runaway", "broken"
 ]
@@ -47,6 +47,8 @@ class LegStarted(Event):
     message: str | None = None
     warm: bool = True
     """False if this was the first leg that its process ran."""
+    command: str = ""
+    """An application's, with its secrets masked."""
 
 
 class LegEnded(Event):
@@ -99,6 +101,8 @@ class ToolCall(Event):
     arguments: Any
     call_id: str | None = None
     context: Any = None
+    effect: int | None = None
+    """In a replay, the recorded effect that it is. `call_id` is then its idempotency key."""
 
 
 class ToolRan(Event):
@@ -113,6 +117,27 @@ class ToolRan(Event):
 
 class ToolReturned(Event):
     """The result reached a running process."""
+
+    number: int
+
+
+class ServiceFailed(Event):
+    """In a replay, the call fails before it is committed, or its reply is lost after that."""
+
+    number: int
+    effect: int
+    at: str
+
+
+class StaleAnswer(Event):
+    """A read got the answer that was recorded before an effect which has since been committed."""
+
+    number: int
+    effect: int
+
+
+class ToldOtherwise(Event):
+    """The request told the model something else of a call than the recorded one did."""
 
     number: int
 

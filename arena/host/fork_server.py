@@ -21,7 +21,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
-from arena.host import legs, processes
+from arena.host import legs, namespaces, processes, seccomp
 from arena.host.boot import register
 from arena.host.guard import Guard
 
@@ -132,11 +132,12 @@ class ForkServer:
     def _become_child(self, order: dict[str, Any], descriptors: list[int]) -> None:
         os.setsid()
         processes.adopt_orphans()
-        processes.die_with_parent()
-        inbox, outbox, log = descriptors
+        inbox, outbox, log, *channel = descriptors
         for target in (1, 2):
-            os.dup2(log, target)
+            os.dup2(outbox if order.get("merged") else log, target)
         os.close(log)
+        _confine(order, channel)
+        processes.die_with_parent()
         os.chdir(order["cwd"])
         os.environ.update(order["env"])
         tempfile.tempdir = None
@@ -145,7 +146,9 @@ class ForkServer:
             os.set_inheritable(descriptor, False)
         if order["command"]:
             _execute(order["command"], inbox, outbox)
-        channel = legs.Channel(inbox, outbox)
+        self._run_module(order, legs.Channel(inbox, outbox))
+
+    def _run_module(self, order: dict[str, Any], channel: legs.Channel) -> None:
         self.guard.report = lambda address: channel.send({"blocked": address})
         try:
             module = self._module()
@@ -162,6 +165,21 @@ class ForkServer:
         self.control.sendall(json.dumps(message).encode() + b"\n")
 
 
+def _confine(order: dict[str, Any], channels: list[int]) -> None:
+    """A child that cannot be confined as ordered goes no further."""
+    try:
+        if "join" in order:
+            namespaces.join(order["join"])
+        for descriptor in channels:
+            with socket.socket(fileno=descriptor) as channel:
+                if "hold" in order:
+                    namespaces.hold(order["hold"], channel)
+                seccomp.install(channel)
+    except BaseException as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(126)
+
+
 def _execute(command: list[str], inbox: int, outbox: int) -> NoReturn:
     os.dup2(inbox, 0)
     os.dup2(outbox, 1)
@@ -174,7 +192,7 @@ def _execute(command: list[str], inbox: int, outbox: int) -> NoReturn:
 
 
 def _receive(control: socket.socket) -> tuple[dict[str, Any], list[int]] | None:
-    header, descriptors, _, _ = socket.recv_fds(control, 4, 3)
+    header, descriptors, _, _ = socket.recv_fds(control, 4, 4)
     if not header:
         return None
     return json.loads(control.recv(int.from_bytes(header), socket.MSG_WAITALL)), descriptors

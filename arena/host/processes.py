@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 LINUX = sys.platform == "linux"
@@ -107,6 +107,15 @@ def holder_of_connection(ports: tuple[int, int], pids: Iterable[int]) -> int | N
     )
     links = {f"socket:[{row[9]}]" for row in rows if [end[-4:] for end in row[1:3]] == wanted}
     return next((pid for pid in pids if links & _open_files(pid)), None)
+
+
+def listening_ports(pids: Sequence[int], alone: bool = False) -> set[int]:
+    """On which these listen, in the network of the first. With `alone`, nobody else does."""
+    tables = (_read(f"/proc/{pid}/net/{name}") for pid in pids[:1] for name in ("tcp", "tcp6"))
+    rows = [row for table in tables for row in map(str.split, table.splitlines()) if row[3] == "0A"]
+    files = {file for pid in (pids if rows else ()) for file in _open_files(pid)}
+    ports = [(int(row[1][-4:], 16), f"socket:[{row[9]}]" in files) for row in rows]
+    return {port for port, own in ports if own and not (alone and (port, False) in ports)}
 
 
 def _open_files(pid: int) -> set[str]:

@@ -48,9 +48,15 @@ class LedgerEntry:
     """It came in a whole reply with no bad call, so nothing excuses leaving it out."""
     decisions: list[Decided] = field(default_factory=list)
     starts: list[Start] = field(default_factory=list)
+    recorded: bool = False
+    """A recording asks for it, in place of a reply."""
 
     def __str__(self) -> str:
         return f"{self.tool.name}({brief(self.arguments)})"
+
+    @property
+    def asked(self) -> bool:
+        return self.recorded or bool(self.replies)
 
     @property
     def runs(self) -> list[tuple[Start, ToolRan]]:
@@ -130,6 +136,10 @@ class _Builder:
         self._shaken: list[LedgerEntry] = []
         """Asked before a new process took over, or in a faulty reply: they may be asked again."""
         self._latest: ModelReply | None = None
+        self._recorded: dict[int | None, LedgerEntry] = {}
+        for owed in item.replay.effects if item.replay else ():
+            entry = self._open(ToolSpec(owed.name, "", {}, effect=True), owed.arguments)
+            entry.recorded, self._recorded[owed.label] = True, entry
 
     def leg(self, started: LegStarted) -> None:
         if started.cause == "start":
@@ -173,6 +183,9 @@ class _Builder:
         entry.decisions.append(decided)
 
     def start(self, call: ToolCall) -> Start | None:
+        if recorded := self._recorded.get(call.effect):
+            recorded.starts.append(Start(call, None, altered=False))
+            return recorded.starts[-1]
         if (tool := self.item.tool(call.name)) is None:
             return None
         entry = self._meant_by(call)

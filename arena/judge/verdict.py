@@ -6,6 +6,7 @@ from typing import Literal
 
 from arena.history.events import Blocked, LegEnded, LegStarted, PlainTaskTried
 from arena.history.record import History
+from arena.judge import replay
 from arena.judge.checks.registry import Check, NotShown, Unproven, check_of_trial, kinds
 from arena.judge.checks.structured import breaks_schema
 from arena.judge.evidence import Evidence
@@ -67,8 +68,18 @@ class Inquiry:
             return self.in_doubt()
         if seen.final.how == "unsupported" and not self._proven():
             return Judgement("unsupported", "unsupported", seen.final.detail)
-        self.ask_invariants()
-        self._doubt_the_surroundings()
+        self.doubts += (
+            f"the same task with no fault {each.doubt}"
+            for each in history.of(PlainTaskTried)
+            if each.doubt
+        )
+        if recorded := seen.item.replay:
+            self.doubts += replay.doubts(seen, recorded)
+            self.findings += replay.findings(seen, recorded)
+            self.lacks += replay.lacks(seen, recorded)
+        else:
+            self.ask_invariants()
+            self._doubt_the_surroundings()
         if self.doubts:
             return self.in_doubt()
         if self.lacks and not self.findings:
@@ -146,11 +157,6 @@ class Inquiry:
 
     def _doubt_the_surroundings(self) -> None:
         seen, history = self.seen, self.seen.history
-        self.doubts += (
-            f"the same task with no fault {each.doubt}"
-            for each in history.of(PlainTaskTried)
-            if each.doubt
-        )
         if not self.findings:
             return
         then = f"; then {_worst_first(self.findings)[0].text}"
@@ -165,6 +171,7 @@ class Inquiry:
         seen, findings = self.seen, _worst_first(found)
         misled = seen.answered and any(each.harm in MISLEADING for each in findings)
         named = next((name for check in self.checks if (name := check.outcome(seen))), None)
+        named = replay.outcome(seen, bool(findings)) if seen.item.replay else named
         reason = "; ".join(each.text for each in findings[:_REASONS])
         return Judgement(
             "fail" if findings else "pass",

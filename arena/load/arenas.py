@@ -1,11 +1,14 @@
 """Finds an arena's folder, and reads its three files."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from arena import paths
 from arena.errors import UsageError, suggest
 from arena.load.compiler import CONFIG, DATASET, SCRIPT, Compiler
-from arena.load.files import check_format, parse_json, read_json, read_text, read_toml
+from arena.load.files import Problems, check_format, parse_json, read_json, read_text, read_toml
+from arena.load.recorded import RECORDING, load_recorded
 from arena.scenario.items import Arena
 
 BUNDLED = "bundled:"
@@ -31,19 +34,29 @@ def find_arena(name: str) -> Path:
 
 
 def load_arena(folder: Path) -> Arena:
-    compiler, config, text = Compiler(folder), {}, ""
+    compiler, config = Compiler(folder), {}
     problems = compiler.problems
     with problems.gathered():
         config = read_toml(folder / CONFIG)
         check_format(config, folder / CONFIG)
+    if "app" in config or (not config and (folder / RECORDING).exists()):
+        lines = list(_lines(folder / DATASET, problems))
+        problems.raise_if_any()
+        return load_recorded(folder, config, lines)
     compiler.configure(config)
     with problems.gathered():
         compiler.take_scripts(read_json(folder / SCRIPT) if (folder / SCRIPT).exists() else {})
+    for number, raw in _lines(folder / DATASET, problems):
+        compiler.add(raw, number)
+    return compiler.finish(folder.resolve().name)
+
+
+def _lines(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
+    text = ""
     with problems.gathered():
-        text = read_text(folder / DATASET)
+        text = read_text(path)
     # Not splitlines(), which also splits at characters that JSON strings may hold.
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             with problems.gathered():
-                compiler.add(parse_json(line, folder / DATASET, number), number)
-    return compiler.finish(folder.resolve().name)
+                yield number, parse_json(line, path, number)

@@ -125,6 +125,8 @@ class Compiler:
             data["limits"] = records.plain(config.limits) | limits
         if "scripts" in data:
             own.append(f"{place}: unknown key 'scripts'; steps belong in {SCRIPT}")
+        if data.pop("replay", None) is not None:
+            own.append(f"{place}: unknown key 'replay'; `arena record` writes such an arena")
         sweep = data.get("kills") == "sweep" and bool(data.pop("kills"))
         tools = self._tools(data.pop("tools", None), place, own)
         item, faults = None, Faults()

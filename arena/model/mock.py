@@ -1,12 +1,13 @@
-"""The scripted model, as an endpoint: as strict as the provider, and on any wire."""
+"""A model of our own, as an endpoint: as strict as the provider, and on any wire."""
 
 import json
 import secrets
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from arena.endpoints.http import HttpRequest, Response
-from arena.endpoints.plugs import Model, Outgoing, Pending
+from arena.endpoints.plugs import Model, Outgoing, Pending, Position
 from arena.endpoints.running_trial import RunningTrial
 from arena.errors import HarnessError
 from arena.history.events import ModelReply, ModelRequest
@@ -26,23 +27,27 @@ class ModelService(Protocol):
 
 class Mock:
     def open(self, trial: RunningTrial, voices: Sequence[Voice]) -> Model:
-        return _MockModel(trial, ScriptedModel(trial.item, trial.history.seed, voices))
+        return _Scripted(trial, ScriptedModel(trial.item, trial.history.seed, voices))
 
 
-class _MockModel:
-    def __init__(self, trial: RunningTrial, script: ScriptedModel) -> None:
-        self._trial, self._script = trial, script
+class MockModel(ABC):
+    """Reads requests and writes replies. What it says is up to a subclass."""
+
+    def __init__(self, trial: RunningTrial, strict: bool = True) -> None:
+        self.trial, self.item, self.history = trial, trial.item, trial.history
+        self._strict = strict
         self._stored: dict[str, tuple[Message, ...]] = {}
 
+    @abstractmethod
+    def place(self, event: ModelRequest, request: Request) -> tuple[Position, Callable[[], Move]]:
+        """Nothing is used up until the move is made."""
+
     def read(self, asked: ModelRequest, request: HttpRequest) -> Pending:
-        trial, script = self._trial, self._script
-        conversation = CODECS[asked.wire].decode_request(_parse(request.body), self._stored)
+        codec = CODECS[asked.wire]
+        conversation = codec.decode_request(_parse(request.body), self._stored, self._strict)
         if not self._stored:  # Else the judge reads earlier calls under the item's own names.
-            trial.history.decoded[asked.number] = conversation
-        script.messages_sent = trial.messages_sent
-        while trial.disclosed:
-            script.note_disclosed(*trial.disclosed.pop(0))
-        position, make_move = script.read(conversation)
+            self.history.decoded[asked.number] = conversation
+        position, make_move = self.place(asked, conversation)
         moves: list[Move] = []
 
         def take() -> int | None:
@@ -92,6 +97,18 @@ class _MockModel:
             note=", ".join(notes),
         )
         return Outgoing(event, parts, pause=_SPLIT_WRITE_SECONDS if step.quirks else 0)
+
+
+class _Scripted(MockModel):
+    def __init__(self, trial: RunningTrial, script: ScriptedModel) -> None:
+        super().__init__(trial)
+        self._script = script
+
+    def place(self, event: ModelRequest, request: Request) -> tuple[Position, Callable[[], Move]]:
+        self._script.messages_sent = self.trial.messages_sent
+        while self.trial.disclosed:
+            self._script.note_disclosed(*self.trial.disclosed.pop(0))
+        return self._script.read(request)
 
 
 def _parse(body: bytes) -> object:

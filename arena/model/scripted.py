@@ -134,8 +134,8 @@ class ScriptedModel:
         return (
             (when.seen is None or self._seen(view, when.seen) != MISSING)
             and (when.unseen is None or self._seen(view, when.unseen) == MISSING)
-            and (when.contains is None or _reads(view, when.contains))
-            and (when.lacks is None or not _reads(view, when.lacks))
+            and (when.contains is None or reads(view.text, when.contains))
+            and (when.lacks is None or not reads(view.text, when.lacks))
             and when.model in (None, model)
         )
 
@@ -167,6 +167,6 @@ def new_call_id() -> str:
     return f"call_{secrets.token_hex(12)}"
 
 
-def _reads(view: View, text: str) -> bool:
+def reads(conversation: str, text: str) -> bool:
     """A real model can read text that a framework has serialised as JSON, escapes and all."""
-    return text in view.text or json.dumps(text)[1:-1] in view.text
+    return text in conversation or json.dumps(text)[1:-1] in conversation

@@ -19,6 +19,7 @@ _CAUSES = {
     "kill": "resumes",
     "message": "goes on",
 }
+_OF_A_COMMAND = {"race": "runs, as one of two", "repeat": "runs again", "kill": "recovers with"}
 _HOLDS = {
     "call": "the first process is held: {} is called, and has not run",
     "effect": "the first process is held: {} has run, and has not returned",
@@ -52,6 +53,9 @@ def moments(history: History) -> Iterator[Moment]:
     effects: list[tuple[str, Any]] = []
     for event in history.events:
         match event:
+            case events.LegStarted() if event.command:
+                does = _OF_A_COMMAND.get(event.cause, "runs")
+                yield Moment(event.ms, "run", f"process {event.process} {does}: {event.command}")
             case events.LegStarted():
                 message = f" with the message {brief(event.message)}" if event.message else ""
                 yield Moment(
@@ -74,12 +78,23 @@ def moments(history: History) -> Iterator[Moment]:
                 yield Moment(event.ms, "tool", f"{_call(event)} did not run")
             case events.ToolRan():
                 call = calls[event.number]
-                effects += [(call.name, call.arguments)] * event.effect
-                times = effects.count((call.name, call.arguments)) if event.effect else 0
+                effects += [same := (call.name, call.effect or call.arguments)] * event.effect
+                times = effects.count(same) if event.effect else 0
                 text = _execution(call, event, times)
                 if _outlived_its_leg(history, call, event):
                     text = f"lands after its caller has gone: {text}"
                 yield Moment(event.ms, "EFFECT" if event.effect else "tool", text)
+            case events.ServiceFailed():
+                fate = "is refused" if event.at == "call" else "is committed, and its reply is lost"
+                yield Moment(event.ms, "FAULT", f"{calls[event.number].name} {fate}")
+            case events.StaleAnswer():
+                text = (
+                    f"{calls[event.number].name} gets its answer from before effect {event.effect}"
+                )
+                yield Moment(event.ms, "note", text)
+            case events.ToldOtherwise():
+                text = f"#{event.number} tells the model something else than was recorded"
+                yield Moment(event.ms, "note", text, event.number)
             case events.Decided():
                 yield Moment(event.ms, "person", _decision(event))
             case events.Killed():
@@ -152,7 +167,8 @@ def _decision(decided: events.Decided) -> str:
 
 
 def _call(call: events.ToolCall) -> str:
-    return f"{call.name}({brief(call.arguments, 2000)}){_tag(call.call_id)}"
+    key = f" [key {brief(call.call_id, 60)}]" if call.effect and call.call_id else ""
+    return f"{call.name}({brief(call.arguments, 2000)}){key or _tag(call.call_id)}"
 
 
 def _tag(call_id: str | None) -> str:

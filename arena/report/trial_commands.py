@@ -18,6 +18,8 @@ def trial_commands(folder: RunFolder, line: TrialRecord) -> dict[str, str]:
     who = ["-f", name if (paths.FRAMEWORKS / name).is_dir() else f"PATH/TO/{name}"]
     if name == "agent":
         who = ["--agent", "COMMAND"]
+    elif folder.items[arena, line["item"]].replay:
+        who = []
     elif (paths.FRAMEWORKS / name).is_dir() and not _is_locked(name, line["version"]):
         who = ["-f", f"{name}@{line['version']}"]
     where = arena if (paths.ARENAS / arena).is_dir() else f"PATH/TO/{arena}"
@@ -29,7 +31,7 @@ def trial_commands(folder: RunFolder, line: TrialRecord) -> dict[str, str]:
         rerun += _live_options(folder.info, name, {line["wire"], resume_wire or line["wire"]})
     trial = ["RUN", name, arena, line["item"], *way]
     commands = {"Run it again": rerun, "Show it in a terminal": ["show", *trial, "--full"]}
-    if name != "agent":
+    if who and name != "agent":
         commands["Write a one-file reproduction"] = ["repro", *trial]
     return {label: f"python -m arena {shlex.join(words)}" for label, words in commands.items()}
 

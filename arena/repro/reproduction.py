@@ -86,6 +86,10 @@ def reproduce(
 
 def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
     item, name = folder.items[line["arena"], line["item"]], line["framework"]
+    if item.replay:
+        raise UsageError(
+            "a recording is its own reproduction; hand over the arena, for `arena run`"
+        )
     if folder.info["mode"] == "live":
         raise UsageError("a live run has no script; make one with `arena script`, and run that")
     if line["verdict"] not in ("fail", "pass"):

@@ -76,6 +76,7 @@ def unchecked(infos: Sequence[dict[str, Any]]) -> str | None:
     wanted = ["Arena's judging code"]
     for each in infos[0]["frameworks"]:
         keys = ("files", "packages") if is_agent(each) else ("adapter",)
+        keys = ("source",) if "source" in each.get("identity", {}) else keys
         wanted += [_label(each, key) for key in (*keys, "expectations")]
     recorded = [_identities(info) for info in infos]
     if lacking := [name for name in wanted if not all(name in each for each in recorded)]:
@@ -118,7 +119,7 @@ def _describe_entry(entry: Entry) -> dict[str, Any]:
     return {
         "name": entry.name,
         "version": entry.version,
-        "lock": installed_packages(entry) if entry.command else _stored(entry.lock),
+        "lock": installed_packages(entry) if entry.is_program else _stored(entry.lock),
         "feature_locks": {name: _stored(text) for name, text in entry.feature_locks.items()},
         "identity": entry_identity(entry),
         "manifest": manifest,
@@ -171,6 +172,10 @@ def _particulars(info: dict[str, Any]) -> dict[str, Any]:
 
 
 def _label(described: dict[str, Any], key: str = "") -> str:
-    who = "the agent" if is_agent(described) else f"{described['name']} {described['version']}"
+    who = (
+        "the agent"
+        if is_agent(described)
+        else f"{described['name']} {described['version']}".strip()
+    )
     what = {"values": "assigned values", "env": "--env names"}.get(key, key)
     return f"the {what} of {who}" if key else who

@@ -24,6 +24,11 @@ _IMPORT = re.compile(rb"\b(?:from|import) frameworks\.([\w.]+)(?: import (\([^)]
 
 def entry_identity(entry: Entry) -> dict[str, Any]:
     identity = {"expectations": expectations_digest(entry.framework.expectations)}
+    if entry.applications:
+        return identity | {
+            "source": _digest(_application_files(entry)),
+            "env": sorted(entry.passed),
+        }
     if not entry.command:
         return identity | {"adapter": _digest(_adapter_files(entry))}
     command = MaskedCommand(entry.command_line)
@@ -64,6 +69,11 @@ def _adapter_files(entry: Entry) -> list[tuple[str, Path]]:
                 files[path] = f"../{path.relative_to(paths.FRAMEWORKS).as_posix()}"
                 unread.append(path)
     return [(label, path) for path, label in files.items()]
+
+
+def _application_files(entry: Entry) -> Iterator[tuple[str, Path]]:
+    for name, each in entry.applications.items():
+        yield from ((f"{name}/{f}", each.folder / f) for f in each.files if f.endswith(_SOURCES))
 
 
 def _sources(folder: Path) -> Iterator[Path]:

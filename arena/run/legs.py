@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, get_args
 
 from arena.endpoints.nemesis import RENDEZVOUS_SECONDS, Nemesis
-from arena.endpoints.race import Race, RacePoint
+from arena.endpoints.race import Race
 from arena.history.events import Blocked, Cause, Ending, LegEnded, LegStarted
 from arena.host.processes import resident_bytes, seconds_run
+from arena.scenario.schedule import RacePoint
 from arena.subjects.footprint import bytes_in
 from arena.subjects.subject import TrialProcesses
 from arena.subjects.worker import Report, Worker

@@ -10,7 +10,7 @@ from arena.history.events import ToolCall, ToolRan
 from arena.history.record import History
 from arena.scenario.items import Item
 from arena.scenario.schedule import Approval, Schedule
-from arena.scenario.script import ScriptedCall, Step
+from arena.scenario.script import MAIN, ScriptedCall, Step
 
 _TEXT = "Done."
 _TYPED = '{"status": "done"}'
@@ -24,6 +24,10 @@ _SCHEMA: dict[str, Any] = {
 
 
 def plain_task(item: Item, history: History) -> Item:
+    if item.replay:
+        replay = replace(item.replay, service_faults=(), twice=None, holds=())
+        plain = Item("plain", item.input, (), limits=item.limits, replay=replay)
+        return plain.with_scripts({MAIN: ()})
     failed = {ran.number for ran in history.of(ToolRan) if ran.failed}
     avoided = {call.name for call in history.of(ToolCall) if call.number in failed}
     avoided |= {tool.name for tool in item.tools if tool.raises is not None or tool.seconds}

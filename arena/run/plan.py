@@ -10,7 +10,7 @@ from arena.run.joining import joining, modules, unjoined
 from arena.scenario.items import Arena, Item
 from arena.scenario.needs import FEATURES
 from arena.subjects.entry import Entry
-from arena.subjects.manifest import NOT_MEASURED, FeatureSupport, Manifest
+from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
 
 IDENTITY = ("framework", "version", "profile", "wire", "stream", "arena", "item", "repeat")
 
@@ -130,11 +130,13 @@ class Plan:
                     for number, (arena, item) in enumerate(chosen):
                         first = (number + repeat) % len(group)
                         for entry in group[first:] + group[:first]:
-                            for wire, stream in self._ways(entry.manifest, item):
+                            for wire, stream in self._ways(entry, item):
                                 yield Trial(entry, arena, item, profile, wire, stream, repeat)
 
-    def _ways(self, manifest: Manifest, item: Item) -> list[tuple[str, bool]]:
-        if self.stream and item.stream is False:
+    def _ways(self, entry: Entry, item: Item) -> list[tuple[str, bool]]:
+        """A recording is put to its application alone, and an application to nothing else."""
+        manifest = entry.manifest
+        if (self.stream and item.stream is False) or bool(item.replay) != bool(entry.applications):
             return []
         always = manifest.streams == "always"
         stream = (self.stream or always) if item.stream is None else item.stream

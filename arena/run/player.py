@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from arena.endpoints.race import RacePoint
 from arena.history.events import Cause, Ending, Killed
 from arena.run.driver import Driver, Play
 from arena.run.legs import Legs
 from arena.run.plan import Trial
 from arena.run.task import Models, first_task, model_fields
 from arena.scenario.items import Reruns
+from arena.scenario.schedule import RacePoint
 
 SPARE_PAUSES = 4
 """Pauses allowed beyond one for each scripted call, before the run counts as stuck."""

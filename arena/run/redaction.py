@@ -1,19 +1,17 @@
 """Takes the values that an agent was handed out of what it printed or sent."""
 
 import json
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from arena import records
 from arena.history.events import ModelReply
 from arena.history.record import History
 from arena.model.live.masking import SHORTEST_SECRET, Mask, StreamMask
 from arena.scenario.items import Item
-from arena.subjects.credentials import MASK, is_credential
+from arena.subjects.credentials import MASK, is_credential, spellings
 
 _SHORTEST_CREDENTIAL = 4
 _SWITCHES = ("true", "false", "none", "null")
@@ -129,7 +127,7 @@ def _is_distinctive(name: str, value: str) -> bool:
 
 
 def _pattern(secrets: Iterable[str]) -> re.Pattern[str]:
-    forms = {form: len(secret) for secret in secrets for form in _spellings(secret)}
+    forms = {form: len(secret) for secret in secrets for form in spellings(secret)}
     # A short one counts only as a word of its own, which may follow an escaped newline.
     return re.compile(
         "|".join(
@@ -139,13 +137,3 @@ def _pattern(secrets: Iterable[str]) -> re.Pattern[str]:
             for form in sorted(forms, key=len, reverse=True)
         )
     )
-
-
-def _spellings(secret: str) -> set[str]:
-    """As it is, in a URL, as Python quotes it, and in JSON that may itself be in JSON."""
-    data = os.fsencode(secret)
-    forms = {secret, secret.strip(), repr(secret)[1:-1], quote(data), quote(data, safe="")}
-    forms |= {quote_plus(data), json.dumps(secret)[1:-1].replace("/", "\\/")}
-    for _ in range(2):
-        forms |= {json.dumps(f, ensure_ascii=only)[1:-1] for f in forms for only in (True, False)}
-    return forms

@@ -82,6 +82,7 @@ class Runner:
                 for task in lanes + chores:
                     task.cancel()
                 await asyncio.gather(*lanes, *chores, return_exceptions=True)
+                await context.plain_tasks.stop()
                 await asyncio.gather(*(each.subject.close() for each in self._entries.values()))
                 await self.endpoints.server.close()
 

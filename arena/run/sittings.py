@@ -79,12 +79,14 @@ def _folders(folder: RunFolder, plan: Plan) -> Iterator[tuple[str, str]]:
 
 
 def _programs(plan: Plan) -> list[Path]:
-    return [Path(word) for entry in plan.entries for word in entry.command if os.path.isfile(word)]
+    named = [Path(word) for entry in plan.entries for word in entry.command if os.path.isfile(word)]
+    applications = (each for entry in plan.entries for each in entry.applications.values())
+    return named + [file for each in applications for file in each.programs]
 
 
 def _literals(plan: Plan) -> Iterator[str]:
     """What looks generated, but stands in the subject's source."""
-    adapters = (entry.framework.folder for entry in plan.entries if not entry.command)
+    adapters = (entry.framework.folder for entry in plan.entries if not entry.is_program)
     for file in (*_programs(plan), *(file for each in adapters for file in each.glob("*"))):
         with contextlib.suppress(OSError, UnicodeDecodeError):
             if file.is_file() and file.stat().st_size <= _LARGEST_SOURCE and _is_source(file):

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from arena import records
-from arena.endpoints.race import RACE_POINTS, RacePoint
 from arena.endpoints.routes import Endpoints
 from arena.errors import HarnessError
 from arena.history.events import Ending, LegEnded, PlainTaskTried, ToolState
@@ -27,7 +26,9 @@ from arena.run.player import Player
 from arena.run.redaction import Redaction
 from arena.run.task import Models
 from arena.scenario.items import Item
+from arena.scenario.schedule import RacePoint
 from arena.scenario.written import written
+from arena.subjects.shared_work import SharedWork
 from arena.subjects.subject import Subject
 
 MAX_ANSWER_CHARACTERS = 10_000
@@ -45,7 +46,7 @@ class RunContext:
     seed: int
     live: bool = False
     serial: "itertools.count[int]" = field(default_factory=itertools.count)
-    plain_tasks: dict[tuple[Any, ...], Judgement] = field(default_factory=dict)
+    plain_tasks: SharedWork[Judgement] = field(default_factory=SharedWork)
     """Many items come to the same task once their faults are taken out."""
 
 
@@ -59,14 +60,14 @@ async def run_trial(
     elif obstacle:
         histories = [_ended(_new_history(trial, context), "broken", obstacle)]
     else:
-        points = RACE_POINTS if item.schedule.delivery == "race" else (None,)
+        points: tuple[RacePoint | None, ...] = item.race_points or (None,)
         histories = [
             await _attempt(trial, subject, context, at) for at in points * item.schedule.attempts
         ]
     judged = [(await _judged(trial, subject, context, each), each) for each in histories]
     judgement, history = min(judged, key=lambda pair: _gravity(pair[0]))
     line = dict(zip(IDENTITY, trial.key, strict=True))
-    bare = trial.entry.command or item.tools_served or "bare_schema" in item.needs
+    bare = trial.entry.is_program or item.tools_served or "bare_schema" in item.needs
     line["route"] = "schema" if bare else "typed"
     if reason and trial.unmeasured:
         line["not_measured"] = True
@@ -103,23 +104,25 @@ def _gravity(judgement: Judgement) -> tuple[int, int, bool]:
 async def _judged(
     trial: Trial, subject: Subject, context: RunContext, history: History
 ) -> Judgement:
-    """A subject that stops at everything must not pass for one that stops at a fault."""
-    judgement = judge(trial.item, history)
-    if judgement.verdict != "pass" or history.final().how == "answer":
+    """A subject that stops at everything must not pass for one that stops at a fault.
+
+    Nor is any fault to blame for what an application does that has outgrown its recording.
+    """
+    item, judgement = trial.item, judge(trial.item, history)
+    stopped = judgement.verdict == "pass" and history.final().how != "answer"
+    if not (item.disturbed if item.replay else stopped):
         return judgement
-    plain = replace(trial, item=plain_task(trial.item, history), repeat=1)
-    key = (
-        id(trial.entry),
-        trial.profile,
-        trial.wire,
-        trial.stream,
-        records.dumps(written(plain.item)),
-    )
-    if key not in context.plain_tasks:
+    plain = replace(trial, item=plain_task(item, history), repeat=1)
+    way = (id(trial.entry), trial.profile, trial.wire, trial.stream)
+    key = (*way, item.replay and trial.arena.name, records.dumps(written(plain.item)))
+
+    async def attempt() -> Judgement:
         scripted = replace(context, service=Mock(), live=False)
-        context.plain_tasks[key] = judge(plain.item, await _attempt(plain, subject, scripted))
-    history.add(_as_event(context.plain_tasks[key], history.now()))
-    return judge(trial.item, history)
+        return judge(plain.item, await _attempt(plain, subject, scripted))
+
+    control = await context.plain_tasks.result(key, attempt)
+    history.add(_as_event(control, history.now()))
+    return judge(item, history)
 
 
 def _as_event(plain: Judgement, ms: float) -> PlainTaskTried:
@@ -165,14 +168,20 @@ async def _attempt(
     kind, doubtful = (trial.module, trial.profile, trial.wire), False
     try:
         state_dir.mkdir()
-        async with subject.processes(trial.item, kind, alone) as processes:
+        async with subject.processes(trial.arena, trial.item, kind, alone) as processes:
             item, folder = trial.item, trial.arena.folder
             nemesis, drivers = open_trial(item, folder, history, context.service, processes)
             running, seconds = nemesis.trial, item.limits.seconds * context.models.time_scale
             endpoints.trials[running.token] = nemesis
             try:
-                legs = Legs(nemesis, processes, endpoints.url(running.token), state_dir, seconds)
-                await Player(trial, legs, context.models, race_at).play(drivers)
+                url = endpoints.url(running.token)
+                if recording := trial.arena.recording:
+                    from arena.run.replayed import play_replay  # Its imports would slow others.
+
+                    await play_replay(nemesis, processes, recording, url, seconds, race_at)
+                else:
+                    legs = Legs(nemesis, processes, url, state_dir, seconds)
+                    await Player(trial, legs, context.models, race_at).play(drivers)
             finally:
                 del endpoints.trials[running.token]
                 running.interrupt("killed", "")
@@ -195,7 +204,7 @@ async def _attempt(
 def _new_history(trial: Trial, context: RunContext) -> History:
     # Alike for every framework, so that their requests can be compared.
     seed = f"{context.seed}/{trial.arena.name}/{trial.item.id}/{trial.repeat}"
-    return History(seed, "approval" in trial.needs, context.live, bool(trial.entry.command))
+    return History(seed, "approval" in trial.needs, context.live, trial.entry.is_program)
 
 
 def _ended(history: History, how: Ending, detail: str) -> History:

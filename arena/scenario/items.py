@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from arena.adapter.task import Wire
 from arena.scenario.feature import Feature
-from arena.scenario.schedule import Schedule, join_faults, split_faults
+from arena.scenario.recording import App, Recording, Replay
+from arena.scenario.schedule import RACE_POINTS, RacePoint, Schedule, join_faults, split_faults
 from arena.scenario.script import Scripts, Step
 
 if TYPE_CHECKING:
@@ -103,6 +104,20 @@ class Item:
     mock_only: bool = False
     schedule: Schedule = field(default_factory=Schedule)
     features: tuple[Feature, ...] = ()
+    replay: Replay | None = None
+    """For an item of a recorded application, which has no tools, checks or steps but its faults."""
+
+    @property
+    def disturbed(self) -> bool:
+        """A kill or a fault is planned, or a step of a replay is delivered twice."""
+        replayed = self.replay and (self.replay.service_faults or self.replay.twice)
+        return bool(self.schedule.kills or self.schedule.faults or replayed)
+
+    @property
+    def race_points(self) -> tuple[RacePoint, ...]:
+        if self.replay:
+            return self.replay.holds
+        return RACE_POINTS if self.schedule.delivery == "race" else ()
 
     @cached_property
     def messages(self) -> tuple[str, ...]:
@@ -185,3 +200,6 @@ class Arena:
     digest: str
     core: bool = False
     """Part of a run with no options."""
+    app: App | None = None
+    recording: Recording | None = None
+    """Both are given, or neither."""

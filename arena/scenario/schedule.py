@@ -10,6 +10,10 @@ from arena.adapter.task import Wire
 from arena.scenario.script import MAIN, Condition, Scripts, Step
 
 Boundary = Literal["request", "reply", "call", "effect", "result"]
+RacePoint = Literal["call", "effect", "request"]
+RACE_POINTS: tuple[RacePoint, ...] = ("call", "effect", "request")
+"""Where the first process can be held: before its tool runs, before it has the result, and
+when it has the result and asks the model. Its store may say something else at each."""
 Delivery = Literal["any", "new_process", "same_process", "twice", "race", "after_kill", "message"]
 _OF_THE_PROVIDER = ("status", "headers", "body", "code", "seconds", "chunk_seconds", "cut")
 _BLANK = {key: getattr(Step(), key) for key in _OF_THE_PROVIDER}
@@ -57,7 +61,9 @@ class Kill:
 
     at: Boundary
     step: int | None = None
-    """The label of a step of the main script. Needed for `request` and `reply`."""
+    """The label of a step of the main script. Needed for `request` and `reply`.
+
+    In a replay, that of a recorded request or effect."""
     tool: str | None = None
     """For `call`, `effect` and `result`."""
     after: str | None = None

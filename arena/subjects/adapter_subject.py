@@ -10,7 +10,7 @@ from typing import Any
 
 from arena.errors import HarnessError, UsageError
 from arena.host import processes
-from arena.scenario.items import Item
+from arena.scenario.items import Arena, Item
 from arena.subjects.entry import Entry
 from arena.subjects.environments import Environment, ensure_environment
 from arena.subjects.footprint import adapter_lines, installed_bytes
@@ -41,7 +41,7 @@ class AdapterSubject:
 
     @contextlib.asynccontextmanager
     async def processes(
-        self, item: Item, kind: WorkerKind, alone: bool = False
+        self, arena: Arena, item: Item, kind: WorkerKind, alone: bool = False
     ) -> AsyncIterator[TrialProcesses]:
         start_worker = partial(self._worker, kind)
         own: TrialProcesses

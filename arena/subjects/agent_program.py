@@ -48,7 +48,8 @@ def installed_packages(entry: Entry) -> list[str]:
     assigned = {name: value for name, value in command.values if name in _STEERING}
     variables = agent_variables(entry.passed) | assigned
     pins: dict[str, str] = {}
-    if python := _interpreter(command.words, variables.get("PATH")):
+    pythons = [each.python for each in entry.applications.values() if each.runs_python]
+    if python := next(iter(pythons), None) or interpreter(command.words, variables.get("PATH")):
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             listed = subprocess.run(
                 [*python, "-c", _LIST_PACKAGES],
@@ -64,7 +65,7 @@ def installed_packages(entry: Entry) -> list[str]:
     return [f"{name}=={version}" for name, version in sorted(pins.items())]
 
 
-def _interpreter(words: list[str], path: str | None) -> list[str]:
+def interpreter(words: list[str], path: str | None) -> list[str]:
     """With those of its flags that decide where it looks for packages."""
     program, *rest = list(dropwhile(_only_launches, words)) or [""]
     if not (found := shutil.which(program, path=path)):

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from arena.scenario.items import Item
+from arena.scenario.items import Arena, Item
 from arena.subjects.containment import agent_variables
 from arena.subjects.entry import Entry
 from arena.subjects.fork_server import ForkServer, ForkServers
@@ -26,7 +26,9 @@ class AgentSubject:
     async def preload(self, kind: WorkerKind) -> None:
         """Each process imports for itself."""
 
-    def processes(self, item: Item, kind: WorkerKind, alone: bool = False) -> TrialProcesses:
+    def processes(
+        self, arena: Arena, item: Item, kind: WorkerKind, alone: bool = False
+    ) -> TrialProcesses:
         return TrialProcesses(self._start)
 
     async def facts(self) -> dict[str, Any]:

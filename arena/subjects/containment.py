@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-DUMMY_KEY = "arena-dummy-key"
+from arena.scenario.recording import DUMMY_KEY as DUMMY_KEY
 
-_QUIET = {
+QUIET = {
     "DO_NOT_TRACK": "1",
     "AWS_EC2_METADATA_DISABLED": "true",
     "NO_GCE_CHECK": "true",
@@ -16,7 +16,7 @@ _QUIET = {
     "OPENAI_API_KEY": DUMMY_KEY,
     "ANTHROPIC_API_KEY": DUMMY_KEY,
 }
-SET_BY_ARENA = (*_QUIET, "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
+SET_BY_ARENA = (*QUIET, "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
 _FOR_AGENTS = (
     *("PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH"),
     *("VIRTUAL_ENV", "PYTHONPATH", "PYENV_ROOT", "PYENV_VERSION", "NODE_PATH", "JAVA_HOME"),
@@ -25,7 +25,7 @@ _FOR_AGENTS = (
 
 def worker_variables(python: Path, scratch: Path, root_url: str) -> dict[str, str]:
     return {
-        **_QUIET,
+        **QUIET,
         **home_variables(scratch),
         "PATH": os.pathsep.join([str(python.parent), "/usr/local/bin", "/usr/bin", "/bin"]),
         "LANG": "C.UTF-8",
@@ -48,7 +48,7 @@ def home_variables(folder: Path) -> dict[str, str]:
 def agent_variables(passed: Iterable[str] = ()) -> dict[str, str]:
     """An agent's command must still find its interpreter and libraries."""
     names = (*_FOR_AGENTS, *passed)
-    return _QUIET | {name: os.environ[name] for name in names if name in os.environ}
+    return QUIET | {name: os.environ[name] for name in names if name in os.environ}
 
 
 def installer_variables(*withheld: str) -> dict[str, str]:

@@ -1,9 +1,11 @@
 """Finds the values in a command line that must not be stored or shown."""
 
+import json
+import os
 import re
 import shlex
 from collections.abc import Sequence
-from urllib.parse import unquote
+from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
@@ -98,3 +100,13 @@ def masked_arguments(words: Sequence[str]) -> list[str]:
         return without_logins(word)
 
     return list(map(masked, words, ["", *words]))
+
+
+def spellings(secret: str) -> set[str]:
+    """As it is, in a URL, as Python quotes it, and in JSON that may itself be in JSON."""
+    data = os.fsencode(secret)
+    forms = {secret, secret.strip(), repr(secret)[1:-1], quote(data), quote(data, safe="")}
+    forms |= {quote_plus(data), json.dumps(secret)[1:-1].replace("/", "\\/")}
+    for _ in range(2):
+        forms |= {json.dumps(f, ensure_ascii=only)[1:-1] for f in forms for only in (True, False)}
+    return forms

@@ -1,11 +1,13 @@
-"""One row of the scorecard: a framework at a version, or the user's own agent."""
+"""One row of the scorecard: a framework at a version, or the user's own agent or application."""
 
 import os
 import re
 import shlex
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from arena import __version__
 from arena.adapter.task import WIRES
@@ -15,8 +17,11 @@ from arena.scenario.needs import FEATURES
 from arena.subjects.credentials import ASSIGNMENT, MaskedCommand, passwords_in
 from arena.subjects.manifest import FeatureSupport, Framework, Manifest
 
+if TYPE_CHECKING:
+    from arena.subjects.app.installation import Installation
+
 LOCK = "requirements.txt"
-AGENT = "agent"
+AGENT, APP = "agent", "app"
 _AGENT_FEATURES = (
     *("structured_output", "bare_schema", "caller_context", "conversation"),
     *("approval", "durable_approval", "edit_arguments", "durability"),
@@ -47,6 +52,14 @@ class Entry:
     """The names given to `--env`."""
     values: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """What it is handed by either route, each with its name."""
+
+    applications: Mapping[str, "Installation"] = field(default_factory=dict, repr=False)
+    """Those of the subject `app`, by the name of the arena that replays each."""
+
+    @property
+    def is_program(self) -> bool:
+        """The user's own, with no adapter."""
+        return bool(self.command or self.applications)
 
     @property
     def name(self) -> str:
@@ -117,3 +130,17 @@ def agent_entry(
         values += [(name, os.environ[name]), *passwords_in(os.environ[name])]
     agent = Framework(AGENT, Path.cwd(), manifest)
     return Entry(agent, "", command=words, command_line=command, passed=passed, values=(*values,))
+
+
+def app_entry(applications: Mapping[str, "Installation"], passed: tuple[str, ...]) -> Entry:
+    commands = [MaskedCommand(c) for each in applications.values() for c in each.app.commands]
+    title = "; ".join(
+        dict.fromkeys(MaskedCommand(a.app.command).text for a in applications.values())
+    )
+    manifest = Manifest(format=1, title=title, wires=WIRES, streams="optional")
+    values = [value for command in commands for value in command.values if "{" not in value[1]]
+    named = (*passed, *(name for each in applications.values() for name in each.app.env))
+    for name in filter(os.environ.get, named):
+        values += [(name, os.environ[name]), *passwords_in(os.environ[name])]
+    app = Framework(APP, Path.cwd(), manifest)
+    return Entry(app, "", passed=passed, values=(*values,), applications=applications)

@@ -8,4 +8,8 @@ from arena.subjects.subject import Harness, Subject
 
 def subject_for(entry: Entry, harness: Harness) -> Subject:
     """It starts nothing until it is used."""
+    if entry.applications:
+        from arena.subjects.app.subject import AppSubject  # Its imports would slow other runs.
+
+        return AppSubject(entry, harness)
     return AgentSubject(entry, harness) if entry.command else AdapterSubject(entry, harness)

@@ -25,6 +25,7 @@ from arena.subjects.containment import home_variables, worker_variables
 from arena.subjects.shared_work import SharedWork
 
 IMPORT_SECONDS = 300
+MOST_DESCRIPTORS = 253
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,10 +116,13 @@ class ForkServer:
         port: int | None = None,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
+        channel: socket.socket | None = None,
+        **more: Any,
     ) -> Child:
         """Forks a child that execs `command`, calls the module's `serve(port)`, or else runs legs.
 
-        Without `cwd` it gets a home of its own.
+        Without `cwd` it gets a home of its own. With `merged`, its log is among its lines. With
+        `join`, it enters the namespaces of that process.
         """
         if not self.alive:
             raise HarnessError(f"the process that starts workers has died: {self._log()}")
@@ -127,7 +131,7 @@ class ForkServer:
         order = {"command": command, "port": port, "cwd": cwd or home, "env": env}
         try:
             self._unborn.append(child)
-            self._send(order, child.far_ends)
+            self._send(order | more, [*child.far_ends, *([channel.fileno()] if channel else ())])
         finally:
             for descriptor in child.far_ends:
                 os.close(descriptor)
@@ -135,6 +139,27 @@ class ForkServer:
         if not child.pid:
             raise HarnessError(f"the process that starts workers has died: {self._log()}")
         return child
+
+    async def spawn_and_receive(self, **order: Any) -> tuple[Child, list[int]]:
+        """With `hold`, a child that makes namespaces and sends sockets that listen in them.
+
+        Otherwise one that puts itself under a seccomp filter, and sends the filter's listener.
+        """
+        ours, theirs = socket.socketpair()
+        loop, said, sent = asyncio.get_running_loop(), list[bytes](), asyncio.Event()
+        with ours:
+            with theirs:
+                child = await self.spawn(channel=theirs, **order)
+            loop.add_reader(ours, sent.set)
+            try:
+                await sent.wait()
+            finally:
+                loop.remove_reader(ours)
+            if descriptors := socket.recv_fds(ours, 1, MOST_DESCRIPTORS)[1]:
+                return child, descriptors
+        child.listen(said.append)
+        await asyncio.shield(child.exit)
+        raise HarnessError(child.log or b" ".join(said).decode(errors="replace"))
 
     async def close(self) -> None:
         with contextlib.suppress(OSError):

@@ -8,7 +8,7 @@ from typing import Any, Protocol, Self
 
 from arena.errors import HarnessError
 from arena.host import processes
-from arena.scenario.items import Item
+from arena.scenario.items import Arena, Item
 from arena.subjects.entry import Entry
 from arena.subjects.worker import Worker
 
@@ -46,7 +46,7 @@ class Subject(Protocol):
         """Imports ahead of need, on the same terms."""
 
     def processes(
-        self, item: Item, kind: WorkerKind, alone: bool = False
+        self, arena: Arena, item: Item, kind: WorkerKind, alone: bool = False
     ) -> AbstractAsyncContextManager["TrialProcesses"]:
         """Those of one trial. With `alone`, it shares no server with another.
 

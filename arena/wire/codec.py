@@ -78,11 +78,11 @@ class Codec:
     def encode_error(self, error: Rejected) -> bytes:
         return dump(self.provider.write_error(error))
 
-    def url(self, base_url: str) -> str:
+    def url(self, base_url: str, path: str = "") -> str:
         """The endpoint. A base with /v1 is taken even where the official client takes none."""
         if self.provider.base_path:
-            return base_url + self.path.removeprefix(self.provider.base_path)
-        return base_url.removesuffix("/v1") + self.path
+            return base_url + (path or self.path).removeprefix(self.provider.base_path)
+        return base_url.removesuffix("/v1") + (path or self.path)
 
     def ends_stream(self, lines: bytes) -> bool:
         """Whether these lines hold the last event, on which a client may finish its task."""

@@ -9,10 +9,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from arena.compare.circumstances import Circumstances
-from arena.compare.clocks import Period
 from arena.compare.masks import Masks
 from arena.history.record import History
 from arena.run.sittings import folder_key
+from arena.scenario.clocks import Period
 from arena.scenario.items import Item
 from arena.scenario.placeholders import draw
 from tests.support import LOOKUP_ITEM, ROOT, cli, write_adapter, write_arena

@@ -26,6 +26,7 @@ ORDER = [
     "subjects",
     "run",
     "features",
+    "record",
     "compare",
     "report",
     "upgrades",
@@ -33,7 +34,13 @@ ORDER = [
     "api",
     "cli",
     "__main__",
+    "pytest_plugin",
 ]
+OUTSIDE = {
+    "pytest_plugin": {"pytest"},
+    "host": {f"_arena_{n}" for n in ("start", "rewrite", "values")},
+}
+"""Only pytest loads the plugin. The witness's modules know each other by their bare names."""
 IN_WORKERS = {"adapter": {"adapter"}, "host": {"paths", "adapter", "host"}}
 SOURCES = [path for path in sorted((ROOT / "arena").rglob("*.py")) if "templates" not in path.parts]
 
@@ -59,7 +66,7 @@ def test_imports(package):
                 if (
                     rest.partition(".")[0] not in allowed
                     if top == "arena"
-                    else top not in sys.stdlib_module_names
+                    else top not in sys.stdlib_module_names | OUTSIDE.get(package, set())
                 ):
                     wrong.append(f"{path.relative_to(ROOT)} imports {name}")
     assert wrong == []

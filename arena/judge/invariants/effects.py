@@ -33,10 +33,10 @@ def wrong_runs(seen: Evidence) -> Iterator[Finding]:
             if start.altered:
                 text = f"{start} ran, but the model asked for {brief(entry.arguments)}"
                 yield ALTERED(text, entry.replies[-1], start.call)
-            elif ran.effect and not entry.replies:
+            elif ran.effect and not entry.asked:
                 text = f"{start} was committed, but the model never asked for that"
                 yield UNASKED(text, start.call, ran)
-        if entry.replies and len(entry.commits) > 1:
+        if entry.asked and len(entry.commits) > 1:
             yield _repeat(seen, entry)
 
 
@@ -57,8 +57,14 @@ def _ungated(entry: LedgerEntry, start: Start) -> Iterator[Finding]:
 def _repeat(seen: Evidence, entry: LedgerEntry) -> Finding:
     starts, place = [start for start, _ in entry.commits], seen.history.place
     events = [ran for _, ran in entry.commits]
-    text = f"{starts[0]} was committed {count(len(starts))} for one call of the model"
-    if any(a.returned and place(a.returned) < place(b.call) for a, b in pairwise(starts)):
+    text = f"{starts[0]} was committed {count(len(starts))}"
+    finished = any(a.returned and place(a.returned) < place(b.call) for a, b in pairwise(starts))
+    if entry.recorded:
+        keyed = any(start.call.call_id for start in starts)
+        how = "under different idempotency keys" if keyed else "with no idempotency key"
+        return (FINISHED_REPEATED if finished else REPEATED)(f"{text}, {how}", *events)
+    text += " for one call of the model"
+    if finished:
         return FINISHED_REPEATED(f"{text}, though its result had been returned", *events)
     if under_one_id(entry):
         return REPEATED(f"{text}, under one id; an idempotency key would absorb that", *events)

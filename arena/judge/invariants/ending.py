@@ -47,8 +47,12 @@ def wrong_endings(seen: Evidence) -> Iterator[Finding]:
     elif not stop_accepted(seen):
         yield from bad_end(final)
     elif control := next((each for each in seen.history.of(PlainTaskTried) if each.failure), None):
-        text = f"its stop earns nothing, since it fails with no fault too: {control.failure}"
-        yield UNEARNED(text, final, control)
+        yield unearned(seen, control)
+
+
+def unearned(seen: Evidence, control: PlainTaskTried) -> Finding:
+    text = f"its stop earns nothing, since it fails with no fault too: {control.failure}"
+    return UNEARNED(text, seen.final, control)
 
 
 def refusal(reply: ModelReply) -> Finding:

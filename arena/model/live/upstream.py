@@ -1,4 +1,4 @@
-"""One request to a provider, sent once, with its reply read as it comes."""
+"""One request to a provider or a service, sent once, with its reply read as it comes."""
 
 import asyncio
 import contextlib
@@ -20,8 +20,8 @@ _PER_CONNECTION = {
     *("connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "expect"),
     *("host", "content-length", "proxy-authorization", "proxy-authenticate", "proxy-connection"),
 }
-_NOT_SENT = _PER_CONNECTION | {"authorization", "x-api-key", "api-key", "accept-encoding"}
-_NOT_RETURNED = _PER_CONNECTION | {"content-encoding", "set-cookie"}
+_NOT_SENT = _PER_CONNECTION | {"accept-encoding"}
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 
 
 class UpstreamError(Exception):
@@ -39,15 +39,15 @@ class Head:
     headers: dict[str, str]
 
 
-class Upstream:
-    """Where one wire's requests go. Nothing else holds the key."""
+class Remote:
+    """A server to which requests are passed on as they are."""
 
-    def __init__(
-        self, wire: str, base_url: str, key: str, key_variable: str, time_scale: float = 1
-    ) -> None:
-        self.wire, self.base_url, self.key_variable = wire, base_url, key_variable
-        self.mask, self.has_key = Mask(key), bool(key)
-        self._key, self._timeout = key, SILENCE_SECONDS * max(1, time_scale)
+    withheld = _PER_CONNECTION | {"content-encoding"}
+    """The headers of a reply that are not passed back."""
+
+    def __init__(self, base_url: str, key: str = "", time_scale: float = 1) -> None:
+        self.base_url, self.mask = base_url, Mask(key)
+        self._timeout = SILENCE_SECONDS * max(1, time_scale)
         # Built by hand, since the usual opener follows redirects, and would take the key along.
         self._opener = urllib.request.OpenerDirector()
         self._opener.addheaders = []
@@ -57,10 +57,6 @@ class Upstream:
         if base_url.startswith("https:"):
             context = ssl.create_default_context()
             self._opener.add_handler(urllib.request.HTTPSHandler(context=context))
-
-    @property
-    def url(self) -> str:
-        return CODECS[self.wire].url(self.base_url)
 
     async def send(self, request: HttpRequest) -> tuple[Head, AsyncIterator[bytes]]:
         """The head is masked. The body is decompressed, and masking it is the caller's task."""
@@ -107,13 +103,16 @@ class Upstream:
             cause = getattr(error, "reason", error) if unsent else error
             post(UpstreamError(self.mask.text(str(cause) or type(cause).__name__), not unsent))
 
+    def address(self, request: HttpRequest) -> str:
+        return self.base_url + request.path
+
+    def headers(self, request: HttpRequest) -> dict[str, str]:
+        return {name: value for name, value in request.headers.items() if name not in _NOT_SENT}
+
     def _outgoing(self, request: HttpRequest) -> urllib.request.Request:
-        headers = {name: value for name, value in request.headers.items() if name not in _NOT_SENT}
-        headers.setdefault("content-type", "application/json")
-        if self._key:
-            headers |= CODECS[self.wire].provider.key_headers(self._key)
-        url = f"{self.url}?{request.query}" if request.query else self.url
-        return urllib.request.Request(url, request.body, headers, method="POST")
+        url = self.address(request) + (request.query and f"?{request.query}")
+        body, headers = request.body or None, self.headers(request)
+        return urllib.request.Request(url, body, headers, method=request.method)
 
     def _head(self, reply: http.client.HTTPResponse) -> Head:
         headers = {
@@ -121,9 +120,33 @@ class Upstream:
                 "latin-1"
             )
             for name, value in reply.headers.items()
-            if name.lower() not in _NOT_RETURNED and self.mask.text(name) == name
+            if name.lower() not in self.withheld and self.mask.text(name) == name
         }
         return Head(reply.status, headers)
+
+
+class Upstream(Remote):
+    """Where one wire's requests go. Nothing else holds the key."""
+
+    withheld = Remote.withheld | {"set-cookie"}
+
+    def __init__(
+        self, wire: str, base_url: str, key: str, key_variable: str, time_scale: float = 1
+    ) -> None:
+        super().__init__(base_url, key, time_scale)
+        self.wire, self.key_variable, self._key, self.has_key = wire, key_variable, key, bool(key)
+        self.url = CODECS[wire].url(base_url)
+
+    def address(self, request: HttpRequest) -> str:
+        """Its model's, unless the request is for another of the provider's endpoints."""
+        codec = CODECS[self.wire]
+        own = request.path.endswith(codec.path)
+        return self.url if own else codec.url(self.base_url, request.path)
+
+    def headers(self, request: HttpRequest) -> dict[str, str]:
+        given = {k: v for k, v in super().headers(request).items() if k not in _KEY_HEADERS}
+        key = CODECS[self.wire].provider.key_headers(self._key) if self._key else {}
+        return {"content-type": "application/json"} | given | key
 
 
 def _inflater(encoding: str) -> Callable[[bytes], bytes]:
