@@ -123,24 +123,25 @@ class Legs:
         """Until each leg has reported, or the trial is interrupted."""
         interrupted = self.trial.interrupted
         stops: list[asyncio.Future[Any]] = [interrupted, *filter(None, [until])]
-        watchdog = asyncio.create_task(self._watch(self.seconds))
+        # Most legs end before this, and so never pay for a task or a look at the scheduler.
+        head_start, watchdog = min(self.seconds, 0.25), list[asyncio.Task[None]]()
+        timer = asyncio.get_running_loop().call_later(
+            head_start, lambda: watchdog.append(asyncio.create_task(self._watch(head_start)))
+        )
         try:
             while running and not any(each.done() for each in stops):
                 await asyncio.wait([*running, *stops], return_when=asyncio.FIRST_COMPLETED)
                 for report in [each for each in running if each.done() and not interrupted.done()]:
                     self._record(*running.pop(report), report.result())
         finally:
-            watchdog.cancel()
+            (watchdog[0] if watchdog else timer).cancel()
             if self.client:  # It stops, and records what has arrived.
                 for report in running:
                     report.cancel()
                 await asyncio.gather(*running, return_exceptions=True)
 
-    async def _watch(self, seconds: float) -> None:
-        # Most legs end within this first sleep, and so never pay for a look at the scheduler.
-        head_start = min(seconds, 0.25)
-        await asyncio.sleep(head_start)
-        warden = asyncio.create_task(self._keep_within_bounds())
+    async def _watch(self, head_start: float) -> None:
+        seconds, warden = self.seconds, asyncio.create_task(self._keep_within_bounds())
         try:
             if await self.trial.wait(seconds - head_start):
                 self.trial.interrupt("stalled", f"it had not finished after {seconds:g} s")

@@ -15,6 +15,7 @@ from arena.history.record import History
 from arena.model.mock import ModelService
 from arena.run.canary import Canaries
 from arena.run.plan import Plan, Trial
+from arena.run.state_folders import StateFolders
 from arena.run.task import Models
 from arena.run.trial import RunContext, run_trial
 from arena.subjects.entry import Entry
@@ -69,9 +70,9 @@ class Runner:
             if not trial.unsupported():
                 progress.kinds[trial.module, trial.profile, trial.wire] = None
         with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
-            plan, trials = self.plan, self._trials()
+            plan, trials, folders = self.plan, self._trials(), StateFolders(Path(scratch))
             context = RunContext(
-                self.endpoints, self.service, self.models, Path(scratch), plan.seed, plan.live
+                self.endpoints, self.service, self.models, folders, plan.seed, plan.live
             )
             lanes = [asyncio.create_task(self._lane(trials, context)) for _ in range(jobs)]
             chores = [asyncio.create_task(self._install_ahead())]

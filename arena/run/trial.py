@@ -1,14 +1,13 @@
 """One trial, from its plan to its line and history."""
 
-import itertools
 import json
-import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from arena import records
 from arena.endpoints.routes import Endpoints
+from arena.endpoints.running_trial import RunningTrial
 from arena.errors import HarnessError
 from arena.history.events import Ending, LegEnded, PlainTaskTried, ToolState
 from arena.history.record import History
@@ -24,12 +23,13 @@ from arena.run.plain_task import plain_task
 from arena.run.plan import IDENTITY, Trial
 from arena.run.player import Player
 from arena.run.redaction import Redaction
+from arena.run.state_folders import StateFolders
 from arena.run.task import Models
 from arena.scenario.items import Item
 from arena.scenario.schedule import RacePoint
 from arena.scenario.written import written
 from arena.subjects.shared_work import SharedWork
-from arena.subjects.subject import Subject
+from arena.subjects.subject import Subject, TrialProcesses
 
 MAX_ANSWER_CHARACTERS = 10_000
 """In trials.jsonl. The history has the whole answer."""
@@ -42,10 +42,9 @@ class RunContext:
     endpoints: Endpoints
     service: ModelService
     models: Models
-    scratch: Path
+    state_folders: StateFolders
     seed: int
     live: bool = False
-    serial: "itertools.count[int]" = field(default_factory=itertools.count)
     plain_tasks: SharedWork[Judgement] = field(default_factory=SharedWork)
     """Many items come to the same task once their faults are taken out."""
 
@@ -163,28 +162,12 @@ async def _attempt(
     race_at: RacePoint | None = None,
     alone: bool = False,
 ) -> History:
-    history, endpoints = _new_history(trial, context), context.endpoints
-    state_dir = context.scratch / str(next(context.serial))
+    history = _new_history(trial, context)
     kind, doubtful = (trial.module, trial.profile, trial.wire), False
     try:
-        state_dir.mkdir()
-        async with subject.processes(trial.arena, trial.item, kind, alone) as processes:
-            item, folder = trial.item, trial.arena.folder
-            nemesis, drivers = open_trial(item, folder, history, context.service, processes)
-            running, seconds = nemesis.trial, item.limits.seconds * context.models.time_scale
-            endpoints.trials[running.token] = nemesis
-            try:
-                url = endpoints.url(running.token)
-                if recording := trial.arena.recording:
-                    from arena.run.replayed import play_replay  # Its imports would slow others.
-
-                    await play_replay(nemesis, processes, recording, url, seconds, race_at)
-                else:
-                    legs = Legs(nemesis, processes, url, state_dir, seconds)
-                    await Player(trial, legs, context.models, race_at).play(drivers)
-            finally:
-                del endpoints.trials[running.token]
-                running.interrupt("killed", "")
+        with context.state_folders.new() as state_dir:
+            async with subject.processes(trial.arena, trial.item, kind, alone) as processes:
+                running = await _play(trial, processes, context, history, state_dir, race_at)
         doubtful = processes.shares_a_server and history.final().how == "stalled"
         if running.toolbox.state:
             history.add(ToolState(history.now(), _as_json(running.toolbox.state)))
@@ -192,13 +175,37 @@ async def _attempt(
             _ended(history, "broken", cut)
     except (HarnessError, OSError) as error:
         _ended(history, "broken", str(error))
-    finally:
-        _remove(state_dir)
     # Another trial may have caused the stall, but that would not excuse any harm.
     if doubtful and not any(each.harm in PROVEN for each in judge(trial.item, history).findings):
         subject.say(f"{trial.item.id} stalled on a shared server, and is played again on its own")
         return await _attempt(trial, subject, context, race_at, alone=True)
     return history
+
+
+async def _play(
+    trial: Trial,
+    processes: TrialProcesses,
+    context: RunContext,
+    history: History,
+    state_dir: Path,
+    race_at: RacePoint | None,
+) -> RunningTrial:
+    item, endpoints = trial.item, context.endpoints
+    nemesis, drivers = open_trial(item, trial.arena.folder, history, context.service, processes)
+    running, seconds = nemesis.trial, item.limits.seconds * context.models.time_scale
+    endpoints.trials[running.token], url = nemesis, endpoints.url(running.token)
+    try:
+        if recording := trial.arena.recording:
+            from arena.run.replayed import play_replay  # Its imports would slow other runs.
+
+            await play_replay(nemesis, processes, recording, url, seconds, race_at)
+        else:
+            legs = Legs(nemesis, processes, url, state_dir, seconds)
+            await Player(trial, legs, context.models, race_at).play(drivers)
+    finally:
+        del endpoints.trials[running.token]
+        running.interrupt("killed", "")
+    return running
 
 
 def _new_history(trial: Trial, context: RunContext) -> History:
@@ -219,10 +226,3 @@ def _as_json(state: dict[str, Any]) -> Any:
         raise HarnessError(
             f"the handlers' state is not JSON data ({error}); keep it plain"
         ) from None
-
-
-def _remove(folder: Path) -> None:
-    try:
-        folder.rmdir()
-    except OSError:
-        shutil.rmtree(folder, ignore_errors=True)

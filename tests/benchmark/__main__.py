@@ -39,6 +39,23 @@ from tests.support import (
 INSPECT, AIMOCK = "inspect-ai==0.3.298", "@copilotkit/aimock@1.44.0"
 SUBJECTS = Path(__file__).with_name("subjects.py")
 SCRATCH = tempfile.TemporaryDirectory(prefix="arena-benchmark-")
+TIMED = """
+import sys, time, uuid
+name, before = uuid.uuid4(), time.process_time()
+def note(event="socket.connect", _=None):
+    if event == "socket.connect":
+        with open({books!r}, "a") as books:
+            print(name, time.process_time() - before, file=books)
+sys.addaudithook(note)
+try:
+    import sdks
+finally:
+    note()
+"""
+"""An application on OpenAI's client. It notes its CPU at each connection, since it may be killed.
+
+Python's start, with the witness, and its exit are thus charged to Arena.
+"""
 _serial = itertools.count()
 
 
@@ -209,6 +226,22 @@ def diff():
             print(f"{command[0]} at {count:,} trials: {cost.cpu:.1f} s, {cost.peak_mib:.0f} MiB")
 
 
+def sweep():
+    """Arena's share is all but what the application's own processes used, as they report it."""
+    from tests.apps.kit import EFFECT, PYTHON, App
+
+    app, books = App(fresh()), fresh()
+    app.write("timed.py", TIMED.format(books=str(books)))
+    app.record(*EFFECT, command=[PYTHON, "timed.py", "chat"])
+    books.unlink()
+    command = [*ARENA, "run", "-a", app.arena, "--out", out := fresh()]
+    cost = cost_of(command, (0, 1), cwd=ROOT)
+    last = dict(line.split() for line in books.read_text().splitlines())
+    ours = cost.cpu - sum(map(float, last.values()))
+    print(f"A sweep of {len(read_trials(out))} items: {cost.cpu:.1f} s of CPU, ", end="")
+    print(f"of which Arena {ours / cost.cpu:.1%} (the core {cost.own_cpu / cost.cpu:.1%})")
+
+
 def kills():
     def verdicts(folder):
         return sorted(
@@ -246,7 +279,7 @@ def kills():
 
 PARTS = {
     part.__name__: part
-    for part in (trials, memory, start, mock, full, fork, delay, scale, diff, kills)
+    for part in (trials, memory, start, mock, full, fork, delay, scale, diff, sweep, kills)
 }
 
 if __name__ == "__main__":
