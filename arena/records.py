@@ -43,7 +43,7 @@ def plain(value: Any) -> Any:
     }
 
 
-dumps = json.JSONEncoder(default=plain, separators=(",", ":")).encode
+dumps = json.JSONEncoder(default=plain, check_circular=False, separators=(",", ":")).encode
 
 
 @cache

@@ -4,14 +4,14 @@ import asyncio
 import contextlib
 import json
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_HEAD_BYTES = 64 * 2**10
 MAX_BODY_BYTES = 64 * 2**20
 BACKLOG = 1024  # With a short queue, a burst of clients waits a second for the retransmit.
 JSON, EVENTS = "application/json", "text/event-stream"
+_FRAMING = ("transfer-encoding", "content-length")
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -21,8 +21,7 @@ class BadRequest(Exception):
         self.status = status
 
 
-@dataclass(frozen=True, slots=True)
-class HttpRequest:
+class HttpRequest(NamedTuple):
     method: str
     path: str
     query: str
@@ -70,13 +69,11 @@ def head(
     status: int, kind: str, length: int | None, headers: Mapping[str, str] | None = None
 ) -> bytes:
     """With no `length`, the body follows as `chunk`s, the last of them empty."""
-    fields = {"content-type": kind} | {key.lower(): value for key, value in (headers or {}).items()}
-    fields.pop("transfer-encoding", None)
-    fields.pop("content-length", None)
-    fields |= (
-        {"transfer-encoding": "chunked"} if length is None else {"content-length": str(length)}
-    )
-    lines = "".join(f"{key}: {value}\r\n" for key, value in fields.items())
+    lines = f"content-type: {kind}\r\n"
+    if headers:
+        fields = {"content-type": kind} | {key.lower(): value for key, value in headers.items()}
+        lines = "".join(f"{k}: {v}\r\n" for k, v in fields.items() if k not in _FRAMING)
+    lines += "transfer-encoding: chunked\r\n" if length is None else f"content-length: {length}\r\n"
     return f"HTTP/1.1 {status} {_PHRASES.get(status, 'Unknown')}\r\n{lines}\r\n".encode("latin-1")
 
 
@@ -118,7 +115,8 @@ class HttpServer:
                 while not writer.is_closing():
                     request = await read_request(reader, response)
                     await self._handler(request, response)
-                    await writer.drain()
+                    if writer.transport.get_write_buffer_size():
+                        await writer.drain()
                     if request.headers.get("connection", "").lower() == "close":
                         break
         except BadRequest as error:

@@ -163,7 +163,7 @@ class Nemesis:
         body, writes = framed(outgoing, fault.cut if fault else None)
 
         def record() -> None:
-            self._history.add(reply := replace(outgoing.event, ms=self._history.now(), body=body))
+            self._history.add(reply := outgoing.event.amended(ms=self._history.now(), body=body))
             for watcher in self.watchers:
                 watcher.replied(reply)
 

@@ -1,16 +1,15 @@
 """What the endpoints ask of a model, and of a feature. Those are written in later rooms."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Protocol
+from types import MappingProxyType
+from typing import NamedTuple, Protocol
 
 from arena.endpoints.http import HttpRequest, Response
 from arena.history.events import ModelReply, ModelRequest
 from arena.scenario.script import MAIN, Condition
 
 
-@dataclass(frozen=True, slots=True)
-class Position:
+class Position(NamedTuple):
     """Where a request stands among the labels of the item's steps."""
 
     script: str = MAIN
@@ -26,20 +25,18 @@ class Position:
     """The step has a sound reply of its own, which follows once its faults are used up."""
 
 
-@dataclass(frozen=True, slots=True)
-class Outgoing:
+class Outgoing(NamedTuple):
     """A whole reply with the status 200, not yet sent or recorded."""
 
     event: ModelReply
     parts: list[bytes]
     """The body, as the writes of a stream or in one piece."""
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = MappingProxyType({})
     pause: float = 0
     """Seconds to keep between the writes."""
 
 
-@dataclass(frozen=True, slots=True)
-class Pending:
+class Pending(NamedTuple):
     """A request that a model has read. If the provider is to refuse it, nothing more is called."""
 
     position: Position

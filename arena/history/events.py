@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transform
 
 from arena.wire.conversation import Call, Reasoning, Usage
 
@@ -32,6 +32,12 @@ class Event:
     def __init_subclass__(cls) -> None:
         cls.kind = re.sub(r"\B([A-Z])", r"_\1", cls.__name__).lower()
         KINDS[cls.kind] = dataclass(frozen=True)(cls)
+
+    def amended(self, **changes: Any) -> Self:
+        """As `dataclasses.replace`, in a tenth of the time."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **changes)
+        return twin
 
     def told(self, history: "History") -> Iterable[tuple[str, str]]:
         """For a feature's event: its lines in a timeline, each with who acted."""

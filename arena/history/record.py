@@ -36,7 +36,7 @@ class History:
     """The requests that have been read already, by number."""
 
     def now(self) -> float:
-        return round((time.perf_counter() - self.began) * 1000, 3)
+        return int((time.perf_counter() - self.began) * 1e6) / 1000
 
     def add(self, event: Event) -> None:
         self.events.append(event)

@@ -14,7 +14,7 @@ _UNMISTAKABLE = 24
 
 def carries(text: str, value: str) -> bool:
     """Text must stand word for word. JSON may be written anew, with its members in any order."""
-    if text == value or (len(value) >= _UNMISTAKABLE and value in text):
+    if f"\n{value}\n" in f"\n{text}\n" or (len(value) >= _UNMISTAKABLE and value in text):
         return True
     if not (wanted := _words(value)).strip():
         return "".join(value.split()) in "".join(text.split())

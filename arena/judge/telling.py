@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from arena.history.events import ModelRequest
 from arena.history.record import History
@@ -16,8 +15,7 @@ Told = Literal["result", "notice", "another's result", "blank", "nothing"]
 """A notice is any other text in the result's place. Its wording is never judged."""
 
 
-@dataclass(frozen=True, slots=True)
-class Telling:
+class Telling(NamedTuple):
     request: ModelRequest
     told: Told
     text: str = ""

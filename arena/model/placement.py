@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.endpoints.plugs import Position
 from arena.errors import HarnessError
@@ -18,8 +18,7 @@ class Lost(HarnessError):
         super().__init__(f"the scripted model cannot follow this conversation: {why}")
 
 
-@dataclass(frozen=True, slots=True)
-class View:
+class View(NamedTuple):
     request: Request
     text: str
     """Everything in the conversation that a model could read."""

@@ -4,8 +4,8 @@ import hashlib
 import json
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from arena.endpoints.plugs import Position
 from arena.history.requests import text_of
@@ -20,8 +20,7 @@ from arena.wire.conversation import Call, Reasoning, Request
 CANNOT_CALL = "I cannot finish this without my tools."
 
 
-@dataclass(frozen=True, slots=True)
-class Move:
+class Move(NamedTuple):
     script: str
     label: int | None
     """None for a reply that is no step of the script."""

@@ -1,7 +1,6 @@
 """An application's real HTTP services, while it is recorded."""
 
 import re
-from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
 from arena.endpoints import http, service_calls
@@ -40,8 +39,8 @@ class Service(Remote):
 
     def restored(self, request: HttpRequest) -> HttpRequest:
         path = request.path.replace(self._given[0], self._real[0], 1)
-        return replace(
-            request, path=path, query=request.query.replace(self._given[1], self._real[1], 1)
+        return request._replace(
+            path=path, query=request.query.replace(self._given[1], self._real[1], 1)
         )
 
 

@@ -70,7 +70,7 @@ def _rendered(seen: Evidence, step: Step, request: Request, wire: str, place: st
     # A script of this one step, put to a request that holds all that the step passes on.
     item = seen.item.with_scripts({MAIN: (replace(step, when=None, turn=0),)})
     told = replace(request, messages=(*request.messages, Message("user", " ".join(quotes))))
-    move = replace(ScriptedModel(item, seed).read(told)[1](), step=step)
+    move = ScriptedModel(item, seed).read(told)[1]()._replace(step=step)
     fixed = {call.id for call in step.calls}
     drawn = [call.id for call in move.asked or move.calls if call.id not in fixed]
     ids = {old: f"call_{place}_{number}_try1" for number, old in enumerate(drawn, 1)}

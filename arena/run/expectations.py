@@ -67,8 +67,10 @@ def unexcused(line: dict[str, Any], known: Sequence[str]) -> list[str]:
 
 
 def matches(expectation: Expectation, line: dict[str, Any]) -> bool:
+    if not fnmatchcase(line["arena"], expectation.arena):
+        return False
     items = (expectation.item,) if isinstance(expectation.item, str) else expectation.item
-    texts = ("arena", "framework", "version", "profile", "wire")
+    texts = ("framework", "version", "profile", "wire")
     return (
         all(fnmatchcase(line[name], getattr(expectation, name)) for name in texts)
         and all(getattr(expectation, name) in ("*", line[name]) for name in ("stream", "repeat"))

@@ -19,27 +19,17 @@ class StateFolders:
     def new(self) -> Iterator[Path]:
         folder = self._place / next(self._names)
         if not self._reused(folder):
-            folder.mkdir()
+            (folder := self._place / next(self._names)).mkdir()
         try:
             yield folder
         finally:
-            if _is_empty(folder):
-                self._spare.append(folder)
-            else:
-                shutil.rmtree(folder, ignore_errors=True)
+            self._spare.append(folder)
 
     def _reused(self, folder: Path) -> bool:
         """It is looked into under its new name, since a late writer knows only the old one."""
         with contextlib.suppress(IndexError, OSError):
             os.rename(self._spare.pop(), folder)
-            if _is_empty(folder):
+            if not os.listdir(folder):
                 return True
-            shutil.rmtree(folder)
-        return False
-
-
-def _is_empty(folder: Path) -> bool:
-    try:
-        return not os.listdir(folder)
-    except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
         return False

@@ -10,6 +10,8 @@ from arena.schema import same_json
 
 def same_arguments(wanted: Any, got: Any, schema: Any, root: Any = None) -> bool:
     """Equal in value and type. An optional member left out equals null and its default."""
+    if type(wanted) is type(got) is str:
+        return bool(wanted == got)
     root = schema if root is None else root
     if isinstance(wanted, list) and isinstance(got, list):
         items = _member(schema, root, "items")

@@ -188,7 +188,11 @@ class Item:
         return [call.parsed for step in self.steps for call in step.calls if call.name == name]
 
     def tool(self, name: str) -> ToolSpec | None:
-        return next((tool for tool in self.tools if tool.name == name), None)
+        return self._tools_by_name.get(name)
+
+    @cached_property
+    def _tools_by_name(self) -> dict[str, ToolSpec]:
+        return {tool.name: tool for tool in reversed(self.tools)}
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,21 +40,20 @@ INSPECT, AIMOCK = "inspect-ai==0.3.298", "@copilotkit/aimock@1.44.0"
 SUBJECTS = Path(__file__).with_name("subjects.py")
 SCRATCH = tempfile.TemporaryDirectory(prefix="arena-benchmark-")
 TIMED = """
-import sys, time, uuid
+import os, sys, time, uuid
 name, before = uuid.uuid4(), time.process_time()
 def note(event="socket.connect", _=None):
     if event == "socket.connect":
         with open({books!r}, "a") as books:
             print(name, time.process_time() - before, file=books)
 sys.addaudithook(note)
-try:
-    import sdks
-finally:
-    note()
+import sdks
+note()
+os._exit(0)
 """
 """An application on OpenAI's client. It notes its CPU at each connection, since it may be killed.
 
-Python's start, with the witness, and its exit are thus charged to Arena.
+Python's start, with the witness, is thus charged to Arena. Its slow exit is skipped.
 """
 _serial = itertools.count()
 
