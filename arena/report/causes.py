@@ -18,10 +18,17 @@ _REMEDIES = {
     "new key": f"the idempotency key changes between attempts; use one {_STABLE}",
     CANNOT_RESUME: "have it start over or go on from what it stored, or if it has a command for "
     "that, give it as `recover` in the arena's arena.toml",
+    "stalled": "let the failure end the run: often an exception is caught in a task or thread "
+    "that the rest waits for",
     "call-lost": "report success only once the effect is confirmed, and store that it is done "
     "after the call, never before",
     "answer-invented": "let the provider's error end the run with a failing status, or retry; "
     "if the application does report it, say what success looks like with `success` in arena.toml",
+}
+_DEEDS = {
+    "call-lost": "reports success for an effect that never happened",
+    "answer-invented": "reports success without the model's answer",
+    "stalled": "hangs",
 }
 _OTHERWISE = "read the timeline of one of them"
 
@@ -100,9 +107,5 @@ def _deeds(folder: RunFolder, line: TrialRecord) -> Iterator[tuple[str, str]]:
             yield "new key" if keyed else "no key", f"commits {involved[0].name} twice"
         elif finding["harm"] == "ending" and line["outcome"] == CANNOT_RESUME:
             yield CANNOT_RESUME, CANNOT_RESUME
-        elif code == "call-lost":
-            yield code, "reports success for an effect that never happened"
-        elif code == "answer-invented":
-            yield code, "reports success without the model's answer"
         else:
-            yield code, f"fails with {code}"
+            yield code, _DEEDS.get(code, f"fails with {code}")

@@ -74,6 +74,15 @@ def test_a_module_run_with_m_is_witnessed(app):
     assert app.payments == 1
 
 
+@pytest.mark.parametrize("start", ["env", "sh"])
+def test_a_command_that_sets_pythonpath_keeps_the_witness(app, start):
+    words = ["PYTHONPATH=.", PYTHON, "app.py"]
+    app.record(
+        *EFFECT, command=["env", *words] if start == "env" else ["sh", "-c", " ".join(words)]
+    )
+    assert app.payments == 1
+
+
 def test_a_result_that_is_not_json_comes_back_as_it_was(app):
     app.write(
         "billing.py",

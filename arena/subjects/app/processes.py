@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import socket
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -20,6 +21,7 @@ from arena.subjects.subject import TrialProcesses
 from arena.subjects.worker import Worker
 
 KEPT_LINES = 20_000
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 T = TypeVar("T")
 
 
@@ -35,7 +37,7 @@ class AppProcess(Worker):
         return "\n".join(self._lines)
 
     def _line(self, line: bytes) -> None:
-        self._lines.append(text := line.decode(errors="replace").removesuffix("\r"))
+        self._lines.append(text := _COLOURS.sub("", line.decode(errors="replace")).rstrip("\r"))
         self._echo(text)
 
 

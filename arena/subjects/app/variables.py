@@ -26,6 +26,7 @@ TELEMETRY_OFF = {
     **dict.fromkeys(("OPENAI_AGENTS_DISABLE_TRACING", "LANGGRAPH_CLI_NO_ANALYTICS"), "1"),
     **dict.fromkeys(("PYDANTIC_AI_NO_VERSION_CHECK", "HF_HUB_DISABLE_UPDATE_CHECK"), "1"),
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "LANGSMITH_CONTROL_PLANE_API_KEY": "",  # With any key, `langgraph dev` reports its usage.
     "AUTOGEN_DISABLE_RUNTIME_TRACING": "true",
     "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "true",
     "AGENT_FRAMEWORK_FEATURE_MASK_DISABLED": "true",
@@ -146,10 +147,14 @@ def for_witness(
 
 def filled(command: str, values: Mapping[str, str]) -> list[str]:
     """Its words, with `{state}` and `{port}` filled in. Other braces, as in JSON, stay."""
-    return [
-        re.sub(r"\{(?:state|port)\}", lambda match: values[match[0]], word)
-        for word in shlex.split(command)
-    ]
+    words = map(_keeping_the_witness, shlex.split(command))
+    return [re.sub(r"\{(?:state|port)\}", lambda match: values[match[0]], word) for word in words]
+
+
+def _keeping_the_witness(word: str) -> str:
+    """A command may set PYTHONPATH for itself, through `env` or in a shell's script."""
+    folder = shlex.quote(str(WITNESS)) if re.search(r"\s", word) else str(WITNESS)
+    return re.sub(r"(?<![^\s;])PYTHONPATH=", lambda match: f"{match[0]}{folder}{os.pathsep}", word)
 
 
 def _without_secret(name: str, value: str) -> str:
