@@ -29,6 +29,7 @@ nav:
   - choosing.md
   - upgrades.md
   - Your own:
+      - apps.md
       - tutorial.md
       - agents.md
       - adapters.md
@@ -56,6 +57,7 @@ nav:
       - commands.md
       - python.md
       - arena-format.md
+      - recordings.md
       - run-folder.md
       - codes.md
       - wires.md

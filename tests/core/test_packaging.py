@@ -71,6 +71,28 @@ def test_the_python_example_runs_and_is_typed_once_installed(wheel, tmp_path):
 
 
 @pytest.mark.frameworks
+def test_the_applications_tutorial_works_once_installed(wheel, tmp_path):
+    page = (ROOT / "docs/apps.md").read_text(encoding="utf-8")
+    commands, output, change = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:3]
+    bare = {"PATH": f"{wheel}:/usr/bin:/bin", "HOME": str(tmp_path)}
+
+    def shell(script):
+        options = {"cwd": tmp_path, "env": bare, "capture_output": True, "text": True}
+        return subprocess.run(["sh", "-ec", script], **options)
+
+    first = shell(commands)
+    assert (len(commands.splitlines()), first.returncode) == (3, 1), first.stderr
+    assert output in first.stdout
+    old, new = (line[1:] for line in change.splitlines())
+    source = tmp_path / "shop/app.py"
+    source.write_text(source.read_text().replace(old, new))
+    assert "26 of 26 trials: 26 passed" in shell("cd shop && arena run -a refund").stdout
+    assert len((tmp_path / "shop/payments.txt").read_text().splitlines()) == 1
+    (points,) = wheel.parent.glob("lib/*/site-packages/*.dist-info/entry_points.txt")
+    assert "[pytest11]\narena.pytest_plugin = arena.pytest_plugin" in points.read_text()
+
+
+@pytest.mark.frameworks
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_run_and_chart_work_once_installed(source, request, tmp_path):
     arena, away = request.getfixturevalue(source) / "arena", tmp_path

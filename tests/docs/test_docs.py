@@ -82,6 +82,7 @@ def test_each_finding_names_trials_that_its_command_shows_failing(figures):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_reference_has_every_command_and_option(command):
     reference = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    reference += (ROOT / "docs/recordings.md").read_text(encoding="utf-8") * (command == "record")
     options = set(
         re.findall(r"^  (?:-\w.*?, )?(--[\w-]+)", cli(command, "--help").stdout, re.MULTILINE)
     )
