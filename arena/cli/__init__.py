@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it is the one asked for."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -39,6 +40,8 @@ COMMANDS = {
     "import": ("author_commands", "turn BFCL's data into an arena"),
 }
 """With the module that holds the function `NAME_command(parser)`, which gives the exit status."""
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
+"""At Python's own 700, a command spends a tenth of its start looking for garbage among imports."""
 
 
 class Parser(argparse.ArgumentParser):
@@ -96,6 +99,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _dispatch(arguments: list[str]) -> int:
     name = arguments[0] if arguments else "--help"
     if name in COMMANDS:
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         return find_command(name)(Parser(name, arguments[1:]))
     if name == "--version":
         print(f"arena {__version__}")

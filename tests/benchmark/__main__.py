@@ -72,10 +72,16 @@ def inspect_python():
 
 
 def trials():
-    arena = write_arena(fresh())
-    one, many = (run("-f", "baseline", "-a", arena, "--repeats", n)[0] for n in (1, 1000))
-    command, home = [inspect_python(), "-I", SUBJECTS, "inspect"], {"HOME": SCRATCH.name}
-    peer_one, peer_many = (cost_of([*command, n, fresh()], env=home) for n in (1, 1000))
+    """Each of the four is the least of five turns, since a shared machine only ever adds time."""
+    arena, home = write_arena(fresh()), {"HOME": SCRATCH.name}
+    command = [inspect_python(), "-I", SUBJECTS, "inspect"]
+
+    def turn():
+        own = [run("-f", "baseline", "-a", arena, "--repeats", n)[0] for n in (1, 1000)]
+        return own + [cost_of([*command, n, fresh()], env=home) for n in (1, 1000)]
+
+    turns = zip(*(turn() for _ in range(5)), strict=True)
+    one, many, peer_one, peer_many = (min(each, key=lambda cost: cost.cpu) for each in turns)
     ours, theirs = (many.cpu - one.cpu) / 999, (peer_many.cpu - peer_one.cpu) / 999
     core = (many.own_cpu - one.own_cpu) / 999
     print(f"CPU for one more trial: {ours * 1e3:.2f} ms (core {core * 1e3:.2f}); ", end="")

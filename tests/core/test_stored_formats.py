@@ -1,5 +1,7 @@
 """What users stored with a release opens whole in every later one. Never edit the samples."""
 
+import shutil
+
 import pytest
 
 from tests.support import ROOT, cli, read_trials
@@ -57,3 +59,16 @@ def test_its_snapshot_and_expectations_still_fit_a_new_run(run):
     assert "2 trials changed, 2 in verdict" in compared
     assert "desk/" not in compared
     assert run("-f", "baseline", "-a", BEFORE_FINDINGS / "idle_checks").status == 2
+
+
+def test_a_stored_recording_replays_and_its_run_is_judged_alike(run, tmp_path):
+    def findings(trials):
+        return {t["item"]: [each["code"] for each in t["findings"]] for t in trials}
+
+    sample = shutil.copytree(ROOT / "tests/samples/recording-1", tmp_path / "app")
+    shutil.copy(ROOT / "tests/apps/programs/loop.py", sample)
+    stored = findings(read_trials(sample / "run"))
+    assert (stored["kill.effect-1"], stored["kill.effect-2"]) == ([], ["effect-repeated"])
+    assert findings(run("-a", sample / "rec", "--item", ",".join(stored)).trials) == stored
+    assert cli("rescore", sample / "run", "--out", tmp_path / "again").status == 1
+    assert findings(read_trials(tmp_path / "again")) == stored
