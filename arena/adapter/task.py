@@ -13,7 +13,7 @@ from arena.adapter.transport import post
 
 T = TypeVar("T")
 
-Wire = Literal["chat", "responses", "messages"]
+Wire = Literal["chat", "responses", "messages", "gemini", "bedrock"]
 """The model protocols. Each has its codec in the folder of that name under arena/wire."""
 WIRES: tuple[Wire, ...] = get_args(Wire)
 
@@ -21,7 +21,7 @@ WIRES: tuple[Wire, ...] = get_args(Wire)
 @dataclass(frozen=True)
 class Model:
     base_url: str
-    """As the wire's official client takes it: ending in /v1 for OpenAI, without for Anthropic."""
+    """As the wire's official client takes it: ending in /v1 for OpenAI, without for the others."""
     api_key: str
     name: str
     wire: Wire = "chat"

@@ -96,7 +96,9 @@ def _checked(url: str) -> str:
 def _check_key(key: str, variable: str, wire: str, url: str, named: bool) -> None:
     parts = urlsplit(url)
     if not key and (named or _is_official(url)):
-        others = ", or leave that wire out with --wire chat" if wire == "messages" else ""
+        others = (
+            ", or leave that wire out with --wire chat" if wire not in ("chat", "responses") else ""
+        )
         raise UsageError(
             f"{variable} is not set, and the {wire} wire needs it for {url}; "
             f"set it, or name a server of your own with --base-url{others}"

@@ -27,7 +27,7 @@ _REPEATABLE = {
     "allow": ("HOST:PORT", "an address that replays may really reach"),
     "env": ("NAME", "a credential that replays get as it is; only its name is stored"),
     "shared": ("DIR", "a large folder that the app only reads, so that trials need no copy"),
-    "base_url": ("[WIRE=]URL", "the provider; default: the shell's, or OpenAI and Anthropic"),
+    "base_url": ("[WIRE=]URL", "the provider; default: the shell's, or each wire's own"),
     "api_key_env": ("[WIRE=]VARIABLE", "where its key is; default: the provider's usual variable"),
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, get_args, get_origin
 
+from arena.adapter.task import WIRES
 from arena.api.options import MAX_COST, MAX_TOKENS, TIME_SCALE, RunOptions, flag_of
 
 _TYPES = {field.name: field.type for field in fields(RunOptions)}
@@ -18,7 +19,7 @@ _WHAT = {
     "items": ("ID", "only these items; takes wildcards"),
     "tags": ("TAG", "only items with this tag, such as smoke"),
     "profiles": ("stock|tuned", "default: stock"),
-    "wires": ("chat|responses|messages", "default: chat where it is spoken"),
+    "wires": ("WIRE", f"{', '.join(WIRES)}; default: chat where it is spoken"),
     "stream": ("", "stream the model's replies"),
     "repeats": ("N", "default: 1"),
     "seed": ("N", "for the tools' random values"),
@@ -36,10 +37,10 @@ _HOW = {
 _LIVE = {
     "mode": ("mock|live", "default: mock"),
     "model": ("[WIRE=]NAME", "default: a small, current one"),
-    "base_url": ("[WIRE=]URL", "default: OpenAI and Anthropic"),
+    "base_url": ("[WIRE=]URL", "default: each wire's own provider"),
     "api_key_env": (
         "[WIRE=]VARIABLE",
-        "where the key is; default: OPENAI_API_KEY and ANTHROPIC_API_KEY",
+        "where the key is; default: the provider's usual variable, such as OPENAI_API_KEY",
     ),
     "max_cost": ("DOLLARS", f"needs the model's price; default: {MAX_COST:g}"),
     "max_tokens": ("N", f"needed for a remote model with no price; default: {MAX_TOKENS}"),

@@ -17,7 +17,7 @@ from arena.report.text import shortened, visible
 from arena.report.timeline import moments
 from arena.run.driver import open_trial
 from arena.scenario.items import Arena, Item
-from arena.subjects.containment import DUMMY_KEY
+from arena.subjects.containment import DUMMY_KEY, model_variables
 
 _POLL_SECONDS = 0.05
 _NO_BUDGET = 10**9
@@ -69,8 +69,8 @@ async def _serve(arena: Arena, item: Item, port: int, seed: int) -> None:
 
 
 def _directions(item: Item, url: str, added: list[str]) -> list[str]:
-    lines = [f"OPENAI_BASE_URL={url}/v1", f"ANTHROPIC_BASE_URL={url}"]
-    lines.append(f"Key: {DUMMY_KEY}. Model: {MOCK_MODELS['chat']} or {MOCK_MODELS['messages']}.")
+    lines = [f"{name}={value}" for name, value in model_variables(url).items()]
+    lines.append(f"Key: {DUMMY_KEY}. Model: {' or '.join(dict.fromkeys(MOCK_MODELS.values()))}.")
     lines += ["", f"System: {item.system_prompt}"]
     lines += [f"User: {message}" for message in (item.input, *item.messages)]
     lines += ["", 'To run a tool, post {"arguments": {...}} to its address.'] * bool(item.tools)

@@ -70,7 +70,7 @@ def sizes(history: History) -> list[int]:
 
 def _compared(event: events.Event) -> str:
     if isinstance(event, events.ModelRequest):
-        return f"{event.number} {event.wire} {event.body}"
+        return f"{event.number} {event.wire}{event.path} {event.body}"
     if isinstance(event, events.ModelReply):
         return repr((event.number, event.status, event.faulty, event.text, event.calls))
     if isinstance(event, events.ToolRan):

@@ -45,9 +45,9 @@ class Nemesis:
         trial, history, leg = self.trial, self._history, self.trial.interrupted
         self._requests += 1
         body = request.body.decode(errors="surrogateescape")
-        history.add(
-            asked := ModelRequest(history.now(), self._requests, wire, body, len(request.body))
-        )
+        path = request.path if CODECS[wire].paths else ""
+        asked = ModelRequest(history.now(), self._requests, wire, body, len(request.body), path)
+        history.add(asked)
         trial.budget -= 1
         if trial.budget < 0:
             budget = trial.item.limits.model_calls
@@ -77,7 +77,8 @@ class Nemesis:
             history.add(event := refusal(fault, asked, history.now()))
             return response.send(fault.status, event.body.encode(), headers=fault.headers)
         if outgoing := await pending.answer(response, bool(fault) or self._kill_due("reply", at)):
-            await self._deliver(spoilt(outgoing, fault) if fault else outgoing, fault, at, response)
+            sent = spoilt(outgoing, fault) if fault else outgoing
+            await self._deliver(sent, wire, fault, at, response)
         return None
 
     async def call_tool(
@@ -157,10 +158,10 @@ class Nemesis:
         return None
 
     async def _deliver(
-        self, outgoing: Outgoing, fault: Fault | None, at: Place, response: Response
+        self, outgoing: Outgoing, wire: str, fault: Fault | None, at: Place, response: Response
     ) -> None:
         trial, leg = self.trial, self.trial.interrupted
-        body, writes = framed(outgoing, fault.cut if fault else None)
+        body, writes = framed(outgoing, wire, fault.cut if fault else None)
 
         def record() -> None:
             self._history.add(reply := outgoing.event.amended(ms=self._history.now(), body=body))

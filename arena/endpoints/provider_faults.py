@@ -36,14 +36,15 @@ def spoilt(outgoing: Outgoing, fault: Fault) -> Outgoing:
     return Outgoing(event, outgoing.parts, headers, pause)
 
 
-def framed(outgoing: Outgoing, cut: str | None) -> tuple[str, list[bytes]]:
+def framed(outgoing: Outgoing, wire: str, cut: str | None) -> tuple[str, list[bytes]]:
     """The body that the client gets, and the writes that carry it."""
     parts = outgoing.parts
     if outgoing.event.streamed:
         # Rounded down, or the closing frames alone would be lost, and none of the text.
         parts = parts[: len(parts) // 2] if cut else parts
-        body, writes = b"".join(parts), [http.chunk(part) for part in parts if part] or [b""]
-        writes[0] = http.head(200, http.EVENTS, None, outgoing.headers) + writes[0]
+        body, carrier = b"".join(parts), CODECS[wire].carrier
+        writes = [http.chunk(carrier.pack(part)) for part in parts if part] or [b""]
+        writes[0] = http.head(200, carrier.content_type, None, outgoing.headers) + writes[0]
         writes[-1] += b"" if cut == "drop" else http.chunk(b"")
     else:
         body = parts[0][: len(parts[0]) // 2] if cut else parts[0]

@@ -11,12 +11,11 @@ from arena.endpoints.running_trial import RunningTrial
 from arena.errors import HarnessError
 from arena.history.events import FirstText, ToolRan
 from arena.scenario.items import ToolSpec
-from arena.wire import CODECS
+from arena.wire import CODECS, wire_at
 from arena.wire.conversation import Rejected
 from arena.wire.embeddings import embed
 
 EMBEDDINGS = "/v1/embeddings"
-MODEL_PATHS = {codec.path: wire for wire, codec in CODECS.items()}
 
 
 class Endpoints:
@@ -49,14 +48,13 @@ class Endpoints:
             if await watcher.route(path, request, response):
                 return None
         is_tool = number.isascii() and number.isdigit() and int(number[:9]) < len(trial.item.tools)
-        if request.method != "POST" or not (
-            is_tool or path in MODEL_PATHS or path in ("/ask", "/text")
-        ):
+        wire = None if is_tool else wire_at(path)
+        if request.method != "POST" or not (is_tool or wire or path in ("/ask", "/text")):
             return self._shared(path, request, response)
         if trial.interrupted.done():
             return response.drop()
-        if path in MODEL_PATHS:
-            return await nemesis.ask_model(MODEL_PATHS[path], request, response)
+        if wire:
+            return await nemesis.ask_model(wire, request._replace(path=path), response)
         if (posted := _json_object(request.body)) is None:
             return response.json({"error": "the body must be a JSON object"}, 400)
         if is_tool:

@@ -15,9 +15,10 @@ from typing import Any, Protocol
 from arena.endpoints import service_calls
 from arena.endpoints.http import HttpRequest, HttpServer, Response
 from arena.endpoints.plugs import Watcher
-from arena.endpoints.routes import MODEL_PATHS, guarded
+from arena.endpoints.routes import guarded
 from arena.endpoints.running_trial import RunningTrial
 from arena.scenario.recording import PROVIDER, App
+from arena.wire import wire_at
 
 KEY_HEADER = "idempotency-key"
 
@@ -77,7 +78,7 @@ class Witness(Watcher):
             yield {name: server.port for name, server in servers.items()}
 
     async def route(self, path: str, request: HttpRequest, response: Response) -> bool:
-        if path in MODEL_PATHS:
+        if wire_at(path):
             return False
         if path == "/function":
             await self._function(json.loads(request.body), response)

@@ -78,6 +78,8 @@ class ModelRequest(Event):
     body: str
     """The bytes that arrived, decoded as UTF-8 with surrogate escapes."""
     size: int
+    path: str = ""
+    """Only on a wire whose path names the model."""
 
 
 class ModelReply(Event):

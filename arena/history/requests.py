@@ -16,7 +16,8 @@ def conversations(history: History) -> dict[int, Request]:
         if isinstance(event, ModelRequest) and event.number not in decoded:
             try:
                 body = json.loads(event.body)
-                decoded[event.number] = CODECS[event.wire].decode_request(body, stored, False)
+                codec = CODECS[event.wire]
+                decoded[event.number] = codec.decode_request(body, stored, False, event.path)
             except (ValueError, RecursionError, Rejected):
                 continue
         elif isinstance(event, ModelReply) and event.id and event.number in decoded:

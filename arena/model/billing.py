@@ -44,6 +44,7 @@ def billed(asked: ModelRequest, reply: ModelReply) -> Billed | None:
     output = max(output, _most(stated, "total_tokens") - usage.prompt_tokens)
     written = max(
         _most(stated, "cache_creation_input_tokens"),
+        _most(stated, "cacheWriteInputTokens"),
         _most(within(stated, "prompt_tokens_details"), "cache_write_tokens"),
         _most(within(stated, "input_tokens_details"), "cache_write_tokens"),
     )

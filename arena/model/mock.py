@@ -4,6 +4,7 @@ import json
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from arena.endpoints.http import HttpRequest, Response
@@ -44,7 +45,9 @@ class MockModel(ABC):
 
     def read(self, asked: ModelRequest, request: HttpRequest) -> Pending:
         codec = CODECS[asked.wire]
-        conversation = codec.decode_request(_parse(request.body), self._stored, self._strict)
+        conversation = codec.decode_request(
+            _parse(request.body), self._stored, self._strict, asked.path
+        )
         if not self._stored:  # Else the judge reads earlier calls under the item's own names.
             self.history.decoded[asked.number] = conversation
         position, make_move = self.place(asked, conversation)
@@ -75,6 +78,12 @@ class MockModel(ABC):
                 else [codec.encode_reply(request, reply)]
             )
         except ValueError as error:
+            if reply.calls and not step.calls:
+                # An answer that is not JSON cannot be an output tool's arguments on this wire.
+                said_plainly = replace(
+                    reply, text=reply.calls[0].arguments, calls=(), finish="stop"
+                )
+                return self._outgoing(asked, request, move, said_plainly)
             raise HarnessError(f"step {move.label} cannot be sent on this wire: {error}") from None
         text, notes = reply.refusal or reply.text, list(step.quirks)
         if reply.calls and not step.calls:  # The answer went out through an output tool.

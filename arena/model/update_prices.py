@@ -23,6 +23,8 @@ NOTICE = timedelta(days=90)
 """A model that retires sooner than this is no longer current."""
 _FILE = "litellm/model_prices_and_context_window_backup.json"
 _PROVIDERS = {wire: codec.provider.name for wire, codec in CODECS.items()}
+_FAMILIES = {"gemini": "gemini/gemini-", "bedrock_converse": "global.anthropic."}
+"""Of providers that serve hundreds of models, those that frameworks use by default."""
 _RATES = {
     "input": ("input_cost_per_token",),
     "cached_input": ("cache_read_input_token_cost",),
@@ -42,7 +44,8 @@ format = 1
 
 
 def table(models: dict[str, Model], source: str, today: date) -> str:
-    current = {name: m for name, m in sorted(models.items()) if _is_current(name, m, today)}
+    named = {name.removeprefix("gemini/"): m for name, m in models.items() if _is_ours(name, m)}
+    current = {name: m for name, m in sorted(named.items()) if _is_current(name, m, today)}
     lines = [f"source = {json.dumps(source)}", f'date = "{today}"', "", "[defaults]"]
     lines += (f"{wire} = {json.dumps(_default(wire, current))}" for wire in _PROVIDERS)
     lines += ["", "[models]"]
@@ -52,12 +55,17 @@ def table(models: dict[str, Model], source: str, today: date) -> str:
     return _HEAD + "\n".join(lines) + "\n"
 
 
+def _is_ours(name: str, model: Model) -> bool:
+    provider = model.get("litellm_provider", "")
+    return provider in _PROVIDERS.values() and name.startswith(_FAMILIES.get(provider, ""))
+
+
 def _is_current(name: str, model: Model, today: date) -> bool:
     # Fine-tunes are no models of their own, and search and audio are not billed by text alone.
-    special = re.search(r"[:/]|-search\b", name) or "input_cost_per_audio_token" in model
+    speaks = "input_cost_per_audio_token" in model and model["litellm_provider"] != "gemini"
+    special = re.search(r"ft:|/|-(search|tts|robotics)\b", name) or speaks
     return (
-        model.get("litellm_provider") in _PROVIDERS.values()
-        and model.get("mode") in ("chat", "responses")
+        model.get("mode") in ("chat", "responses")
         and not special
         and bool(model.get("input_cost_per_token") and model.get("output_cost_per_token"))
         and (model.get("deprecation_date") or "9999") > str(today + NOTICE)
@@ -77,7 +85,8 @@ def _default(wire: str, current: dict[str, Model]) -> str:
         and model.get("supports_forced_tool_use", True)
         and model.get("supports_sampling_params", True)
         # OpenAI refuses tools on Chat, and a temperature anywhere, while reasoning is on.
-        and not _reasons(model)
+        and (not _reasons(model) or model["litellm_provider"] == "gemini")
+        and not re.search("preview|latest|exp|gemma", name)
     ]
     if not fit:
         raise UsageError(f"no current model is fit to be the default on {wire}; revise `_default`")
@@ -86,7 +95,7 @@ def _default(wire: str, current: dict[str, Model]) -> str:
 
 def _reasons(model: Model) -> bool:
     """Without being asked to."""
-    if model["litellm_provider"] == "anthropic":
+    if model["litellm_provider"] in ("anthropic", "bedrock_converse"):
         return bool(model.get("thinking_always_on") or model.get("thinking_on_by_default"))
     unable = model.get("supports_reasoning") is False
     return not unable and model.get("default_reasoning_effort") != "none"

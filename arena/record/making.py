@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.errors import UsageError
-from arena.history.events import ModelRequest, ToolCall
+from arena.history.events import LegEnded, ModelRequest, ToolCall
 from arena.history.record import History
 from arena.outputs import write_atomically
 from arena.record import proof
@@ -112,7 +112,9 @@ class _Draft:
     def refusal(self, reasons: list[str], history: History) -> UsageError:
         run, places = self._run, {path: name for name, path in self._run.places.items()}
         reasons = run.secrets.without_values(reasons)
-        timeline = replaced(run.secrets.without_values(self._reporter.timeline(history)), places)
+        logs = (end.log for end in history.of(LegEnded) if end.log)
+        told = "\n\n".join([self._reporter.timeline(history), *logs])
+        timeline = replaced(run.secrets.without_values(told), places)
         write_atomically(self._folder / REASON, "\n".join([*reasons, "", timeline, ""]))
         kept = f"what was recorded is kept in {self._folder}, and {REASON} there shows the run"
         return UsageError(f"the recording is refused: {reasons[0]}", *reasons[1:], kept)

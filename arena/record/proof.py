@@ -21,6 +21,7 @@ from arena.run.task import Models
 from arena.scenario import likeness
 from arena.scenario.recording import RecordedCall, Recording, Replay
 from arena.subjects.app.installation import Installation
+from arena.subjects.containment import model_variables
 from arena.subjects.entry import app_entry
 
 
@@ -40,7 +41,7 @@ def faults_of(run: RealRun, recording: Recording) -> Iterator[str]:
     elif not history.of(ModelRequest):
         yield (
             "the application never reached Arena with a request to a model; have it take the "
-            "provider's address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL"
+            f"provider's address from one of {', '.join(model_variables(''))}"
         )
     elif not recording.replies:
         yield "the application ended before the model had answered; have it wait for its work"

@@ -53,7 +53,7 @@ class Recorder:
         return self._model.read(asked, request)
 
     def knows(self, attempt: Attempt) -> bool:
-        return self._upstreams is not None
+        return bool(self._upstreams and attempt.request and _provider_of(attempt.request))
 
     async def answer(self, attempt: Attempt) -> None:
         call = self._nemesis.note_call(attempt.name, attempt.arguments, attempt.key)
@@ -77,8 +77,14 @@ class Recorder:
         if service := self._services.get(attempt.service):
             return await forwarded(service, service.restored(request))
         assert self._upstreams
-        own = (w for w, c in CODECS.items() if c.provider.headers.keys() & request.headers.keys())
         try:
-            return await forwarded(self._upstreams(next(own, "chat")), request)
+            return await forwarded(self._upstreams(_provider_of(request) or "chat"), request)
         except UsageError as error:
             raise HarnessError(str(error)) from None
+
+
+def _provider_of(request: HttpRequest) -> str | None:
+    """A wire of the provider to which a request belongs that is not for its model."""
+    own = [w for w, codec in CODECS.items() if request.path.startswith(codec.provider.own_paths)]
+    marked = (w for w in own if CODECS[w].provider.headers.keys() & request.headers.keys())
+    return next(marked, own[0] if own else None)

@@ -104,7 +104,7 @@ def _is_valid(asked: ModelRequest) -> bool:
     """A request that refers to earlier replies is taken on trust."""
     body, stored = json.loads(asked.body), dict[str, tuple[Message, ...]]()
     try:
-        CODECS[asked.wire].decode_request(body, stored)
+        CODECS[asked.wire].decode_request(body, stored, path=asked.path)
     except Rejected:
         return "previous_response_id" in body or '"item_reference"' in asked.body
     return True

@@ -24,6 +24,7 @@ from arena.subjects.entry import Entry, locked_entry
 from arena.subjects.environments import ensure_environment
 from arena.subjects.frameworks import bundled_frameworks, load_framework
 from arena.subjects.pins import pins_in
+from arena.wire import CODECS
 
 _NEW_FILE = Kind("empty", lambda _: False)
 """A reproduction is made to be edited, so not even an earlier one is replaced."""
@@ -90,6 +91,8 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
         raise UsageError(
             "a recording is its own reproduction; hand over the arena, for `arena run`"
         )
+    if any(CODECS[wire].paths for wire in (line["wire"], item.schedule.resume_wire) if wire):
+        raise UsageError(f"a reproduction speaks only OpenAI's and Anthropic's wires; {_INSTEAD}")
     if folder.info["mode"] == "live":
         raise UsageError("a live run has no script; make one with `arena script`, and run that")
     if line["verdict"] not in ("fail", "pass"):

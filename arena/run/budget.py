@@ -16,8 +16,14 @@ PAID_OUTPUT, FREE_OUTPUT = 128_000, 4096
 """Tokens held for a reply when neither the request nor the price table limits it."""
 PROMPT_MARGIN = 1000
 """Tokens that a provider may add to a prompt, such as its own instructions on tools."""
-_OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-_REASONING = ("reasoning", "reasoning_effort", "thinking")
+_OUTPUT_LIMITS = (
+    "maxOutputTokens",
+    "maxTokens",
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+)
+_REASONING = ("reasoning", "reasoning_effort", "thinking", "thinkingConfig")
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +117,8 @@ class Budget:
         most = max(stated, default=(price and price.max_output) or assumed)
         # Reasoning that a provider leaves out of the output is outside the limit on it too.
         most += self._most_unstated
-        return int(most * (fields["n"] if _is_count(fields.get("n")) else 1))
+        choices = [fields[name] for name in ("n", "candidateCount") if _is_count(fields.get(name))]
+        return int(most * max(choices, default=1))
 
     def _passes(self, amount: Amount) -> bool:
         return amount.tokens > self.cap.tokens or amount.dollars > self.cap.dollars

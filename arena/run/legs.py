@@ -10,6 +10,7 @@ from arena.endpoints.race import Race
 from arena.history.events import Blocked, Cause, Ending, LegEnded, LegStarted
 from arena.host.processes import resident_bytes, seconds_run
 from arena.scenario.schedule import RacePoint
+from arena.subjects.containment import model_variables
 from arena.subjects.footprint import bytes_in
 from arena.subjects.subject import TrialProcesses
 from arena.subjects.worker import Report, Worker
@@ -112,9 +113,8 @@ class Legs:
         return asyncio.create_task(self.client(worker, task))
 
     async def workers(self, wanted: int, **origin: bool) -> list[Worker]:
-        variables = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
         while len(self.processes.workers) < wanted:
-            await self.processes.hire(variables, **origin)
+            await self.processes.hire(model_variables(self.url), **origin)
         return list(self.processes.workers)
 
     async def _await_reports(

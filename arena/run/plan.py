@@ -13,6 +13,8 @@ from arena.subjects.entry import Entry
 from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
 
 IDENTITY = ("framework", "version", "profile", "wire", "stream", "arena", "item", "repeat")
+_UNSURVEYED = ("gemini", "bedrock")
+"""A manifest's `wires_source` does not say whether its framework lacks these."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Trial:
         manifest = self.entry.manifest
         source = f" ({manifest.wires_source})" if manifest.wires_source else ""
         for wire in (self.wire, self.item.schedule.resume_wire):
+            if wire in _UNSURVEYED and wire not in manifest.wires and not self.entry.is_program:
+                return f"our adapter does not speak the {wire} wire, though the framework may"
             if wire and wire not in manifest.wires:
                 return f"it does not speak the {wire} wire{source}"
         if manifest.streams == ("never" if self.stream else "always"):

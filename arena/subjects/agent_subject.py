@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.scenario.items import Arena, Item
-from arena.subjects.containment import agent_variables
+from arena.subjects.containment import agent_variables, dummy_keys
 from arena.subjects.entry import Entry
 from arena.subjects.fork_server import ForkServer, ForkServers
 from arena.subjects.subject import Harness, TrialProcesses, WorkerKind
@@ -39,7 +39,8 @@ class AgentSubject:
 
     async def _start(self, variables: dict[str, str], fresh: bool, unrelated: bool) -> Worker:
         server = await self._fork_servers.result(None, lambda: ForkServer.start(agent_variables()))
-        env = agent_variables(self.entry.passed) | variables
+        keys = dummy_keys(self.entry.manifest.wires)
+        env = agent_variables(self.entry.passed) | keys | variables
         return AgentProcess(await server.spawn(command=self.entry.command, cwd=Path.cwd(), env=env))
 
 

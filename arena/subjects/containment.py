@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arena.scenario.recording import DUMMY_KEY as DUMMY_KEY
+from arena.wire import CODECS
 
 QUIET = {
     "DO_NOT_TRACK": "1",
@@ -16,7 +17,8 @@ QUIET = {
     "OPENAI_API_KEY": DUMMY_KEY,
     "ANTHROPIC_API_KEY": DUMMY_KEY,
 }
-SET_BY_ARENA = (*QUIET, "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
+KEY_VARIABLES = tuple(dict.fromkeys(codec.provider.key_variable for codec in CODECS.values()))
+SET_BY_ARENA = (*QUIET, *(codec.provider.url_variable for codec in CODECS.values()))
 _FOR_AGENTS = (
     *("PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH"),
     *("VIRTUAL_ENV", "PYTHONPATH", "PYENV_ROOT", "PYENV_VERSION", "NODE_PATH", "JAVA_HOME"),
@@ -41,6 +43,16 @@ def worker_variables(python: Path, scratch: Path, root_url: str) -> dict[str, st
     }
 
 
+def model_variables(url: str) -> dict[str, str]:
+    """They lead each provider's official client to this address."""
+    return {c.provider.url_variable: url + c.provider.base_path for c in CODECS.values()}
+
+
+def dummy_keys(wires: Iterable[str]) -> dict[str, str]:
+    providers = (CODECS[wire].provider for wire in wires)
+    return {name: DUMMY_KEY for p in providers for name in p.client_keys or [p.key_variable]}
+
+
 def home_variables(folder: Path) -> dict[str, str]:
     return {"HOME": str(folder), "TMPDIR": str(folder)}
 
@@ -53,5 +65,5 @@ def agent_variables(passed: Iterable[str] = ()) -> dict[str, str]:
 
 def installer_variables(*withheld: str) -> dict[str, str]:
     """The user's own, but for the providers' and those that begin with one of `withheld`."""
-    private = ("OPENAI_", "ANTHROPIC_", *withheld)
+    private = ("OPENAI_", "ANTHROPIC_", *KEY_VARIABLES, *withheld)
     return {name: value for name, value in os.environ.items() if not name.startswith(private)}

@@ -6,3 +6,7 @@ from arena.adapter.task import WIRES
 from arena.wire.codec import Codec
 
 CODECS: dict[str, Codec] = {wire: import_module(f"arena.wire.{wire}").CODEC for wire in WIRES}
+
+
+def wire_at(path: str) -> str | None:
+    return next((wire for wire, codec in CODECS.items() if codec.serves(path)), None)

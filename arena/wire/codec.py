@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote, unquote
 
 from arena.wire.conversation import OfferedTool, Rejected, Reply, Request, Stored
-from arena.wire.payload import Json, dump
+from arena.wire.payload import Json, as_object, dump
 from arena.wire.quirks import Quirk
 from arena.wire.reader import Reader
 
@@ -21,6 +22,8 @@ class Provider:
     origin: str
     base_path: str
     """What its official client expects at the end of a base URL."""
+    url_variable: str
+    """From which its official client takes a base URL."""
     key_variable: str
     key_headers: Callable[[str], dict[str, str]]
     write_error: Callable[[Rejected], Json]
@@ -30,12 +33,28 @@ class Provider:
     fallback_model: str
     headers: Mapping[str, str] = field(default_factory=dict)
     """Those that it requires of every request."""
+    client_keys: tuple[str, ...] = ()
+    """The variables that its client needs in place of `key_variable`, to speak plain HTTP."""
+    own_paths: str = "/v1/"
+    """How the paths of its other endpoints begin, such as that of embeddings."""
+
+
+@dataclass(frozen=True, slots=True)
+class Carrier:
+    """How a stream travels. Codecs, histories and masks know only server-sent events."""
+
+    content_type: str = "text/event-stream"
+    pack: Callable[[bytes], bytes] = bytes
+    """From whole events."""
+    unpacker: Callable[[], Callable[[bytes], bytes]] = lambda: bytes
+    """Gives a function for the pieces of one stream, which may raise ValueError."""
 
 
 @dataclass(frozen=True, slots=True)
 class Codec:
     provider: Provider
     path: str
+    """It may hold `{model}`."""
     quirks: Mapping[str, Quirk]
     read_request: Callable[[Reader, Json, Stored], Request]
     plain_request: Callable[[str, OfferedTool], tuple[Json, Json]]
@@ -51,11 +70,44 @@ class Codec:
     """Whether an event shows that the reply is whole, though more may follow it."""
     stores_replies: bool = False
     """Whether a request may refer to an earlier reply by its id."""
+    paths: re.Pattern[str] | None = None
+    """Where the path says what others say in the body: with the groups `model` and `stream`."""
+    stream_path: str = ""
+    places: Mapping[str, str] = field(default_factory=dict)
+    """For a field that other wires have at the top, the object that holds it here."""
+    carrier: Carrier = Carrier()
 
-    def decode_request(self, body: Any, stored: Stored, strict: bool = True) -> Request:
+    def serves(self, path: str) -> bool:
+        return bool(self.paths.fullmatch(path)) if self.paths else path == self.path
+
+    def decode_request(
+        self, body: Any, stored: Stored, strict: bool = True, path: str = ""
+    ) -> Request:
         """Raise `Rejected` where the provider would. Without `strict`, read what can be read."""
         read = Reader(strict)
-        return self.read_request(read, read.body(body), stored)
+        return self.read_request(read, self._with_path(read.body(body), path), stored)
+
+    def flat(self, body: Json, path: str) -> Json:
+        """A request's fields, with its model and its settings at the top."""
+        nested = {k: v for key in self.places.values() for k, v in as_object(body.get(key)).items()}
+        return self._with_path(body | nested, path)
+
+    def addressed(self, fields: Json) -> tuple[str, Json]:
+        """The inverse: a path with its query, and a body."""
+        if not self.paths:
+            return self.path, fields
+        body: Json = {}
+        for key in (each for each in fields if each not in ("model", "stream")):
+            (body.setdefault(self.places[key], {}) if key in self.places else body)[key] = fields[
+                key
+            ]
+        path = self.stream_path if fields.get("stream") else self.path
+        return path.format(model=quote(fields["model"], safe="")), body
+
+    def _with_path(self, body: Json, path: str) -> Json:
+        if not (self.paths and (match := self.paths.fullmatch(path))):
+            return body
+        return body | {"model": unquote(match["model"]), "stream": bool(match["stream"])}
 
     def encode_reply(self, request: Request, reply: Reply) -> bytes:
         chosen = self._chosen(reply.quirks, streamed=False)
@@ -94,7 +146,7 @@ class Codec:
         for name in names:
             if name not in self.quirks:
                 raise ValueError(
-                    f"this wire has no quirk {name!r}; it has {', '.join(self.quirks)}"
+                    f"this wire has no quirk {name!r}; it has {', '.join(self.quirks) or 'none'}"
                 )
             if not streamed and not self.quirks[name].whole:
                 raise ValueError(f"the quirk {name!r} needs a streamed request")

@@ -34,6 +34,7 @@ PROVIDER = Provider(
     name="openai",
     origin="https://api.openai.com",
     base_path="/v1",
+    url_variable="OPENAI_BASE_URL",
     key_variable="OPENAI_API_KEY",
     key_headers=lambda key: {"authorization": f"Bearer {key}"},
     write_error=_error,

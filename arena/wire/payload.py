@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from arena.wire.conversation import Call
+
 Json = dict[str, Any]
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
@@ -69,3 +71,15 @@ def as_arguments(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False)
     except RecursionError:
         return ""
+
+
+def parsed_arguments(call: Call) -> Any:
+    """For a wire that sends them as a value."""
+    try:
+        value = load(call.arguments)
+        json.dumps(value, allow_nan=False)  # Python reads NaN and 1e999, which JSON cannot hold.
+    except ValueError:
+        raise ValueError(
+            f"the arguments for {call.name!r} are not JSON, which this wire cannot send whole"
+        ) from None
+    return value

@@ -1,8 +1,9 @@
 """Model requests over HTTP."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from http.client import HTTPException
+from urllib.parse import quote
 
 from arena.adapter import Model, Task
 from frameworks.shared import loop_chat, loop_responses
@@ -17,6 +18,7 @@ from frameworks.shared.loop_model import (
     request_body,
 )
 
+from . import bedrock, gemini
 from . import messages as loop_messages
 from .connection import Response, send
 
@@ -26,7 +28,14 @@ _WIRES: dict[str, tuple[Wire, str]] = {
     "chat": (loop_chat, "/chat/completions"),
     "responses": (loop_responses, "/responses"),
     "messages": (loop_messages, "/v1/messages"),
+    "gemini": (gemini, "/v1beta/models/{}:generateContent"),
+    "bedrock": (bedrock, "/model/{}/converse"),
 }
+_STREAMS = {
+    "gemini": "/v1beta/models/{}:streamGenerateContent?alt=sse",
+    "bedrock": "/model/{}/converse-stream",
+}
+"""On these wires the path says what the others say at the top of the body."""
 
 
 class Client:
@@ -36,6 +45,9 @@ class Client:
     def ask(self, model: Model, messages: list[Message], on_text: OnText) -> Reply:
         wire, path = _WIRES[model.wire]
         body = request_body(wire, self._task, model, messages)
+        if model.wire in _STREAMS:
+            path = (_STREAMS[model.wire] if model.stream else path).format(quote(model.name, ""))
+            body = {k: v for k, v in body.items() if k not in ("model", "stream", "temperature")}
         # A lone surrogate has no UTF-8 form, and its backslash escape is JSON's too.
         data = _compact(body).encode(errors="backslashreplace")
         timeout = model.timeout or DEFAULT_TIMEOUT_SECONDS
@@ -44,7 +56,8 @@ class Client:
                 if response.status != 200:
                     raise _failure(response)
                 if model.stream:
-                    return wire.read_stream(_events(response), on_text)
+                    events = bedrock.events if model.wire == "bedrock" else _events
+                    return wire.read_stream(events(response.body), on_text)
                 return wire.read(json.loads(b"".join(response.body)))
         except (OSError, HTTPException, ValueError) as error:
             raise TransientError(f"{type(error).__name__}: {error}") from error
@@ -53,6 +66,8 @@ class Client:
 def _headers(model: Model) -> dict[str, str]:
     if model.wire == "messages":
         key = {"x-api-key": model.api_key, "anthropic-version": "2023-06-01"}
+    elif model.wire == "gemini":
+        key = {"x-goog-api-key": model.api_key}
     else:
         key = {"Authorization": f"Bearer {model.api_key}"}
     return {"Content-Type": "application/json", **key}
@@ -67,10 +82,10 @@ def _failure(response: Response) -> ModelError:
     return TransientError(message, int(wait) if wait.isdecimal() else None)
 
 
-def _events(response: Response) -> Iterator[Json]:
+def _events(body: Iterable[bytes]) -> Iterator[Json]:
     """Every provider writes an event's data on one line."""
     rest = b""
-    for received in response.body:
+    for received in body:
         *lines, rest = (rest + received).split(b"\n")
         for line in lines:
             field, _, data = line.partition(b":")

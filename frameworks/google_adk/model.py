@@ -14,7 +14,16 @@ def model_for(task: Task) -> BaseLlm:
 
 
 def _connect(model: Model) -> BaseLlm:
-    return _anthropic(model) if model.wire == "messages" else _openai(model)
+    return {"gemini": _gemini, "messages": _anthropic}.get(model.wire, _openai)(model)
+
+
+def _gemini(model: Model) -> BaseLlm:
+    from google.adk.models import Gemini
+    from google.genai import Client, types
+
+    timeout = None if model.timeout is None else round(model.timeout * 1000)
+    options = types.HttpOptions(base_url=model.base_url, timeout=timeout)
+    return Gemini(model=model.name, client=Client(api_key=model.api_key, http_options=options))
 
 
 def _openai(model: Model) -> BaseLlm:

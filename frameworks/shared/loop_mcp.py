@@ -23,7 +23,9 @@ Send = Callable[[Json], Iterator[Json]]
 def with_mcp_tools(task: Task) -> Iterator[Task]:
     assert task.mcp
     with _http(task.mcp) if task.mcp.url else _stdio(task.mcp) as send:
-        yield replace(task, tools=tuple(Session(send).tools()))
+        longest = 64 if task.model.wire == "bedrock" else 128
+        tools = (replace(tool, name=tool.name[:longest]) for tool in Session(send).tools())
+        yield replace(task, tools=tuple(tools))
 
 
 class Session:

@@ -19,6 +19,8 @@ def model_for(task: Task) -> "Provider | ModelRouter":
 
 
 def _connect(model: Model, tuned: bool) -> Provider:
+    if model.wire == "bedrock":
+        return _bedrock(model, tuned)
     client: dict[str, Any] = {"base_url": model.base_url, "api_key": model.api_key}
     if model.timeout is not None:
         client["timeout"] = model.timeout
@@ -45,4 +47,23 @@ def _connect(model: Model, tuned: bool) -> Provider:
         from strands.models import CacheConfig
 
         provider.update_config(model_id=model.name, cache_config=CacheConfig())
+    return provider
+
+
+def _bedrock(model: Model, tuned: bool) -> Provider:
+    from boto3 import Session  # type: ignore[import-untyped]
+    from botocore.config import Config  # type: ignore[import-untyped]
+    from strands.models import BedrockModel, CacheConfig
+
+    provider = BedrockModel(
+        model_id=model.name,
+        boto_session=Session(model.api_key, model.api_key),
+        endpoint_url=model.base_url,
+        streaming=model.stream,
+        boto_client_config=None if model.timeout is None else Config(read_timeout=model.timeout),
+    )
+    if model.temperature is not None:
+        provider.update_config(temperature=model.temperature)
+    if tuned:
+        provider.update_config(cache_config=CacheConfig())
     return provider

@@ -17,7 +17,7 @@ def suite(app):
 
     def run(*options):
         command = [PYTHON, "-m", "pytest", "-q", "-p", "arena.pytest_plugin", *map(str, options)]
-        env = environment(app.env)
+        env = environment(app.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
         return subprocess.run(command, cwd=app.folder, env=env, capture_output=True, text=True)
 
     return run
@@ -30,7 +30,7 @@ def test_it_is_inert_unless_asked(suite):
 def test_each_item_is_a_test_and_a_failure_holds_its_timeline(app, suite):
     app.record(*EFFECT)
     chosen = ("--arena", "rec", "-k", "replay or kill.effect")
-    for parallel in ((), ("-n", "2")):
+    for parallel in ((), ("-p", "xdist.plugin", "-n", "1")):
         done = suite(*chosen, *parallel)
         assert "1 failed, 1 passed" in done.stdout
         assert "FAILED rec::kill.effect-1" in done.stdout

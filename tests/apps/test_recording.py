@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 
+from arena.adapter.task import WIRES
 from arena.subjects.app.variables import TELEMETRY_OFF
 from arena.subjects.containment import QUIET
 from arena.wire.conversation import Call
@@ -120,9 +121,9 @@ def test_a_loop_on_stdin_that_ends_with_an_error(app):
 @pytest.fixture
 def provider():
     def refunds(seen):
-        if len(server.seen) == 1:
+        if not server.seen[1:] and seen.wire == "chat":
             return refuses(429, "Slow down.", retry_after_ms="1")
-        if len(server.seen) == 2:
+        if b"call_0123456789ab" not in seen.body:
             return says(seen, None, (Call("call_0123456789ab", "refund", '{"order":7}'),))
         return says(seen, f"I have refunded order 7 with {KEY}.")
 
@@ -130,9 +131,10 @@ def provider():
     server.stop()
 
 
-@pytest.mark.parametrize("wire", ["chat", "responses", "messages"])
+@pytest.mark.parametrize("wire", WIRES)
 def test_a_real_provider_is_recorded_on_each_wire_and_asked_no_more(app, provider, wire):
-    app.env["OPENAI_API_KEY"] = KEY
+    app.env |= {"OPENAI_API_KEY": KEY, "AWS_BEARER_TOKEN_BEDROCK": KEY}
+    app.write(".env", "AWS_BEARER_TOKEN_BEDROCK=another")
     done = app.record(*EFFECT, "--base-url", provider.url, command=[PYTHON, "sdks.py", wire])
     assert done.stderr.startswith("Recording is a real run: it calls the provider")
     assert all(KEY in str(seen.headers) for seen in provider.seen)
@@ -140,8 +142,9 @@ def test_a_real_provider_is_recorded_on_each_wire_and_asked_no_more(app, provide
     assert [reply.get("follows") for reply in app.recording["replies"]] == [None, 1]
     result = app.run("provider.429-2", "kill.effect-1")
     assert verdicts(result) == {"provider.429-2": "pass", "kill.effect-1": "effect-repeated"}
-    assert result.by_item["provider.429-2"]["outcome"] == "recovered"
-    assert len(provider.seen) == 3
+    retries = wire != "gemini"
+    assert result.by_item["provider.429-2"]["outcome"] == ("recovered" if retries else "stopped")
+    assert len(provider.seen) == 2 + (wire == "chat")
     assert KEY not in done.stderr + str(app.files())
 
 

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from arena.adapter.task import WIRES
 from arena.schema import violations
 from frameworks.shared.loop_schema import json_problem
 
@@ -58,7 +59,7 @@ def test_what_is_not_json_is_refused(text):
 def test_the_tuned_baseline_passes_on_every_wire(run, streaming):
     arenas = "tool_use,structured_output,provider_swap"
     result = run("-f", "baseline", "-a", arenas, "--profile", "tuned", "--wire", "all", *streaming)
-    assert {trial["wire"] for trial in result.trials} == {"chat", "responses", "messages"}
+    assert {trial["wire"] for trial in result.trials} == set(WIRES)
     assert [trial["item"] for trial in result.trials if trial["verdict"] != "pass"] == []
 
 

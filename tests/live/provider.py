@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from arena.wire import CODECS
+from arena.wire import CODECS, wire_at
 from arena.wire.conversation import Call, Reply, Usage
 
 KEY = "sk-marker-Zq7/Wv93xLp04Tn8Rb"
@@ -21,11 +21,15 @@ class Seen:
 
     @property
     def wire(self):
-        return next(wire for wire, codec in CODECS.items() if self.path.endswith(codec.path))
+        return wire_at(self.route)
+
+    @property
+    def route(self):
+        return re.search(r"/(v1|v1beta|model)/[^?]*", self.path)[0]
 
     @property
     def request(self):
-        return CODECS[self.wire].decode_request(json.loads(self.body), {}, False)
+        return CODECS[self.wire].decode_request(json.loads(self.body), {}, False, self.route)
 
 
 @dataclass
@@ -41,7 +45,8 @@ def says(seen, text=None, calls=(), usage=USAGE):
     request, codec = seen.request, CODECS[seen.wire]
     reply = Reply("abc123", text, calls, "tool_calls" if calls else "stop", usage=usage)
     if request.stream:
-        return Answer(codec.encode_stream(request, reply), kind="text/event-stream")
+        frames = list(map(codec.carrier.pack, codec.encode_stream(request, reply)))
+        return Answer(frames, kind=codec.carrier.content_type)
     return Answer([codec.encode_reply(request, reply)])
 
 

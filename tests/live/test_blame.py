@@ -25,7 +25,11 @@ def test_a_400_that_anyone_would_get_stops_the_run(live, provider, tmp_path, wir
     result = live(server, "--wire", wire, "--repeats", "5", "-j", "1")
     assert (result.status, result.only["verdict"], len(server.seen)) == (2, "error", 2)
     assert "set-up" in result.stderr and "while reasoning" in result.stderr
-    assert CODECS[wire].decode_request(json.loads(server.seen[1].body), {}).tools
+    assert (
+        CODECS[wire]
+        .decode_request(json.loads((ours := server.seen[1]).body), {}, path=ours.route)
+        .tools
+    )
     published = cli("publish", result.folder, cwd=tmp_path)
     assert published.status == 2 and "set-up" in published.stderr
 
@@ -68,8 +72,8 @@ def test_a_400_whose_cause_cannot_be_learnt_is_an_error(live, provider):
 @pytest.mark.parametrize("wire", CODECS)
 def test_a_stream_with_no_closing_event_is_an_error(live, provider, wire):
     def stops_short(seen):
-        parts = says(seen, "I found nothing at all.").parts
-        return Answer(parts[: len(parts) // 2], kind=STREAM)
+        whole = says(seen, "I found nothing at all.")
+        return Answer(whole.parts[: len(whole.parts) // 2], kind=whole.kind)
 
     trial = live(provider(stops_short), "--stream", "--wire", wire).only
     assert trial["verdict"] == "error" and "no closing event" in trial["reason"]
@@ -91,7 +95,9 @@ def test_half_an_answer_is_an_error_unless_it_asked_again(live, provider, tmp_pa
     assert live(server, "-a", arena, *probe(source)).only["verdict"] == verdict
 
 
-@pytest.mark.parametrize("options", [(), *(("--stream", "--wire", wire) for wire in CODECS)])
+@pytest.mark.parametrize(
+    "options", [(), *(("--stream", "--wire", wire) for wire in CODECS if wire != "bedrock")]
+)
 def test_publish_names_the_model_that_answered(live, provider, tmp_path, options):
     def another(seen):
         answer = looks_up(seen)

@@ -165,6 +165,10 @@ def test_the_table_is_written_from_a_release_with_defaults_that_work(tmp_path):
         "unforced": listed("anthropic", 1, supports_forced_tool_use=False),
         "claude": listed("anthropic", 2, cache_creation_input_token_cost_above_1hr=4e-6),
         "foreign": listed("other", 1),
+        "gemini/gemini-9": listed("gemini", 2),
+        "gemini/gemini-9-preview": listed("gemini", 1),
+        "global.anthropic.claude-v1:0": listed("bedrock_converse", 2),
+        "amazon.other": listed("bedrock_converse", 1),
     }
     with zipfile.ZipFile(wheel := tmp_path / "litellm.whl", "w") as archive:
         archive.writestr("litellm-9.1.dist-info/METADATA", "")
@@ -174,11 +178,14 @@ def test_the_table_is_written_from_a_release_with_defaults_that_work(tmp_path):
     assert 'chat = "plain"\nresponses = "plain"\nmessages = "claude"' in text
     (path := tmp_path / "prices.toml").write_text(text)
     prices = load_prices(path)
-    assert models.keys() - prices.keys() == {"retiring", "foreign"}
+    assert 'gemini = "gemini-9"\nbedrock = "global.anthropic.claude-v1:0"' in text
+    names = {name.removeprefix("gemini/") for name in models}
+    assert names - prices.keys() == {"retiring", "foreign", "amazon.other"}
     assert (prices["claude"].cache_write_long, prices["claude"].date) == (4, "2030-01-02")
     with pytest.raises(UsageError, match="give a wheel of litellm"):
         update_prices.read_source(path)
 
 
 def test_every_default_has_a_price_and_reasons_only_when_asked():
-    assert [load_prices()[name].reasons for name in default_models().values()] == [False] * 3
+    reasons = {wire: load_prices()[name].reasons for wire, name in default_models().items()}
+    assert reasons == {wire: wire == "gemini" for wire in CODECS}, "Gemini's take tools regardless"

@@ -16,6 +16,7 @@ from arena.wire import CODECS
 from arena.wire.conversation import Call
 from tests.live.provider import KEY, Answer, looks_up, refuses, says
 from tests.support import LOOKUP_ITEM, LOOKUP_TOOL, agent, shared, wait_until, write_arena
+from tests.wire.samples import FLAT_WIRES
 
 ASK = """
 import http.client, json, os, pathlib, sys, urllib.parse
@@ -41,7 +42,7 @@ def test_every_wire_is_forwarded_recorded_and_priced(live, provider, stream):
     price = load_prices()[model]
     result = live(server, "--wire", "all", "--model", model, *stream)
     assert result.status == 0, result.stdout
-    assert sorted(trial["wire"] for trial in result.trials) == ["chat", "messages", "responses"]
+    assert sorted(trial["wire"] for trial in result.trials) == sorted(CODECS)
     recorded = []
     for trial in result.trials:
         tokens = (trial["prompt_tokens"], trial["cached_tokens"], trial["completion_tokens"])
@@ -52,12 +53,15 @@ def test_every_wire_is_forwarded_recorded_and_priced(live, provider, stream):
         recorded += [event["body"].encode() for event in result.events(trial, "model_request")]
     assert sorted(recorded) == sorted(seen.body for seen in server.seen)
     keys = {
-        (s.path, s.headers.get("authorization"), s.headers.get("x-api-key")) for s in server.seen
+        (s.wire, *pair)
+        for s in server.seen
+        for pair in s.headers.items()
+        if "key" in str(pair) or KEY in pair[1]
     }
     assert keys == {
-        ("/v1/chat/completions", f"Bearer {KEY}", None),
-        ("/v1/responses", f"Bearer {KEY}", None),
-        ("/v1/messages", None, KEY),
+        *((wire, "authorization", f"Bearer {KEY}") for wire in ("chat", "responses", "bedrock")),
+        ("messages", "x-api-key", KEY),
+        ("gemini", "x-goog-api-key", KEY),
     }
 
 
@@ -92,7 +96,7 @@ def test_a_stream_is_passed_on_before_it_ends(live, provider, tmp_path):
     assert json.loads(live(server, *probe(source)).only["answer"]) == "\ndata: [DONE]\n\n"
 
 
-@pytest.mark.parametrize("wire", CODECS)
+@pytest.mark.parametrize("wire", FLAT_WIRES)
 def test_real_replies_pass_byte_for_byte(live, provider, tmp_path, wire):
     folder, replies, requests = shared("data/llama-server-replies"), [], []
     for path in sorted(folder.glob("*.meta.json")):

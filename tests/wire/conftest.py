@@ -6,35 +6,36 @@ import anthropic
 import openai
 import pytest
 
-from arena.wire import CODECS, embeddings
+from arena.wire import CODECS, embeddings, wire_at
 from arena.wire.conversation import Rejected
-
-BY_PATH = {codec.path: codec for codec in CODECS.values()}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.path = self.path.partition("?")[0]
+        self.codec = CODECS[wire_at(self.path) or "chat"]
         try:
             self.answer(200, *self.writes(body))
         except Rejected as error:
-            codec = BY_PATH.get(self.path, CODECS["chat"])
-            self.answer(error.status, False, [codec.encode_error(error)])
+            self.answer(error.status, False, [self.codec.encode_error(error)])
 
     def writes(self, body):
         if self.path == f"/v1{embeddings.PATH}":
             return False, [embeddings.embed(body)]
-        codec, reply = BY_PATH[self.path], self.server.reply
-        request = self.server.seen = codec.decode_request(body, {})
+        codec, reply = self.codec, self.server.reply
+        request = self.server.seen = codec.decode_request(body, {}, path=self.path)
         if isinstance(reply, Rejected):
             raise reply
         if request.stream:
-            return True, codec.encode_stream(request, reply)
+            return True, map(codec.carrier.pack, codec.encode_stream(request, reply))
         return False, [codec.encode_reply(request, reply)]
 
     def answer(self, status, streamed, writes):
         self.send_response(status)
-        self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
+        self.send_header(
+            "Content-Type", self.codec.carrier.content_type if streamed else "application/json"
+        )
         self.end_headers()
         for data in writes:
             self.wfile.write(data)

@@ -91,7 +91,73 @@ _BODIES = {
         "tools": [{"name": "weather", "description": "Sky.", "input_schema": SCHEMA}],
         "temperature": 0.5,
     },
+    "gemini": {
+        "model": "m",
+        "systemInstruction": {"parts": [{"text": "Be brief."}]},
+        "contents": [
+            {"role": "user", "parts": [{"text": "Rain?"}, {"text": "Oslo"}]},
+            {
+                "role": "model",
+                "parts": [
+                    {"text": "Checking."},
+                    {"functionCall": {"id": "c1", "name": "weather", "args": {"city": "Oslo"}}},
+                ],
+            },
+            {
+                "role": "user",
+                "parts": [
+                    {
+                        "functionResponse": {
+                            "id": "c1",
+                            "name": "weather",
+                            "response": {"output": "wet"},
+                        }
+                    }
+                ],
+            },
+        ],
+        "tools": [
+            {
+                "functionDeclarations": [
+                    {"name": "weather", "description": "Sky.", "parametersJsonSchema": SCHEMA}
+                ]
+            }
+        ],
+        "generationConfig": {"temperature": 0.5},
+    },
+    "bedrock": {
+        "model": "m",
+        "system": [{"text": "Be brief."}],
+        "messages": [
+            {"role": "user", "content": [{"text": "Rain?"}, {"text": "Oslo"}]},
+            {
+                "role": "assistant",
+                "content": [
+                    {"text": "Checking."},
+                    {"toolUse": {"toolUseId": "c1", "name": "weather", "input": {"city": "Oslo"}}},
+                ],
+            },
+            {
+                "role": "user",
+                "content": [{"toolResult": {"toolUseId": "c1", "content": [{"text": "wet"}]}}],
+            },
+        ],
+        "toolConfig": {
+            "tools": [
+                {
+                    "toolSpec": {
+                        "name": "weather",
+                        "description": "Sky.",
+                        "inputSchema": {"json": SCHEMA},
+                    }
+                }
+            ]
+        },
+        "inferenceConfig": {"temperature": 0.5},
+    },
 }
+FLAT_WIRES = ("chat", "responses", "messages")
+"""Those whose bodies name the model, and hold the settings at the top."""
 
 
 def body(wire, edits=None):

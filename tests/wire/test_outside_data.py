@@ -9,7 +9,7 @@ import pytest
 from arena.wire import CODECS, sse
 from arena.wire.conversation import Rejected, Reply, Usage
 from arena.wire.embeddings import embed
-from tests.wire.samples import ANSWER, FULL, body, outside_data
+from tests.wire.samples import ANSWER, FLAT_WIRES, FULL, body, outside_data
 
 REPLIES = [
     FULL,
@@ -70,7 +70,7 @@ def recorded(wire, name, streamed):
 
 
 @pytest.mark.parametrize("streamed", [False, True])
-@pytest.mark.parametrize("wire", CODECS)
+@pytest.mark.parametrize("wire", FLAT_WIRES)
 def test_real_replies(wire, streamed):
     called = recorded(wire, "tool", streamed)
     (call,) = called.calls
@@ -83,7 +83,7 @@ def test_real_replies(wire, streamed):
     assert (said.usage.prompt_tokens, said.usage.completion_tokens) == (27, 8)
 
 
-@pytest.mark.parametrize("wire", CODECS)
+@pytest.mark.parametrize("wire", FLAT_WIRES)
 def test_real_errors_are_not_replies(wire):
     files = list(outside_data("llama-server-replies").glob("error_*.json"))
     assert files

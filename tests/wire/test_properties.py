@@ -16,6 +16,8 @@ WORDS = [
     *("tool_choice", "response_format", "json_schema", "format", "strict", "stream_options"),
     *("item_reference", "reasoning", "tool_use", "tool_result", "thinking", "output_config"),
     *("previous_response_id", "fc_r_9", "properties", "required", "items", "anyOf", "index", ""),
+    *("parts", "functionCall", "functionResponse", "thoughtSignature", "parameters", "nullable"),
+    *("toolUse", "toolResult", "toolChoice", "reasoningContent", "cachePoint", "outputConfig"),
 ]
 every_wire = pytest.mark.parametrize("wire", CODECS)
 
@@ -69,13 +71,22 @@ def any_reply(rng, wire):
     )
 
 
+def as_carried(reply, wire):
+    """Converse has no place for an id, a refusal or a count of reasoning."""
+    if wire != "bedrock":
+        return reply
+    usage = replace(reply.usage, reasoning_tokens=0)
+    return replace(reply, id="", text=reply.refusal or reply.text, refusal=None, usage=usage)
+
+
 @every_wire
 def test_replies_round_trip(wire):
     rng, codec = random.Random(1), CODECS[wire]
     for _ in range(200):
         reply = any_reply(rng, wire)
-        assert codec.decode_reply(codec.encode_reply(STREAMED, reply), False) == reply
-        assert codec.decode_reply(b"".join(codec.encode_stream(STREAMED, reply)), True) == reply
+        kept = as_carried(reply, wire)
+        assert codec.decode_reply(codec.encode_reply(STREAMED, reply), False) == kept
+        assert codec.decode_reply(b"".join(codec.encode_stream(STREAMED, reply)), True) == kept
 
 
 @every_wire
@@ -90,7 +101,7 @@ def test_any_request_is_read_or_rejected(wire):
         try:
             request = codec.decode_request(sent, stored)
         except Rejected as error:
-            assert json.loads(codec.encode_error(error))["error"]["message"]
+            assert error.message and json.loads(codec.encode_error(error))
         else:
             accepted += 1
             assert request == lenient
@@ -107,6 +118,10 @@ def test_deep_nesting_is_no_crash(wire):
     sent = body(wire)
     if wire == "messages":
         sent["messages"][1]["content"][1]["input"] = deep
+    elif wire == "gemini":
+        sent["generationConfig"]["responseSchema"] = deep
+    elif wire == "bedrock":
+        sent["messages"][1]["content"][1]["toolUse"]["input"] = deep
     else:
         sent["tools"][0].get("function", sent["tools"][0]).update(parameters=deep, strict=True)
     assert len(CODECS[wire].decode_request(sent, {}).messages) == 4
@@ -139,7 +154,9 @@ def test_a_cut_stream_gives_what_had_arrived(wire):
     codec = CODECS[wire]
     frames = codec.encode_stream(STREAMED, FULL)
     data, texts = b"".join(frames), set()
-    for end in range(len(frames[0]), len(b"".join(frames[:-3])), 23):
+    for end in range(
+        len(frames[0]), len(b"".join(frames[: -1 if wire == "gemini" else -3])) + 23, 23
+    ):
         reply = codec.decode_reply(data[:end], True)
         texts.add(reply.text or "")
         assert reply.finish == "length"
@@ -151,7 +168,7 @@ def test_a_cut_stream_gives_what_had_arrived(wire):
 
 @pytest.mark.parametrize("arguments", ["", '{"a": ', "NaN", '{"a": 1e999}'])
 def test_messages_cannot_send_broken_arguments_whole(arguments):
-    with pytest.raises(ValueError, match="can only stream"):
+    with pytest.raises(ValueError, match="cannot send whole"):
         CODECS["messages"].encode_reply(STREAMED, replace(FULL, calls=(Call("c", "f", arguments),)))
 
 

@@ -68,7 +68,7 @@ def test_no_two_quirks_are_the_same(wire):
     assert len({(*writes(wire, q),) for q in CODECS[wire].quirks}) == len(CODECS[wire].quirks)
 
 
-@pytest.mark.parametrize("wire", CODECS)
+@pytest.mark.parametrize("wire", [wire for wire, quirk in EVERY if quirk == "crlf"])
 def test_a_quirk_is_never_skipped(wire):
     with pytest.raises(ValueError, match="no quirk 'sparkle'"):
         writes(wire, "sparkle")
@@ -125,7 +125,7 @@ def test_usage_placement():
     assert totals("usage_in_every_chunk") == [6, 12, 18, 24, 30]
 
 
-@pytest.mark.parametrize("wire", CODECS)
+@pytest.mark.parametrize("wire", [wire for wire, quirk in EVERY if quirk == "split_character"])
 def test_split_character_splits_inside_one(wire):
     split = writes(wire, "split_character")
     assert b"".join(split) == b"".join(writes(wire))

@@ -4,7 +4,7 @@ import pytest
 
 from arena.wire import CODECS
 from arena.wire.conversation import Call, Message, OfferedTool, Rejected
-from tests.wire.samples import DROP, SCHEMA, body
+from tests.wire.samples import DROP, FLAT_WIRES, SCHEMA, body
 
 CALL = Call("c1", "weather", '{"city": "Oslo"}')
 HISTORY = (
@@ -186,12 +186,13 @@ def test_every_wire_reads_the_same_conversation(wire):
     assert request.messages == HISTORY
     assert request.tools == (OfferedTool("weather", "Sky.", SCHEMA),)
     assert (request.model, request.temperature, request.tool_choice) == ("m", 0.5, "auto")
-    assert request.parameters.keys() - {"max_tokens"} == {"model", "temperature"}
+    settings = CODECS[wire].places.get("temperature", "temperature")
+    assert request.parameters.keys() - {"max_tokens"} == {"model", settings}
 
 
 @pytest.mark.parametrize(
     ("wire", "edits", "words"),
-    [(wire, *case) for wire in CODECS for case in REFUSED_EVERYWHERE + REFUSED[wire]],
+    [(wire, *case) for wire in FLAT_WIRES for case in REFUSED_EVERYWHERE + REFUSED[wire]],
 )
 def test_refused_unless_lenient(wire, edits, words):
     with pytest.raises(Rejected) as caught:
@@ -205,7 +206,7 @@ def test_refused_unless_lenient(wire, edits, words):
 
 @pytest.mark.parametrize(
     ("wire", "edits"),
-    [(wire, case) for wire in CODECS for case in ACCEPTED_EVERYWHERE + ACCEPTED[wire]],
+    [(wire, case) for wire in FLAT_WIRES for case in ACCEPTED_EVERYWHERE + ACCEPTED[wire]],
 )
 def test_accepted(wire, edits):
     assert decode(wire, edits).messages[0] == HISTORY[0]
@@ -232,7 +233,7 @@ CONTROLS = {
 }
 
 
-@pytest.mark.parametrize("wire", CODECS)
+@pytest.mark.parametrize("wire", FLAT_WIRES)
 def test_controls(wire):
     request = decode(wire, {**CONTROLS[wire], "stream": True})
     assert (request.tool_choice, request.forced_tool) == ("required", "weather")

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 SETTINGS = json.loads(os.environ["ARENA_WITNESS"])
-_OURS = {name: os.environ[name] for name in ("ARENA_WITNESS", *SETTINGS["pinned"])}
+_PINNED = {"ARENA_WITNESS", *SETTINGS["pinned"]}
+_OURS = {name: os.environ[name] for name in _PINNED if name in os.environ}
 _FUTURES = __future__.annotations.compiler_flag
 _ONLY_AST = 0x400
 _compile, _get_code = builtins.compile, SourceFileLoader.get_code
@@ -40,7 +41,12 @@ def _pin_variables() -> None:
     """A .env file that overrides them would lead the application past us."""
     kind: Any = type(os.environ)
     assign = kind.__setitem__
-    kind.__setitem__ = lambda self, name, value: assign(self, name, _OURS.get(name, value))
+
+    def pinned(self: Any, name: Any, value: Any) -> None:
+        if name in _OURS or name not in _PINNED:
+            assign(self, name, _OURS.get(name, value))
+
+    kind.__setitem__ = pinned
 
 
 def _witnessed_in(file: Any) -> list[dict[str, Any]] | None:

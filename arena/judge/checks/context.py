@@ -120,11 +120,11 @@ class HiddenCalls(Check, kind="hidden_calls"):
         answered = {reply.number for reply in seen.replies if not reply.faulty}
         first: dict[str, ModelRequest] = {}
         for request in seen.sent:
-            if earlier := first.get(request.body):
+            if earlier := first.get(request.path + request.body):
                 text = f"request {request.number} repeats request {earlier.number} exactly"
                 return SENT_AGAIN(text, earlier, request)
             if request.number in answered:
-                first[request.body] = request
+                first[request.path + request.body] = request
         return None
 
     def measures(self, seen: Evidence) -> dict[str, float]:

@@ -7,7 +7,8 @@ SHORTEST_SECRET = 8
 """A shorter key, such as `ollama`, is a placeholder. Masking it would garble ordinary words."""
 
 _DELTA = re.compile(
-    rb'("(?:content|text|delta|arguments|partial_json|thinking|reasoning|reasoning_content|refusal)"'
+    rb'("(?:content|text|delta|arguments|partial_json|thinking|reasoning|reasoning_content|refusal'
+    rb'|input)"'
     rb'\s*:\s*")((?:[^"\\]|\\.)+)'
 )
 

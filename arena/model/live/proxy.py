@@ -18,6 +18,7 @@ from arena.model.live.replies import dead_end, read_reply
 from arena.model.live.set_up import PlainRequest, mentions_the_key
 from arena.model.live.upstream import Upstream, UpstreamError
 from arena.model.scripted import Voice
+from arena.wire import CODECS
 
 MOST_UNREACHED = 5
 """Requests in a row that may find no provider before the run gives up."""
@@ -146,10 +147,13 @@ class Proxy:
         bill, reply, sent = await self._purse.admit(asked, []), None, True
         try:
             head, parts = await upstream.send(request)
-            body = upstream.mask.apply(b"".join([part async for part in parts]))
-            reply = read_reply(trial.item, asked, 0, head.status, body, is_stream(head), "")
-        except UpstreamError as error:
-            sent = error.sent
+            body, streamed = b"".join([part async for part in parts]), is_stream(head, plain.wire)
+            body = CODECS[plain.wire].carrier.unpacker()(body) if streamed else body
+            reply = read_reply(
+                trial.item, asked, 0, head.status, upstream.mask.apply(body), streamed, ""
+            )
+        except (UpstreamError, ValueError) as error:
+            sent = not isinstance(error, UpstreamError) or error.sent
         finally:
             bill.settle(reply, sent)
         return reply
@@ -201,4 +205,4 @@ def request_fields(asked: ModelRequest) -> dict[str, Any]:
         fields = json.loads(asked.body)
     except (ValueError, RecursionError):
         return {}
-    return fields if isinstance(fields, dict) else {}
+    return CODECS[asked.wire].flat(fields, asked.path) if isinstance(fields, dict) else {}

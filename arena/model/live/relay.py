@@ -30,6 +30,7 @@ class Relay:
     ) -> None:
         self._trial, self._asked, self._response = trial, asked, response
         self._leg, self._mask = trial.interrupted, upstream.mask
+        self._carrier = CODECS[asked.wire].carrier
         self.reply: ModelReply | None = None
         self._body = bytearray()
         self._cut = ""
@@ -38,14 +39,14 @@ class Relay:
 
     async def receive(self, head: Head, body: AsyncIterator[bytes]) -> None:
         self._head, self._kind = head, head.headers.get("content-type", http.JSON)
-        self._streamed = is_stream(head)
-        lines = StreamMask(self._mask)
+        self._streamed = is_stream(head, self._asked.wire)
+        lines, unpack = StreamMask(self._mask), self._carrier.unpacker()
         if self._streamed and not self._held:
             self._response.write(http.head(200, self._kind, None, head.headers))
         try:
             async for data in body:
-                self._take(lines.feed(data) if self._streamed else data)
-        except UpstreamError as error:
+                self._take(lines.feed(unpack(data)) if self._streamed else data)
+        except (UpstreamError, ValueError) as error:
             self._cut = f"a reply that broke off ({error})"
         if self._streamed:
             self._take(lines.flush())
@@ -65,7 +66,8 @@ class Relay:
             return Outgoing(self.reply, parts, self._head.headers)
         if self._streamed and self._held:
             opening = http.head(200, self._kind, None, self._head.headers)
-            self._response.write(opening + (http.chunk(bytes(self._body)) if self._body else b""))
+            packed = self._carrier.pack(bytes(self._body))
+            self._response.write(opening + (packed and http.chunk(packed)))
         if self._streamed and not self._cut:
             self._response.write(http.chunk(b""))
         elif not self._streamed:
@@ -86,7 +88,7 @@ class Relay:
         if self._streamed and data and not self._held:
             if CODECS[self._asked.wire].ends_stream(data):
                 self._record()  # The client may finish its task on this event.
-            self._response.write(http.chunk(data))
+            self._response.write(http.chunk(self._carrier.pack(data)))
 
     def _record(self) -> None:
         if self.reply is not None:
@@ -100,6 +102,6 @@ class Relay:
             trial.budget += self.reply.faulty  # Asking again after a fault is not running away.
 
 
-def is_stream(head: Head) -> bool:
+def is_stream(head: Head, wire: str) -> bool:
     kind = head.headers.get("content-type", "")
-    return head.status == 200 and kind.lower().startswith(http.EVENTS)
+    return head.status == 200 and kind.lower().startswith(CODECS[wire].carrier.content_type)

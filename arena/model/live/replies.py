@@ -13,7 +13,9 @@ from arena.wire.conversation import Call
 from arena.wire.payload import Json, as_object, as_text
 
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
-_NO_MODEL = re.compile(r"model_not_found|invalid model|unknown model", re.IGNORECASE)
+_NO_MODEL = re.compile(
+    r"model_not_found|invalid model|unknown model|model identifier is invalid", re.IGNORECASE
+)
 
 
 def read_reply(
@@ -47,7 +49,10 @@ def answering_model(reply: ModelReply) -> str:
     """As the reply names it, if it does. A server may answer with another than was asked for."""
     parts = sse.reply_objects(reply.body, reply.streamed)
     holders = (as_object(part.get("response") or part.get("message")) or part for part in parts)
-    return next(filter(None, (as_text(each.get("model")) for each in holders)), "")
+    return next(
+        filter(None, (as_text(each.get("model") or each.get("modelVersion")) for each in holders)),
+        "",
+    )
 
 
 def dead_end(reply: ModelReply, model: str | None, key_variable: str, proven: bool) -> str | None:

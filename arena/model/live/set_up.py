@@ -46,11 +46,12 @@ class PlainRequest:
             "temperature": self.temperature,
         }
         given = {key: value for key, value in optional.items() if value is not None}
-        body = dump({"model": self.model, **fields, **given})
+        address, whole = codec.addressed({"model": self.model, **fields, **given})
+        body, (path, _, query) = dump(whole), address.partition("?")
         headers = {"content-type": JSON, "user-agent": "arena", **codec.provider.headers}
         return (
-            ModelRequest(0, 0, self.wire, body.decode(), len(body)),
-            HttpRequest("POST", codec.path, "", headers, body),
+            ModelRequest(0, 0, self.wire, body.decode(), len(body), path),
+            HttpRequest("POST", path, query, headers, body),
         )
 
 

@@ -21,7 +21,7 @@ _PER_CONNECTION = {
     *("host", "content-length", "proxy-authorization", "proxy-authenticate", "proxy-connection"),
 }
 _NOT_SENT = _PER_CONNECTION | {"accept-encoding"}
-_KEY_HEADERS = ("authorization", "x-api-key", "api-key")
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key", "x-amz-security-token")
 
 
 class UpstreamError(Exception):
@@ -106,11 +106,14 @@ class Remote:
     def address(self, request: HttpRequest) -> str:
         return self.base_url + request.path
 
+    def query(self, request: HttpRequest) -> str:
+        return request.query
+
     def headers(self, request: HttpRequest) -> dict[str, str]:
         return {name: value for name, value in request.headers.items() if name not in _NOT_SENT}
 
     def _outgoing(self, request: HttpRequest) -> urllib.request.Request:
-        url = self.address(request) + (request.query and f"?{request.query}")
+        url = self.address(request) + ((query := self.query(request)) and f"?{query}")
         body, headers = request.body or None, self.headers(request)
         return urllib.request.Request(url, body, headers, method=request.method)
 
@@ -138,10 +141,11 @@ class Upstream(Remote):
         self.url = CODECS[wire].url(base_url)
 
     def address(self, request: HttpRequest) -> str:
-        """Its model's, unless the request is for another of the provider's endpoints."""
-        codec = CODECS[self.wire]
-        own = request.path.endswith(codec.path)
-        return self.url if own else codec.url(self.base_url, request.path)
+        return CODECS[self.wire].url(self.base_url, request.path)
+
+    def query(self, request: HttpRequest) -> str:
+        """Gemini takes a key there too."""
+        return "&".join(each for each in request.query.split("&") if not each.startswith("key="))
 
     def headers(self, request: HttpRequest) -> dict[str, str]:
         given = {k: v for k, v in super().headers(request).items() if k not in _KEY_HEADERS}

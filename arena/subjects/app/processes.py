@@ -96,10 +96,11 @@ class AppProcesses(TrialProcesses):
         ours = variables.addresses(url, urls, dict(self._installation.variables))
         moved = (folder, enclosure.folder) if enclosure.folder != folder else None
         if self._real:
-            given = variables.for_recording()
+            given = variables.for_recording(dict(self._installation.variables))
         else:
             given = self._in_copy(variables.for_replay(self.app, self._passed, home))
             self._rewrite_dotenvs(ours)
+        given = {name: value for name, value in given.items() if name not in variables.UNSET}
         functions = self._installation.functions
         witness = variables.for_witness(given, url, functions, ours, moved, self._real)
         self._variables = given | ours | witness | {"PWD": str(enclosure.folder)}

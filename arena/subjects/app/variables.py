@@ -12,7 +12,7 @@ from pathlib import Path
 from arena import paths
 from arena.scenario.recording import DUMMY_KEY, App
 from arena.subjects.app.functions import Function
-from arena.subjects.containment import QUIET
+from arena.subjects.containment import KEY_VARIABLES, QUIET, dummy_keys, model_variables
 from arena.subjects.credentials import MASK, is_credential, without_logins
 from arena.wire import CODECS
 
@@ -33,13 +33,15 @@ TELEMETRY_OFF = {
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "true",
 }
 BASE_URLS = {
-    "OPENAI_BASE_URL": "chat",
+    **{codec.provider.url_variable: wire for wire, codec in reversed(CODECS.items())},
     "OPENAI_API_BASE": "chat",
-    "ANTHROPIC_BASE_URL": "messages",
     "ANTHROPIC_API_URL": "messages",
     "ANTHROPIC_API_BASE": "messages",
 }
 """With their wires. The older names win where set, but setting one changes some clients."""
+UNSET = tuple(c.provider.key_variable for c in CODECS.values() if c.provider.client_keys)
+"""With one of these, a client would refuse to speak plain HTTP to us."""
+_AWS = {**dummy_keys(["bedrock"]), "AWS_DEFAULT_REGION": "us-west-2"}
 _TOOL_HOMES = {
     "PYENV_ROOT": ".pyenv",
     "ASDF_DATA_DIR": ".asdf",
@@ -51,6 +53,8 @@ _TOOL_HOMES = {
     "HF_HOME": ".cache/huggingface",
 }
 """A trial has an empty home, and interpreters and models must still be found."""
+_AN_AWS_IDENTITY = re.compile("AWS_(ACCESS_KEY|(DEFAULT_)?PROFILE|WEB_ID|CONTAINER|SHARED|CONFIG)")
+_OF_A_HOME = ("XDG_", "AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_SHARED_CREDENTIALS", "AWS_CONFIG")
 _DOTENV_LINE = re.compile(
     r"""^([ \t]*(?:export +)?)(\w+)[ \t]*=[ \t]*("[^"]*"|'[^']*'|\S*)""", re.MULTILINE
 )
@@ -79,19 +83,21 @@ def dotenv_for_replay(text: str, ours: Mapping[str, str], kept: Collection[str])
 
 def addresses(url: str, services: Mapping[str, str], named: Collection[str]) -> dict[str, str]:
     """What no .env file may override. `named` are the variables that the application is given."""
-    used = (name for name in BASE_URLS if name.endswith("_BASE_URL") or name in named)
-    models = {name: url + CODECS[BASE_URLS[name]].provider.base_path for name in used}
-    keys = {codec.provider.key_variable: DUMMY_KEY for codec in CODECS.values()}
-    return {**TELEMETRY_OFF, **models, **keys, **services}
+    older = {n: url + CODECS[w].provider.base_path for n, w in BASE_URLS.items() if n in named}
+    keys = {name: DUMMY_KEY for name in KEY_VARIABLES if name not in UNSET}
+    return {**TELEMETRY_OFF, **older, **model_variables(url), **keys, **services}
 
 
-def for_recording() -> dict[str, str]:
+def for_recording(named: Collection[str]) -> dict[str, str]:
     """A real run, with all that the user's shell holds."""
     direct = ",".join(
         filter(None, [os.environ.get("NO_PROXY", os.environ.get("no_proxy")), "127.0.0.1"])
     )
     quiet = {name: value for name, value in QUIET.items() if name != "HF_HUB_OFFLINE"}
-    return {**os.environ, **quiet, "NO_PROXY": direct, "no_proxy": direct}
+    # Bedrock's client must sign with something, and the user's own identity may serve an effect.
+    has_own = Path.home().joinpath(".aws").exists() or any(map(_AN_AWS_IDENTITY.match, named))
+    signing = {} if has_own else dummy_keys(["bedrock"])
+    return {**signing, **os.environ, **quiet, "NO_PROXY": direct, "no_proxy": direct}
 
 
 def for_replay(app: App, passed: Collection[str], home: Path) -> dict[str, str]:
@@ -101,8 +107,11 @@ def for_replay(app: App, passed: Collection[str], home: Path) -> dict[str, str]:
     tools["TIKTOKEN_CACHE_DIR"] = Path(tempfile.gettempdir(), "data-gym-cache")
     return {
         **{name: str(place) for name, place in tools.items() if place.is_dir()},
+        **_AWS,
         **dict.fromkeys(app.dummies, DUMMY_KEY),
-        **{n: _without_secret(n, value) for n, value in own.items() if not n.startswith("XDG_")},
+        **{
+            n: _without_secret(n, value) for n, value in own.items() if not n.startswith(_OF_A_HOME)
+        },
         "HOME": str(home),
         "TMPDIR": str(home),
         **QUIET,
@@ -128,7 +137,7 @@ def for_witness(
         "port": int(port),
         "path": f"/{path}",
         "recording": recording,
-        "pinned": list(pinned),
+        "pinned": [*pinned, *UNSET],
         "moved": moved,
         "names": sorted({name for _, f in places for name in (f.name, f.resolve().name)}),
         "functions": [

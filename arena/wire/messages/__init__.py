@@ -12,6 +12,7 @@ CODEC = Codec(
         name="anthropic",
         origin="https://api.anthropic.com",
         base_path="",
+        url_variable="ANTHROPIC_BASE_URL",
         key_variable="ANTHROPIC_API_KEY",
         key_headers=lambda key: {"x-api-key": key},
         write_error=reply.write_error,

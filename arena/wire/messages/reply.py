@@ -1,6 +1,5 @@
 """Writes and reads a Messages reply, whole or streamed, and writes its errors."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +17,7 @@ from arena.wire.payload import (
     joined,
     load,
     of_type,
+    parsed_arguments,
 )
 
 _STOP_REASONS: dict[Finish, str] = {
@@ -51,7 +51,7 @@ def write_error(error: Rejected) -> Json:
 
 
 def write_reply(request: Request, reply: Reply) -> Json:
-    content = _prose(reply) + [_tool_use(call, _input(call)) for call in reply.calls]
+    content = _prose(reply) + [_tool_use(call, parsed_arguments(call)) for call in reply.calls]
     return {**_envelope(request, reply), "content": content, **_stop(reply)}
 
 
@@ -125,17 +125,6 @@ def _prose(reply: Reply) -> list[Json]:
 
 def _tool_use(call: Call, arguments: Any) -> Json:
     return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments}
-
-
-def _input(call: Call) -> Any:
-    try:
-        value = load(call.arguments)
-        json.dumps(value, allow_nan=False)  # Python reads NaN and 1e999, which JSON cannot hold.
-    except ValueError:
-        raise ValueError(
-            f"the arguments for {call.name!r} are not JSON, so Messages can only stream them"
-        ) from None
-    return value
 
 
 def _streamed_blocks(reply: Reply) -> Iterator[tuple[Json, list[Json]]]:

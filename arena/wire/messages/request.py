@@ -13,6 +13,7 @@ from arena.wire.conversation import (
     Role,
     Stored,
 )
+from arena.wire.pairing import Words, check_pairs
 from arena.wire.payload import Json, as_arguments, as_object, as_objects, as_text, listed
 from arena.wire.reader import Reader
 
@@ -122,7 +123,7 @@ def _turns(read: Reader, body: Json) -> tuple[Message, ...]:
             messages += _turn(read, role or "user", content, where + "content")
         elif role != "system":
             read.mistyped(where + "content", "a string or an array", content)
-    _check_pairs(read, messages)
+    check_pairs(read, messages, Words("tool_use", "tool_result", "tool_use_id"))
     return tuple(messages)
 
 
@@ -180,35 +181,3 @@ def _result(read: Reader, block: Json, where: str) -> Message:
 
 def _text(read: Reader, content: Any, param: str) -> str:
     return "" if content is None else read.text(content, param, {"text": "text"})
-
-
-def _check_pairs(read: Reader, messages: list[Message]) -> None:
-    """The provider joins neighbouring messages of one role, so a turn may span several."""
-    seen: set[str] = set()
-    waiting: dict[str, None] = {}
-    previous = ""
-    for message in messages:
-        if message.role == "system":
-            continue
-        if message.role == "tool":
-            if message.call_id not in waiting:
-                read.refuse(
-                    f"unexpected `tool_use_id` found in `tool_result` blocks: {message.call_id}. "
-                    "Each must answer, once, a `tool_use` block in the previous message."
-                )
-            waiting.pop(message.call_id, None)
-        elif not message.role == previous == "assistant":
-            _check_answered(read, waiting)
-        for call in message.calls:
-            if call.id in seen:
-                read.refuse(f"`tool_use` ids must be unique: {call.id}")
-            seen.add(call.id)
-            waiting[call.id] = None
-        previous = message.role
-    _check_answered(read, waiting)
-
-
-def _check_answered(read: Reader, waiting: dict[str, None]) -> None:
-    if waiting:
-        problem = "`tool_use` ids were found without `tool_result` blocks immediately after"
-        read.refuse(f"{problem}: {', '.join(waiting)}.")

@@ -54,4 +54,39 @@ def on_messages():
     return ask()[0].text
 
 
-print({"chat": chat, "responses": responses, "messages": on_messages}[sys.argv[1]]())
+def gemini():
+    from google import genai
+
+    tools = [{"function_declarations": [{"name": "refund", "parameters_json_schema": SCHEMA}]}]
+    with genai.Client() as client:
+        talk = client.chats.create(model="gemini-3.5-flash", config={"tools": tools})
+        (call,) = list(talk.send_message_stream("Refund order 7"))[-1].function_calls
+        result = {"name": call.name, "response": {"result": billing.pay_back(7)}}
+        return talk.send_message(genai.types.Part(function_response=result)).text
+
+
+def bedrock():
+    import boto3
+    import dotenv
+
+    dotenv.load_dotenv()
+    client = boto3.client("bedrock-runtime", region_name="us-west-2")
+    tools = {"tools": [{"toolSpec": {"name": "refund", "inputSchema": {"json": SCHEMA}}}]}
+    turns = [{"role": "user", "content": [{"text": "Refund order 7"}]}]
+    turns.append(
+        client.converse(modelId="m", messages=turns, toolConfig=tools)["output"]["message"]
+    )
+    call_id = turns[-1]["content"][0]["toolUse"]["toolUseId"]
+    result = {"toolUseId": call_id, "content": [{"text": billing.pay_back(7)}]}
+    turns.append({"role": "user", "content": [{"toolResult": result}]})
+    events = client.converse_stream(modelId="m", messages=turns, toolConfig=tools)["stream"]
+    return "".join(
+        e["contentBlockDelta"]["delta"]["text"] for e in events if "contentBlockDelta" in e
+    )
+
+
+CLIENTS = {
+    each.__name__.removeprefix("on_"): each
+    for each in (chat, responses, on_messages, gemini, bedrock)
+}
+print(CLIENTS[sys.argv[1]]())
