@@ -20,10 +20,12 @@ class ChangedFiles:
     """For each file that was changed or removed, a copy from before."""
 
 
-def changed_files(installation: Installation, before: Snapshot) -> ChangedFiles:
+def changed_files(installation: Installation, before: Snapshot, draft: Path) -> ChangedFiles:
     folder = installation.folder
     after = survey(folder, installation.app.shared)
     new = {name for name in after.keys() - before.states.keys() if after[name].kind != "shared"}
+    # A folder that was made for the arena is ours, and not the run's.
+    new -= {os.path.relpath(each, folder) for each in draft.resolve().parents}
     created = (name for name in sorted(new) if os.path.dirname(name) not in new)
     earlier = {
         name: before.place / name

@@ -19,7 +19,7 @@ from arena.record import proof
 from arena.record.changed_files import changed_files
 from arena.record.real_run import LIMITS, LONG_SETTLE, RealRun
 from arena.record.sweep import sweep
-from arena.record.transcription import Transcript, transcribe
+from arena.record.transcription import transcribe
 from arena.record.writing import write_arena, write_files
 from arena.run.interruption import Interrupter
 from arena.scenario.items import Limits
@@ -45,60 +45,63 @@ class Reporter:
 
 def make_recording(run: RealRun, out: Path, reporter: Reporter, interrupter: Interrupter) -> None:
     """Raises UsageError if it is refused."""
-    installation, aside = run.installation, _aside(out)
+    folder = run.installation.folder
     with tempfile.TemporaryDirectory(prefix="arena-") as scratch:
-        folder = installation.folder
-        before = Snapshot(folder, installation.app.shared, Path(scratch, "before"), folder)
+        before = Snapshot(folder, run.installation.app.shared, Path(scratch, "before"), folder)
         try:
             interrupter.run(lambda: run.play(lambda: reporter.say(_warning(run)), reporter.echo))
         except KeyboardInterrupt:
             if not run.began:
                 raise
-        transcript, changes = transcribe(run), changed_files(installation, before)
-        earlier = {name: run.secrets.file(p.read_bytes()) for name, p in changes.earlier.items()}
-    recording = replace(transcript.recording, created=changes.created, changed=tuple(earlier))
-    draft = _Draft(run, replace(transcript, recording=recording), aside, reporter)
-    draft.write(recording)
-    write_files(aside, earlier)
+        draft = _Draft(run, _aside(out), reporter)
+        draft.take_files(before)
     try:
         if interrupter.asked:
             raise KeyboardInterrupt
-        if faults := list(proof.faults_of(run, recording)):
+        if faults := list(proof.faults_of(run, draft.transcript.recording)):
             raise draft.refusal(faults, run.history)
         reporter.say("Replaying it once, with no real effect, to check the recording.")
         interrupter.run(draft.check)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(str(draft.refusal(["it was interrupted"], run.history))) from None
-    aside.replace(out)
+    draft.folder.replace(out)
 
 
 class _Draft:
-    def __init__(
-        self, run: RealRun, transcript: Transcript, folder: Path, reporter: Reporter
-    ) -> None:
-        self._run, self._transcript, self._folder, self._reporter = (
-            run,
-            transcript,
-            folder,
-            reporter,
-        )
-        self._app, requests = _settings(run, folder), len(run.history.of(ModelRequest))
+    """It is on disk from the moment that it is made."""
+
+    def __init__(self, run: RealRun, folder: Path, reporter: Reporter) -> None:
+        self._run, self.folder, self._reporter = run, folder, reporter
+        self._app, self.transcript = _settings(run, folder), transcribe(run)
+        requests = Limits().model_calls + _SLACK * len(run.history.of(ModelRequest))
         seconds = math.ceil(min(_SLACK * run.history.now() / 1000, LIMITS.seconds))
-        self._limits = Limits(
-            Limits().model_calls + _SLACK * requests, max(_LEAST_SECONDS, seconds)
-        )
+        self._limits = Limits(requests, max(_LEAST_SECONDS, seconds))
+        self.write(self.transcript.recording)
+
+    def take_files(self, before: Snapshot) -> None:
+        run = self._run
+        try:
+            changes = changed_files(run.installation, before, self.folder)
+            earlier = {n: run.secrets.file(p.read_bytes()) for n, p in changes.earlier.items()}
+            write_files(self.folder, earlier)
+        except (OSError, UsageError) as error:
+            raise self.refusal([str(error)], run.history) from None
+        recording = self.transcript.recording
+        recording = replace(recording, created=changes.created, changed=tuple(earlier))
+        self.transcript = replace(self.transcript, recording=recording)
+        self.write(recording)
 
     def write(self, recording: Recording) -> None:
-        lines = sweep(self._app, recording, self._transcript.timeouts)
-        write_arena(self._folder, self._app, self._limits, recording, lines)
+        lines = sweep(self._app, recording, self.transcript.timeouts)
+        write_arena(self.folder, self._app, self._limits, recording, lines)
 
     async def check(self) -> None:
         try:
-            line, history = await proof.replay_once(self._folder, learning=True)
-            amended = proof.learnt(self._transcript, history)
-            if history.final().how == "answer" and amended != self._transcript.recording:
+            line, history = await proof.replay_once(self.folder, learning=True)
+            amended = proof.learnt(self.transcript, history)
+            if history.final().how == "answer" and amended != self.transcript.recording:
                 self.write(amended)
-                line, history = await proof.replay_once(self._folder, learning=False)
+                line, history = await proof.replay_once(self.folder, learning=False)
         except UsageError as error:
             raise self.refusal(list(error.problems), self._run.history) from None
         if line["verdict"] != "pass":
@@ -115,8 +118,8 @@ class _Draft:
         logs = (end.log for end in history.of(LegEnded) if end.log)
         told = "\n\n".join([self._reporter.timeline(history), *logs])
         timeline = replaced(run.secrets.without_values(told), places)
-        write_atomically(self._folder / REASON, "\n".join([*reasons, "", timeline, ""]))
-        kept = f"what was recorded is kept in {self._folder}, and {REASON} there shows the run"
+        write_atomically(self.folder / REASON, "\n".join([*reasons, "", timeline, ""]))
+        kept = f"what was recorded is kept in {self.folder}, and {REASON} there shows the run"
         return UsageError(f"the recording is refused: {reasons[0]}", *reasons[1:], kept)
 
 

@@ -203,6 +203,17 @@ def test_a_recording_that_proves_nothing_is_refused_and_kept(app, source, option
     assert json.loads((app.refused / "recording.json").read_text())["format"] == 1
 
 
+def test_a_run_that_fills_its_folder_is_kept_too(app):
+    app.main("print(loop.run(refund=billing.pay_back)); open('big', 'w').truncate(2**30)")
+    assert "512 MiB" in app.try_recording(*EFFECT).stderr
+    assert len(json.loads((app.refused / "recording.json").read_text())["replies"]) == 2
+
+
+def test_the_arenas_own_folders_are_not_the_runs(app):
+    app.record(*EFFECT, "--out", "tests/crash/refund")
+    assert "created" not in (app.folder / "tests/crash/refund/recording.json").read_text()
+
+
 def test_a_second_refusal_keeps_the_first(app):
     app.main("sys.exit(1)")
     assert [app.try_recording().status for _ in range(2)] == [2, 2]
