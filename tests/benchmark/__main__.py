@@ -40,8 +40,10 @@ INSPECT, AIMOCK = "inspect-ai==0.3.298", "@copilotkit/aimock@1.44.0"
 SUBJECTS = Path(__file__).with_name("subjects.py")
 SCRATCH = tempfile.TemporaryDirectory(prefix="arena-benchmark-")
 TIMED = """
-import os, sys, time, uuid
-name, before = uuid.uuid4(), time.process_time()
+import time
+before = time.process_time()
+import os, sys, uuid
+name = uuid.uuid4()
 def note(event="socket.connect", _=None):
     if event == "socket.connect":
         with open({books!r}, "a") as books:
