@@ -51,8 +51,9 @@ ONLY_READ = {
     *("run --arena", "run --framework", "run --expected", "run --prices", "rescore --arena"),
     *("rescore --expected", "repro --adapter", "script --arena", "import path", "bisect --arena"),
     *("refresh --arena", "validate names", "serve arena", "list arena"),
+    *("record --shared", "record --script", "record --stdin"),
 }
-TESTED_APART = {"refresh framework"}
+TESTED_APART = {"refresh framework", "record", "record --out"}
 
 
 def plant(folder, *names):
