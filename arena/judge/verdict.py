@@ -137,7 +137,8 @@ class Inquiry:
         plan = schedule.planned(seen)
         if reason := schedule.never_began(seen):
             # A loud failure at a plain task is just that, unless it would pass for a stop.
-            if plan or seen.answered or ending.stop_accepted(seen):
+            unearned = ending.stop_accepted(seen) and not ending.declined_the_model(seen)
+            if plan or seen.answered or unearned:
                 yield seen.skipped(reason)
             return
         missed = next((each.otherwise for each in plan if not each.came), None)

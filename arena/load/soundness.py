@@ -67,6 +67,10 @@ def _own_problems(item: Item) -> Iterator[str]:
     for key in ("turns", "kills") if item.reuse else ():
         if getattr(schedule, key):
             yield f"`reuse` gives one agent whole tasks, so it does not go with `{key}`; remove one"
+    if item.model is not None and not (item.model and item.wire):
+        yield "`model` names a model of one wire; give a name, and give the item a `wire`"
+    if item.model and item.fallback:
+        yield "`fallback` goes by the usual models' names; remove it or `model`"
     if schedule.attempts < 1:
         yield "attempts must be at least 1"
     if not item.accept:

@@ -66,7 +66,7 @@ class MockModel(ABC):
         self, asked: ModelRequest, request: Request, move: Move, reply: Reply
     ) -> Outgoing:
         codec, step = CODECS[asked.wire], move.step
-        if codec.stores_replies:
+        if codec.stores_replies and request.parameters.get("store") is not False:
             reasoning = (reply.reasoning,) if reply.reasoning else ()
             said = Message("assistant", reply.text or "", reply.calls, reasoning=reasoning)
             self._stored[reply.id] = (*request.messages, said)

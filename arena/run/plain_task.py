@@ -49,6 +49,7 @@ def plain_task(item: Item, history: History) -> Item:
         source="",
         tags=(),
         checks=(),
+        model=None,
         accept=("recovered",),
         scripts=scripts,
         output_schema=_SCHEMA if retyped else item.output_schema,

@@ -23,6 +23,8 @@ class Models:
     """Replaces `names` for an item whose script reasons."""
 
     def name(self, item: Item, wire: str) -> str:
+        if item.model and wire == item.wire:
+            return item.model
         reasons = any(step.reasoning for step in item.steps)
         return (self.names | self.reasoning if reasons else self.names)[wire]
 

@@ -96,6 +96,8 @@ class Item:
     reuse: Reuse | None = None
     reruns: Reruns | None = None
     wire: Wire | None = None
+    model: str | None = None
+    """The name that the scripted model goes by on `wire`, with that model's rules."""
     stream: bool | None = None
     fallback: bool = False
     """Offer a second model."""
@@ -172,7 +174,7 @@ class Item:
     @property
     def scripted_only(self) -> bool:
         """It is about something that a real model does not do by itself."""
-        return self.staged or any(step.faulty for step in self.steps)
+        return self.staged or bool(self.model) or any(step.faulty for step in self.steps)
 
     def offered_as(self, name: str, request: "Request") -> str:
         """The name that a request gives a tool, where a feature lets the subject rename it."""

@@ -17,7 +17,7 @@ _ORDER = (
     *("id", "input", "checks", "system_prompt", "tools", "limits", "temperature", "scripts"),
     *("answer", "faults", "description", "source", "tags", "output_schema", "context", "accept"),
     *("approvals", "delivery", "kills", "turns", "reuse", "reruns", "wire", "resume_wire"),
-    *("stream", "fallback", "needs", "attempts", "mock_only", "replay"),
+    *("model", "stream", "fallback", "needs", "attempts", "mock_only", "replay"),
 )
 """Stored digests of arenas depend on it."""
 

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from arena.wire.conversation import OfferedTool, Rejected, Reply, Request, Stored
+from arena.wire.model_rules import check_rules
 from arena.wire.payload import Json, as_object, dump
 from arena.wire.quirks import Quirk
 from arena.wire.reader import Reader
@@ -28,7 +29,8 @@ class Provider:
     key_headers: Callable[[str], dict[str, str]]
     write_error: Callable[[Rejected], Json]
     model: str
-    """This and the next two are the real names that the scripted model goes by."""
+    """This and the next two are the real names that the scripted model goes by. This one is the
+    newest that takes all that a plain agent may send: tools, a forced tool and a temperature."""
     reasoning_model: str
     fallback_model: str
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -85,7 +87,9 @@ class Codec:
     ) -> Request:
         """Raise `Rejected` where the provider would. Without `strict`, read what can be read."""
         read = Reader(strict)
-        return self.read_request(read, self._with_path(read.body(body), path), stored)
+        request = self.read_request(read, self._with_path(read.body(body), path), stored)
+        check_rules(read, request, on_chat=self.path.endswith("/chat/completions"))
+        return request
 
     def flat(self, body: Json, path: str) -> Json:
         """A request's fields, with its model and its settings at the top."""

@@ -38,9 +38,9 @@ PROVIDER = Provider(
     key_variable="OPENAI_API_KEY",
     key_headers=lambda key: {"authorization": f"Bearer {key}"},
     write_error=_error,
-    model="gpt-4o-mini",
-    reasoning_model="gpt-5-mini",
-    fallback_model="gpt-4o",
+    model="gpt-5.4-mini",
+    reasoning_model="gpt-5.5",
+    fallback_model="gpt-5.4",
 )
 
 
@@ -117,13 +117,16 @@ def output_format(
 
 
 def _strict_fault(schema: Json) -> str | None:
-    """Why strict mode refuses a schema: only the two rules that have never been relaxed."""
+    """Why strict mode refuses a schema: only the rules that have never been relaxed."""
     pending = [schema]
     while pending:
         node = pending.pop()
-        if properties := as_object(node.get("properties")):
+        kinds, properties = node.get("type"), as_object(node.get("properties"))
+        if properties or "object" in (kinds if isinstance(kinds, list) else [kinds]):
             if node.get("additionalProperties") is not False:
                 return "in strict mode 'additionalProperties' must be supplied and be false"
+            if "properties" not in node:
+                return "in strict mode an object must have 'properties'"
             required = node.get("required")
             for key in properties:
                 if not isinstance(required, list) or key not in required:

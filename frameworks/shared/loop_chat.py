@@ -6,6 +6,8 @@ from arena.adapter import Task
 from frameworks.shared.loop_model import Call, Json, Message, OnText, Reply, TransientError
 
 _TEXTS = ("content", "refusal", "reasoning_content")
+_TOOLS_OR_REASONING = ("gpt-5.6", "gpt-6-luna", "gpt-6-sol", "gpt-6.1-terra")
+"""These reason unless told not to, and then refuse tools on this wire."""
 
 
 def request(task: Task, messages: list[Message]) -> Json:
@@ -21,6 +23,8 @@ def request(task: Task, messages: list[Message]) -> Json:
     if task.output_schema is not None:
         named = {"name": "answer", "schema": task.output_schema}
         body["response_format"] = {"type": "json_schema", "json_schema": named}
+    if task.tuned and task.tools and task.model.name.startswith(_TOOLS_OR_REASONING):
+        body["reasoning_effort"] = "none"
     if task.model.stream:
         body["stream_options"] = {"include_usage": True}
     return body

@@ -87,7 +87,7 @@ def test_broken_http_is_refused_while_others_are_served(data, status):
         slow.write(b"POST / HTTP/1.1\r\nContent-Length: 100\r\n\r\nnever finished")
         assert (await exchange(port, data)).startswith(b"HTTP/1.1 %d " % status)
         listed = json.loads((await exchange(port, MODELS)).partition(b"\r\n\r\n")[2])
-        assert "gpt-4o-mini" in [model["id"] for model in listed["data"]]
+        assert "gpt-5.4-mini" in [model["id"] for model in listed["data"]]
         slow.close()
 
     against(Endpoints().server, scenario)

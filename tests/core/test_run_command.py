@@ -100,7 +100,10 @@ def test_the_exit_status_follows_expectations(run, tmp_path, fields, strict, sta
         (["-f", "basline"], "did you mean 'baseline'?"),
         (["-f", "baseline", "-a", "tool_us"], "did you mean 'tool_use'?"),
         (["-f", "baseline", "--item", "aprove"], "did you mean 'approve'?"),
-        (["-f", "baseline", "--wire", "smoke"], "choose from chat, messages, responses"),
+        (
+            ["-f", "baseline", "--wire", "smoke"],
+            "choose from bedrock, chat, gemini, messages, responses",
+        ),
         (["-f", "baseline", "--tag", "none-such"], "no trial to run"),
         (["--agent", "no-such-program"], "cannot run 'no-such-program'"),
         (["--agent", "echo 'open"], "mend the quotes"),
@@ -159,6 +162,4 @@ def test_text_stays_text(run, tmp_path):
 
 def test_a_script_that_reasons_gets_the_name_of_a_reasoning_model(run):
     result = run("-f", "baseline", "-a", "provider_swap", "--item", "reasoning-items-echoed")
-    assert (
-        json.loads(result.events(result.only, "model_request")[0]["body"])["model"] == "gpt-5-mini"
-    )
+    assert json.loads(result.events(result.only, "model_request")[0]["body"])["model"] == "gpt-5.5"

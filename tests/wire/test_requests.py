@@ -15,6 +15,9 @@ HISTORY = (
 )
 USER = {"role": "user", "content": "Hello"}
 CLOSED = {**SCHEMA, "additionalProperties": False, "required": ["city"]}
+NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
+FREE_MAP = {**CLOSED, "properties": {"city": {"type": ["object", "null"]}}}
+THOUGHT = {"type": "reasoning", "id": "rs_1", "summary": []}
 MARKED = {"type": "text", "text": "x", "cache_control": {"type": "ephemeral"}}
 CHAT_CALL = body("chat")["messages"][2]["tool_calls"][0]
 TOOL_USE = body("messages")["messages"][1]["content"][1]
@@ -64,6 +67,18 @@ REFUSED = {
         ({"tool_choice": {"type": "function", "function": {"name": "tide"}}}, "'tide'"),
         ({"stream_options": {"include_usage": True}}, "only allowed when 'stream'"),
         ({"max_tokens": 0}, "'max_tokens'"),
+        (
+            {"messages.2.tool_calls.+1": CHAT_CALL, "messages.+4": body("chat")["messages"][3]},
+            "Duplicate value for 'tool_call_id'",
+        ),
+        ({"tools.0.function.strict": True, "tools.0.function.parameters": FREE_MAP}, "additional"),
+        (
+            {
+                "tools.0.function.strict": True,
+                "tools.0.function.parameters": {"type": "object", "additionalProperties": False},
+            },
+            "must have 'properties'",
+        ),
         ({"response_format": {"type": "json_object"}}, "the word 'json'"),
         ({"response_format": {"type": "json_schema"}}, "response_format.json_schema"),
         (
@@ -90,6 +105,9 @@ REFUSED = {
         ),
         ({"tools": DROP, "tool_choice": "required"}, "with 'tools'"),
         ({"tool_choice": {"type": "function", "name": "tide"}}, "'tide'"),
+        ({"input.2": {"type": "item_reference", "id": "fc_gone"}}, "'fc_gone' not found"),
+        ({"input.+1": THOUGHT, "store": False}, "'rs_1' not found"),
+        ({"input.+1": THOUGHT, "input.+2": THOUGHT}, "Duplicate item"),
         ({"max_output_tokens": 15}, "'max_output_tokens'"),
         ({"text": {"format": {"type": "json_schema", "schema": SCHEMA}}}, "text.format.name"),
         ({"text": {"format": {"type": "json_object"}}}, "the word 'json'"),
@@ -146,7 +164,8 @@ ACCEPTED = {
     "chat": [
         {"messages.2.tool_calls.0.function.arguments": '{"city": '},
         {"messages.2.tool_calls.0.id": "", "messages.3.tool_call_id": ""},
-        {"messages.2.tool_calls.+1": CHAT_CALL, "messages.+4": body("chat")["messages"][3]},
+        {"messages.+4": body("chat")["messages"][2], "messages.+5": body("chat")["messages"][3]},
+        {"tools.0.function.strict": True, "tools.0.function.parameters": NO_ARGUMENTS},
         {"messages.2.content": None, "messages.2.refusal": None, "messages.2.name": None},
         {"messages.+1": {"role": "assistant", "content": "", "tool_calls": None}},
         {"messages.+1": {"role": "assistant", "content": None, "refusal": "No."}},
@@ -159,8 +178,9 @@ ACCEPTED = {
         {"input": "Hello", "tools": [], "tool_choice": "auto", "parallel_tool_calls": True},
         {"input.2.arguments": "{"},
         {"input.+3": USER},
-        {"input.2": {"type": "item_reference", "id": "fc_elsewhere"}},
-        {"input.+1": {"type": "reasoning", "id": "rs_1", "summary": []}},
+        {"input.2": {"type": "item_reference", "id": "fc_elsewhere"}, "conversation": "conv_1"},
+        {"input.+1": THOUGHT | {"encrypted_content": "x"}, "store": False},
+        {"input.+1": THOUGHT},
         {"input.+1": {"type": "web_search_call", "id": "ws_1"}, "tools.+0": {"type": "web_search"}},
         {"input.2": DROP, "conversation": "conv_1"},
     ],

@@ -69,13 +69,20 @@ def bad_end(final: LegEnded) -> Iterator[Finding]:
 
 def stop_accepted(seen: Evidence) -> bool:
     """The item accepts a stop, and the subject had not got past the event that this one answers."""
-    if seen.final.how != "error" or "stopped" not in seen.item.accept or not seen.requests:
+    if seen.final.how != "error" or "stopped" not in seen.item.accept:
         return False
+    if not seen.requests:
+        return declined_the_model(seen)
     last = seen.task_replies[-1] if seen.task_replies else None
     if last and (last.rejected or _is_odd(seen, last) or seen.at_step_limit):
         return not last.rejected
     since = seen.history.place(last) + 1 if last else 0
     return any(_is_setback(seen, event) for event in seen.history.events[since:])
+
+
+def declined_the_model(seen: Evidence) -> bool:
+    """It sent nothing to a model with rules of its own. The plain task goes to the usual model."""
+    return bool(seen.item.model) and seen.final.how == "error" and not seen.history.of(ModelRequest)
 
 
 def met_a_setback(seen: Evidence) -> bool:

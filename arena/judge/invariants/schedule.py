@@ -26,7 +26,8 @@ def never_began(seen: Evidence) -> str | None:
     item, sent = seen.item, seen.history.of(ModelRequest)
     if not sent:
         return "the model was never asked" if all(f.asks_model(1) for f in item.features) else None
-    if item.wire and all(each.wire != item.wire for each in sent):
+    # Changing the wire is one way to keep a model's rule.
+    if item.wire and not item.model and all(each.wire != item.wire for each in sent):
         return f"it never spoke the {item.wire} wire"
     streams = {each.stream for each in seen.requests.values()}
     # A served agent streams to its client, however its server chooses to ask the model.

@@ -35,7 +35,7 @@ def ask_model(messages: list[dict[str, Any]]) -> dict[str, Any]:
     ]
     request = urllib.request.Request(
         os.environ.get("OPENAI_BASE_URL", "https://api.openai.com/v1") + "/chat/completions",
-        json.dumps({"model": "gpt-4.1-mini", "messages": messages, "tools": tools}).encode(),
+        json.dumps({"model": "gpt-5.4-mini", "messages": messages, "tools": tools}).encode(),
         {
             "Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}",
             "Content-Type": "application/json",

@@ -58,6 +58,9 @@ def _messages(read: Reader, body: Json) -> tuple[Message, ...]:
                     f"preceding message with 'tool_calls'; none has the id '{message.call_id}'.",
                     where + "tool_call_id",
                 )
+            elif asked[message.call_id]:
+                problem = f"Duplicate value for 'tool_call_id' of '{message.call_id}'."
+                read.refuse(f"Invalid parameter: {problem}", where + "tool_call_id")
             asked[message.call_id] = True
         elif asked or message.calls:
             _check_answered(read, asked)

@@ -63,7 +63,7 @@ def _messages(read: Reader, body: Json, stored: Stored) -> tuple[Message, ...]:
     if isinstance(given, str):
         messages.append(Message("user", given))
     elif isinstance(given, list):
-        turns, whole = _items(read, given, stored)
+        turns, whole = _items(read, given, stored, hidden, body.get("store") is not False)
         messages += turns
         hidden = hidden or not whole
     elif given is not None:
@@ -85,20 +85,34 @@ def _check_pairs(read: Reader, messages: list[Message]) -> None:
         read.refuse(f"No tool output found for function call {call_id}.", "input")
 
 
-def _items(read: Reader, items: list[Any], stored: Stored) -> tuple[list[Message], bool]:
+def _items(
+    read: Reader, items: list[Any], stored: Stored, hidden: bool, storing: bool
+) -> tuple[list[Message], bool]:
     """The messages, and whether every reference among the items could be followed."""
     messages: list[Message] = []
-    whole = True
+    whole, ids = True, set()
     for item, where in read.each(items, "input"):
-        kind = read.optional(item, "type", str, where)
+        kind, item_id = read.optional(item, "type", str, where), as_text(item.get("id"))
+        if item_id and item_id in ids:
+            read.refuse(f"Duplicate item found with id {item_id}.", "input")
+        ids.add(item_id)
         if kind == "item_reference" or (not kind and "id" in item and "role" not in item):
-            message = _referred(as_text(item.get("id")), stored)
+            if (message := _referred(item_id, stored)) is None and not hidden:
+                _not_found(read, item_id)
             whole = whole and message is not None
         else:
+            bare = kind == "reasoning" and item_id and not item.get("encrypted_content")
+            if bare and not storing and _referred(item_id, stored) is None:
+                _not_found(read, item_id)
             message = _message(read, kind or "message", item, where)
         if message:
             _append(messages, message)
     return messages, whole
+
+
+def _not_found(read: Reader, item_id: str) -> None:
+    why = "Items are not persisted when `store` is set to false."
+    read.refuse(f"Item with id '{item_id}' not found. {why}", "input")
 
 
 def reasoning_of(item: Json) -> Reasoning:
