@@ -10,6 +10,8 @@ from arena.history.events import LegStarted
 from arena.history.record import History
 from arena.subjects.manifest import Expectation
 
+RESTARTED = "Its manifest says that it stores nothing during a run, so the job was started again."
+
 
 def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expectation]) -> None:
     """Note on the line the expectation that matches, or that the manifest foretold it."""
@@ -23,6 +25,8 @@ def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expect
             "varies": match.varies,
             **({"finding": list(match.codes)} if match.codes else {}),
         }
+    elif line["verdict"] == "fail" and line.get("restarted"):
+        line["expected"] = {"verdict": "fail", "reason": RESTARTED, "varies": False}
 
 
 def surprise(line: dict[str, Any], strict: bool) -> str | None:
@@ -70,9 +74,10 @@ def matches(expectation: Expectation, line: dict[str, Any]) -> bool:
     if not fnmatchcase(line["arena"], expectation.arena):
         return False
     items = (expectation.item,) if isinstance(expectation.item, str) else expectation.item
-    texts = ("framework", "version", "profile", "wire")
+    texts = ("framework", "version", "profile")
     return (
-        all(fnmatchcase(line[name], getattr(expectation, name)) for name in texts)
+        any(fnmatchcase(line["wire"], wire) for wire in expectation.wires)
+        and all(fnmatchcase(line[name], getattr(expectation, name)) for name in texts)
         and all(getattr(expectation, name) in ("*", line[name]) for name in ("stream", "repeat"))
         and any(line["item"] == item or fnmatchcase(line["item"], item) for item in items)
     )

@@ -47,7 +47,7 @@ class Trial:
                 return f"it does not speak the {wire} wire{source}"
         if manifest.streams == ("never" if self.stream else "always"):
             return f"it {manifest.streams} streams{source}"
-        if lack := next(filter(None, map(self._lack, self.item.needs)), None):
+        if lack := next(filter(None, map(self._lack, self._required)), None):
             return lack
         if pair := unjoined(manifest, self.module, self.needs):
             first, second = pair
@@ -66,10 +66,38 @@ class Trial:
         )
         return any(feature.unsupported.startswith(NOT_MEASURED) for feature in lacking)
 
+    @property
+    def restarted(self) -> bool:
+        """It stores nothing, so after a kill the job starts again, as it would if it claimed to."""
+        lacks = bool(self.item.schedule.kills) and not self.has("durability")
+        return lacks and not self.unmeasured
+
+    @property
+    def _required(self) -> tuple[str, ...]:
+        return tuple(n for n in self.item.needs if n != "durability" or not self.restarted)
+
+    @property
+    def own_lines(self) -> str | None:
+        """What the adapter does here that a pass would otherwise credit to the framework."""
+        name = f"{self.arena.name}/{self.item.id}"
+        for each in self.entry.manifest.own_lines:
+            applies = self.profile in each.profiles and self.wire in each.wires
+            if applies and any(fnmatchcase(name, pattern) for pattern in each.trials):
+                return each.what
+        return None
+
+    @property
+    def marks(self) -> dict[str, Any]:
+        """What its line says beside the verdict, from the manifest."""
+        if self.unsupported():
+            return {"not_measured": True} if self.unmeasured else {}
+        marks = {"restarted": self.restarted, "own_lines": self.own_lines}
+        return {key: value for key, value in marks.items() if value}
+
     @cached_property
     def needs(self) -> tuple[str, ...]:
         """The item's needs, and the best that the adapter can add for any gated tool on offer."""
-        needs = self.item.needs
+        needs = self._required
         if any(tool.approval for tool in self.item.tools):
             durable = ("durable_approval",) if self.item.schedule.delivery == "any" else ()
             for name in ("approval", *durable):
@@ -144,6 +172,5 @@ class Plan:
             return []
         always = manifest.streams == "always"
         stream = (self.stream or always) if item.stream is None else item.stream
-        usual = "chat" if "chat" in manifest.wires else manifest.wires[0]
-        wires = self.wires or (item.wire or usual,)
+        wires = self.wires or (item.wire or manifest.usual_wire,)
         return [(wire, stream) for wire in wires if item.wire in (None, wire)]

@@ -49,7 +49,9 @@ class Player:
         self.task["resume"] = True
         while True:
             if how == "killed":
-                how = await self.leg("kill", message=kills.popleft().message)
+                message = kills.popleft().message
+                resume = message is not None or not self.trial.restarted
+                how = await self.leg("kill", message=message, resume=resume)
             elif how == "paused" and writes_instead and len(turns) == len(self._schedule.turns):
                 for call in self.legs.pending:
                     self._running.approver.leave_undecided(call)

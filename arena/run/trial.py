@@ -68,8 +68,7 @@ async def run_trial(
     line = dict(zip(IDENTITY, trial.key, strict=True))
     bare = trial.entry.is_program or item.tools_served or "bare_schema" in item.needs
     line["route"] = "schema" if bare else "typed"
-    if reason and trial.unmeasured:
-        line["not_measured"] = True
+    line |= trial.marks
     if len(judged) > 1:
         failed = sum(each.verdict == "fail" for each, _ in judged)
         line |= {"attempts": len(judged), "failed_attempts": failed}

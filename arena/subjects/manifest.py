@@ -61,6 +61,17 @@ class Setting:
 
 
 @dataclass(frozen=True, slots=True)
+class OwnLines:
+    """Lines of the adapter, without which these trials fail."""
+
+    what: str
+    trials: tuple[str, ...]
+    """As ARENA/ITEM, with shell wildcards."""
+    profiles: tuple[Profile, ...] = ("stock", "tuned")
+    wires: tuple[Wire, ...] = WIRES
+
+
+@dataclass(frozen=True, slots=True)
 class Telemetry:
     """What it sends to its makers when left to itself, as read from its source."""
 
@@ -96,7 +107,7 @@ class Manifest:
     """It runs code that the model wrote."""
     wires: tuple[Wire, ...] = ("chat",)
     default_wire: Wire = "chat"
-    """What the framework picks when left to itself."""
+    """What the framework picks for a user who follows its quick start."""
     streams: Literal["never", "optional", "always"] = "never"
     wires_source: str = ""
     """Why the other wires, or streaming, are missing, and where that was checked."""
@@ -110,10 +121,16 @@ class Manifest:
     controls: dict[str, Control] = field(default_factory=dict)
     features: dict[str, FeatureSupport] = field(default_factory=dict)
     settings: tuple[Setting, ...] = ()
+    own_lines: tuple[OwnLines, ...] = ()
     services: tuple[Service, ...] = ()
     """Servers that it needs, in the order in which they start."""
     added: dict[str, Any] = field(default_factory=dict, metadata=records.NOT_A_KEY)
     """The keys that features add to a manifest."""
+
+    @property
+    def usual_wire(self) -> Wire:
+        """For a trial whose run and item name none."""
+        return self.default_wire if self.default_wire in self.wires else self.wires[0]
 
     def lock_of(self, module: str) -> str | None:
         """The feature's lock under which a module runs; none for the main one."""
@@ -146,7 +163,7 @@ class Expectation:
     framework: str = "*"
     version: str = "*"
     profile: str = "*"
-    wire: str = "*"
+    wire: str | tuple[str, ...] = "*"
     stream: bool | Literal["*"] = "*"
     repeat: int | Literal["*"] = "*"
     finding: str | tuple[str, ...] = ()
@@ -155,6 +172,10 @@ class Expectation:
     @property
     def codes(self) -> tuple[str, ...]:
         return (self.finding,) if isinstance(self.finding, str) else self.finding
+
+    @property
+    def wires(self) -> tuple[str, ...]:
+        return (self.wire,) if isinstance(self.wire, str) else self.wire
 
 
 @dataclass(frozen=True, slots=True)

@@ -147,7 +147,7 @@ class Figures:
         for key, line in self.lines.items():
             if trial := self.planned.get(key):
                 line |= dict(zip(IDENTITY, trial.key, strict=True))
-                line["not_measured"] = trial.unmeasured
+                line |= {"not_measured": False} | trial.marks
                 mark_expected(line, _RAN, trial.entry.framework.expectations)
 
 
