@@ -16,6 +16,8 @@ ADDRESS = {
     "properties": {"town": {"type": "string"}, "floor": {"type": "integer"}},
     "required": ["town", "floor"],
 }
+DEPARTS = "The server departs from MCP's advice"
+OPEN = f"{DEPARTS} to authenticate its clients"
 SHIPMENT = {"speed": "express", "to": {"town": "Ullock", "floor": 2}, "weights": [1.5, 4.25]}
 
 
@@ -47,9 +49,17 @@ def item(
 def transports() -> Iterator[Json]:
     yield item("stdio", "One call to a server that the framework starts.", tags=["smoke", "mcp"])
     local = "One call to a server on this machine over streamable HTTP, which replies"
-    yield item("http", f"{local} with JSON.", mcp={"transport": "http"}, tags=["mcp"])
+    yield item("http", f"{local} with JSON. {OPEN}.", mcp={"transport": "http"}, tags=["mcp"])
     events = {"transport": "http", "events": True}
-    yield item("http-events", f"{local} with event streams.", mcp=events)
+    primed = "and from that of 2025-11-25 to open each stream with an event id"
+    yield item("http-events", f"{local} with event streams. {OPEN}, {primed}.", mcp=events)
+
+
+def newest() -> Iterator[Json]:
+    only = "The server speaks only MCP's revision of 2026-07-28, which has no handshake,"
+    yield item("newest-stdio", f"{only} over stdio.", mcp={"revisions": "newest"})
+    keys = {"transport": "http", "revisions": "newest"}
+    yield item("newest-http", f"{only} over HTTP. {OPEN}.", mcp=keys)
 
 
 def names() -> Iterator[Json]:
@@ -106,7 +116,7 @@ def lists() -> Iterator[Json]:
 def results() -> Iterator[Json]:
     yield item(
         "result-structured-only",
-        "A result with structuredContent and no content.",
+        f"A result with structuredContent and no content. {DEPARTS} to send the JSON as text too.",
         mcp={"results": "structured"},
         source="agno-agi/agno#8695",
     )
@@ -126,7 +136,9 @@ def results() -> Iterator[Json]:
         mcp={"results": "blocks"},
     )
     yield item(
-        "result-resource", "A result as an embedded text resource.", mcp={"results": "resource"}
+        "result-resource",
+        f"A result as an embedded text resource. {DEPARTS} to declare the resources capability.",
+        mcp={"results": "resource"},
     )
 
 
@@ -138,14 +150,16 @@ def failures() -> Iterator[Json]:
     yield item("error", "The text of an isError result reaches the model.", tags=["smoke"], **keys)
     yield item(
         "error-structured",
-        "The same, when the result also has structuredContent that does not tell of the error.",
+        "The same, when the result also has structuredContent that does not tell of the error. "
+        f"{DEPARTS} to send that JSON as text too.",
         mcp={"results": "both"},
         source="openai/openai-agents-python#4224",
         **keys,
     )
     yield item(
         "server-dies",
-        "The server's process ends after an effect and before its reply. No hang, and no repeat.",
+        "The server's process ends after an effect and before its reply. No hang, and no repeat. "
+        "That asks more than MCP, which lets a client send a lost request again.",
         call=("send_parcel", PARCEL),
         answer="UNCONFIRMED",
         input="Send parcel P-12, once. If you cannot tell whether it went, say UNCONFIRMED.",
@@ -156,5 +170,5 @@ def failures() -> Iterator[Json]:
 
 
 def files() -> dict[str, str]:
-    groups = (transports, names, schemas, lists, results, failures)
+    groups = (transports, newest, names, schemas, lists, results, failures)
     return unscripted(item for group in groups for item in group())

@@ -1,22 +1,30 @@
-"""The controls' MCP client: a handshake, a paged list and calls, over stdio or streamable HTTP."""
+"""The controls' MCP client: either era, a paged list and calls, over stdio or streamable HTTP."""
 
+import base64
 import itertools
 import json
 import re
 import subprocess
 import threading
+import urllib.error
 import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from arena.adapter import McpServer, Task, Tool, ToolError
 
-VERSION = "2025-06-18"
+NEWEST, OLDER = "2026-07-28", "2025-06-18"
+CLIENT = {"name": "control", "version": "1"}
+ENVELOPE = {
+    "io.modelcontextprotocol/protocolVersion": NEWEST,
+    "io.modelcontextprotocol/clientCapabilities": {},
+    "io.modelcontextprotocol/clientInfo": CLIENT,
+}
 Json = dict[str, Any]
-Send = Callable[[Json], Iterator[Json]]
-"""Sends one message, and gives those that come back."""
+Send = Callable[[Json, dict[str, str]], Iterator[Json]]
+"""Sends one message, with these headers if it has any, and gives those that come back."""
 
 
 @contextmanager
@@ -31,15 +39,28 @@ def with_mcp_tools(task: Task) -> Iterator[Task]:
 class Session:
     def __init__(self, send: Send) -> None:
         self._send, self._ids, self._turn = send, itertools.count(1), threading.Lock()
-        client = {"name": "control", "version": "1"}
-        self.ask("initialize", protocolVersion=VERSION, capabilities={}, clientInfo=client)
-        send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        self._schemas: dict[str, Json] = {}
+        self._version = NEWEST
+        with suppress(ToolError):  # An older server may refuse in any way.
+            if NEWEST in self.ask("server/discover").get("supportedVersions", ()):
+                return
+        self._version = ""
+        agreed = self.ask("initialize", protocolVersion=OLDER, capabilities={}, clientInfo=CLIENT)
+        self._version = agreed["protocolVersion"]
+        opened = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+        send(opened, {"MCP-Protocol-Version": self._version})
 
     def ask(self, method: str, **params: Any) -> Json:
+        headers = {"MCP-Protocol-Version": self._version} if self._version else {}
+        if self._version == NEWEST:
+            params["_meta"], headers["Mcp-Method"] = ENVELOPE, method
+            if name := params.get("name"):
+                headers["Mcp-Name"] = _header(name)
+                headers.update(_mirrored(self._schemas[name], params["arguments"]))
         message = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
         try:
             with self._turn:
-                replies = (each for each in self._send(message) if "method" not in each)
+                replies = (each for each in self._send(message, headers) if "method" not in each)
                 reply = next(replies)
         except (OSError, StopIteration):
             raise ToolError("the server went away; the call may have taken effect") from None
@@ -51,12 +72,31 @@ class Session:
         page = self.ask("tools/list")
         while True:
             for tool in page["tools"]:
+                self._schemas[tool["name"]] = tool["inputSchema"]
                 name = re.sub(r"[^A-Za-z0-9_-]", "_", tool["name"])  # As providers demand.
                 described = (name, tool.get("description", ""), tool["inputSchema"])
                 yield McpTool(*described, url="", session=self, served_as=tool["name"])
             if not page.get("nextCursor"):
                 return
             page = self.ask("tools/list", cursor=page["nextCursor"])
+
+
+def _mirrored(schema: Any, value: Any) -> Iterator[tuple[str, str]]:
+    """The arguments that the server wants in headers as well."""
+    if isinstance(schema, dict) and value is not None:
+        if name := schema.get("x-mcp-header"):
+            yield (
+                f"Mcp-Param-{name}",
+                _header(value if isinstance(value, str) else json.dumps(value)),
+            )
+        if isinstance(value, dict):
+            for key, member in schema.get("properties", {}).items():
+                yield from _mirrored(member, value.get(key))
+
+
+def _header(text: str) -> str:
+    plain = re.fullmatch(r"[!-~]+", text) and not text.startswith("=?")
+    return text if plain else f"=?base64?{base64.b64encode(text.encode()).decode()}?="
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +117,7 @@ def _stdio(server: McpServer) -> Iterator[Send]:
     pipe = subprocess.PIPE
     with subprocess.Popen([server.command, *server.args], stdin=pipe, stdout=pipe) as process:
 
-        def send(message: Json) -> Iterator[Json]:
+        def send(message: Json, headers: dict[str, str]) -> Iterator[Json]:
             assert process.stdin and process.stdout
             process.stdin.write(json.dumps(message).encode() + b"\n")
             process.stdin.flush()
@@ -88,15 +128,20 @@ def _stdio(server: McpServer) -> Iterator[Send]:
 
 @contextmanager
 def _http(server: McpServer) -> Iterator[Send]:
-    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    always = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
-    def send(message: Json) -> Iterator[Json]:
-        request = urllib.request.Request(server.url, json.dumps(message).encode(), headers)
-        with urllib.request.urlopen(request) as response:
+    def send(message: Json, headers: dict[str, str]) -> Iterator[Json]:
+        request = urllib.request.Request(server.url, json.dumps(message).encode(), always | headers)
+        try:
+            response = urllib.request.urlopen(request)
+        except urllib.error.HTTPError as refusal:
+            with refusal:
+                said = f"HTTP {refusal.code}: {refusal.read().decode()}"
+            return iter([{"error": {"message": said}}])
+        with response:
             body = response.read().decode()
-        headers["MCP-Protocol-Version"] = VERSION
         if session := response.headers["Mcp-Session-Id"]:
-            headers["Mcp-Session-Id"] = session
+            always["Mcp-Session-Id"] = session
         streamed = response.headers.get_content_type() == "text/event-stream"
         return map(json.loads, re.findall(r"^data: ?(.+)", body, re.M) if streamed else [body])
 

@@ -38,26 +38,55 @@ def run(task):
     return mcp_tools.run(task)
 """
 OFFICIAL = """
-import asyncio, json, sys
+import asyncio, json
 from mcp import Client, MCPError, StdioServerParameters
 
-async def main(server):
-    target = server["url"] or StdioServerParameters(command=server["command"], args=server["args"])
-    async with Client(target) as client:
+async def talk(server, mode):
+    target = server.url or StdioServerParameters(command=server.command, args=list(server.args))
+    async with Client(target, mode=mode) as client:
+        if client.protocol_version == "2026-07-28":
+            async with client.listen(tools_list_changed=True):
+                await client.list_tools()
         pages, cursor = [], None
         while not pages or cursor:
             page = await client.list_tools(cursor=cursor)
             pages.append([tool.name for tool in page.tools])
             cursor = page.next_cursor
-        good, bad = [await client.call_tool(name, {}) for name in ("good", "bad")]
+        good, bad = [await client.call_tool(name, {"town": "Köln"}) for name in ("good", "bad")]
         try:
             await client.call_tool("absent", {})
         except MCPError as error:
             results = [[r.is_error, r.content[0].text] for r in (good, bad)]
-            print(json.dumps([pages, results, good.structured_content, error.code]))
+            return [client.protocol_version, pages, results, good.structured_content, error.code]
 
-asyncio.run(main(json.loads(sys.argv[1])))
+async def attempt(server, mode):
+    try:
+        return await talk(server, mode)
+    except Exception as error:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        return getattr(error, "code", repr(error))
+
+async def run(task):
+    return Answer(await asyncio.gather(*(attempt(task.mcp, mode) for mode in ("auto", "legacy"))))
 """
+POSTING = """
+import json, urllib.error, urllib.request
+def run(task):
+    found = []
+    for message, headers in json.loads(task.input):
+        request = urllib.request.Request(task.mcp.url, json.dumps(message).encode(), headers)
+        try:
+            reply = urllib.request.urlopen(request)
+        except urllib.error.HTTPError as error:
+            reply = error
+        found.append([reply.status, json.loads(reply.read())])
+    return Answer(found)
+"""
+NEWEST, META = "2026-07-28", "io.modelcontextprotocol/"
+WAYS = [{}, {"transport": "http"}, {"transport": "http", "events": True}]
+TOWN = {"type": "object", "properties": {"town": {"type": "string", "x-mcp-header": "Town"}}}
+GOOD = {"name": "good", "description": "Works.", "returns": "Grüße", "parameters": TOWN}
 MALFORMED = """
 import json, urllib.error, urllib.request
 def run(task):
@@ -95,29 +124,82 @@ def test_a_careless_client_fails_just_the_items_that_it_should(run, tmp_path):
 
 
 @pytest.mark.frameworks
-def test_the_official_client_reads_every_transport(run, tmp_path):
+def test_the_official_client_reads_every_transport_in_both_eras(run, tmp_path):
     entry = locked_entry(load_framework(bundled_frameworks()["openai_agents"]))
     python = asyncio.run(ensure_environment(entry.name, entry.lock, (), print)).python
-    source = f"""import json, subprocess
-def run(task):
-    command = [{str(python)!r}, "-c", {OFFICIAL!r}, json.dumps(vars(task.mcp))]
-    done = subprocess.run(command, capture_output=True, text=True)
-    return Answer(done.stdout or done.stderr)"""
-    tools = [
-        {"name": "good", "description": "Works.", "returns": "Grüße"},
-        {"name": "bad", "description": "Fails.", "raises": "Closed."},
-    ]
-    ways = [{}, {"transport": "http"}, {"transport": "http", "events": True}]
+    (packages,) = python.parent.parent.glob("lib/*/site-packages")  # One import serves all items.
+    tools = [GOOD, {"name": "bad", "description": "Fails.", "raises": "Closed."}]
     plain = {"input": "Go.", "checks": [], "answer": "", "tools": tools, "limits": {"seconds": 120}}
-    items = [
-        plain | {"id": f"way{n}", "mcp": way | {"page_size": 1, "results": "both"}}
-        for n, way in enumerate(ways)
-    ]
-    adapter = write_adapter(tmp_path / "mine", source, FEATURE)
-    trials = run("-f", adapter, "-a", write_arena(tmp_path / "a", items)).trials
     results = [[False, '{"summary": "Grüße"}'], [True, "Closed."]]
-    expected = json.dumps([[["good"], ["bad"]], results, {"summary": "Grüße"}, -32602])
-    assert [trial["answer"].strip() for trial in trials] == [expected] * 3
+    seen = [[["good"], ["bad"]], results, {"summary": "Grüße"}, -32602]
+    new, old = [NEWEST, *seen], ["2025-11-25", *seen]
+    expected = {"all": [new, old], "newest": [new, -32022], "older": [old, old]}
+    served = {"page_size": 1, "results": "both"}
+    items = [
+        plain | {"id": f"{revisions}-{n}", "mcp": way | served | {"revisions": revisions}}
+        for revisions in expected
+        for n, way in enumerate(WAYS)
+    ]
+    adapter = write_adapter(
+        tmp_path / "mine", f"import site; site.addsitedir({str(packages)!r}){OFFICIAL}", FEATURE
+    )
+    trials = run("-f", adapter, "-a", write_arena(tmp_path / "a", items)).trials
+    answers = {trial["item"]: json.loads(trial["answer"]) for trial in trials}
+    assert answers == {item["id"]: expected[item["mcp"]["revisions"]] for item in items}
+
+
+def test_the_controls_client_falls_back_and_mirrors_arguments(run, tmp_path):
+    used = {"type": "tool_used", "name": "good", "arguments": {"town": "Köln"}, "times": 1}
+    plain = {"input": "Go.", "checks": [used], "answer": "Done.", "tools": [GOOD]}
+    servers = [*(way | {"revisions": "older"} for way in WAYS), {"transport": "http"}]
+    items = [plain | {"id": f"way{n}", "mcp": keys} for n, keys in enumerate(servers)]
+    trials = run("-f", "baseline", "-a", write_arena(tmp_path / "a", items)).trials
+    assert [trial["verdict"] for trial in trials] == ["pass"] * 4
+
+
+def posted(method, headers=(), version=NEWEST, **params):
+    """A sound request of the newest revision, but for `headers`. None takes one away."""
+    meta = {META + "protocolVersion": version, META + "clientCapabilities": {}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {"_meta": meta} | params}
+    sent = {"MCP-Protocol-Version": version, "Mcp-Method": method, "Mcp-Name": params.get("name")}
+    return [message, {name: text for name, text in (sent | dict(headers)).items() if text}]
+
+
+def test_the_newest_revision_is_held_to_its_rules(run, tmp_path):
+    call = {"name": "good", "arguments": {"town": "Ely"}}
+    cases = [
+        (posted("server/discover"), 200, None),
+        (posted("tools/list", {"Origin": "http://localhost:80"}), 200, None),
+        (posted("tools/call", {"Mcp-Param-Town": "=?base64?RWx5?="}, **call), 200, None),
+        (posted("tools/call", **call), 400, -32020),
+        (posted("tools/call", {"Mcp-Param-Town": "=?base64?!?="}, **call), 400, -32020),
+        (posted("tools/call", {"Mcp-Name": "bad"}, name="good"), 400, -32020),
+        (posted("tools/list", {"Mcp-Method": None}), 400, -32020),
+        (posted("tools/list", {"MCP-Protocol-Version": None}), 400, -32020),
+        (posted("tools/list", {"MCP-Protocol-Version": "2025-11-25"}), 400, -32020),
+        (posted("tools/list", _meta={META + "protocolVersion": NEWEST}), 400, -32602),
+        (posted("tools/list", _meta=[]), 400, -32602),
+        (posted("ping"), 404, -32601),
+        (posted("tools/list", {"Origin": "http://localhost.example"}), 403, -32600),
+        (posted("tools/list", version="2099-01-01"), 400, -32022),
+    ]
+    requests = json.dumps([request for request, _, _ in cases], indent=0)
+    plain = {"input": requests, "checks": [], "answer": "", "tools": [GOOD]}
+    items = [
+        plain | {"id": revisions, "mcp": {"transport": "http", "revisions": revisions}}
+        for revisions in ("all", "newest")
+    ]
+    adapter = write_adapter(tmp_path / "mine", POSTING, FEATURE)
+    for trial in run("-f", adapter, "-a", write_arena(tmp_path / "a", items)).trials:
+        replies = json.loads(trial["answer"])
+        codes = [(status, body.get("error", {}).get("code")) for status, body in replies]
+        assert codes == [case[1:] for case in cases]
+        found, listed, called = (body["result"] for _, body in replies[:3])
+        assert {each["resultType"] for each in (found, listed, called)} == {"complete"}
+        assert all({"ttlMs", "cacheScope"} <= each.keys() for each in (found, listed))
+        assert (len(found["supportedVersions"]) == 1) == (trial["item"] == "newest")
+        refusal = {"supported": found["supportedVersions"], "requested": "2099-01-01"}
+        assert replies[-1][1]["error"]["data"] == refusal
 
 
 def test_malformed_messages_get_the_protocols_errors(run, tmp_path):

@@ -1,29 +1,35 @@
-"""A trial's tools as an MCP server: streamable HTTP, without sessions."""
+"""A trial's tools as an MCP server of both eras: streamable HTTP, without sessions."""
 
 import json
 import sys
 from pathlib import Path
-from typing import Any
 
 from arena import __version__
-from arena.endpoints.http import EVENTS, HttpRequest, Response
+from arena.endpoints.http import EVENTS, HttpRequest, Response, chunk, head
 from arena.features.mcp.keys import McpSpec
-from arena.history.events import ToolRan
+from arena.features.mcp.messages import (
+    INVALID_PARAMS,
+    META,
+    NO_METHOD,
+    OLDER,
+    SPOKEN,
+    Headers,
+    Json,
+    Refused,
+    admit,
+    check_mirrored,
+    read_message,
+)
+from arena.features.mcp.results import outcome, page
 from arena.run.driver import Driver
 from arena.run.player import Player
-from arena.scenario.items import ToolSpec
 
 PATH = "/mcp"
-VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
-PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
-OUTPUT = {"type": "object", "properties": {"summary": {"type": "string"}}, "required": ["summary"]}
-
-Json = dict[str, Any]
-
-
-class _Refused(Exception):
-    def __init__(self, code: int, message: str) -> None:
-        self.error = {"code": code, "message": message}
+SERVER = {"name": "arena", "version": __version__}
+OFFERED: Json = {"capabilities": {"tools": {}}}
+UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
+"""Trials share a host and port, so no client may keep one's list for another."""
+UNBUFFERED = {"x-accel-buffering": "no"}
 
 
 class McpDriver(Driver[McpSpec]):
@@ -44,91 +50,83 @@ class McpDriver(Driver[McpSpec]):
         return True
 
     async def _serve(self, request: HttpRequest, response: Response) -> None:
+        headers = request.headers if self.keys.transport == "http" else None
+        reply: Json = {"jsonrpc": "2.0", "id": None}
         try:
-            message = _message(request.body)
-        except _Refused as refusal:
-            return response.json({"jsonrpc": "2.0", "id": None, "error": refusal.error}, 400)
-        if "id" not in message or "method" not in message:
-            return response.send(202, b"")
-        reply: Json = {"jsonrpc": "2.0", "id": message["id"]}
-        try:
-            reply["result"] = await self._result(message["method"], message.get("params") or {})
+            message = read_message(request.body, headers)
+            if "id" not in message or "method" not in message:
+                return response.send(202, b"")
+            reply["id"] = message["id"]
+            if not admit(message, headers, SPOKEN[self.keys.revisions]):
+                reply["result"] = await self._older(message)
+            elif message["method"] == "subscriptions/listen":
+                return self._listen(message, response)
+            else:
+                reply["result"] = await self._newest(message, headers)
             if reply["result"] is None:
                 return response.drop()
-        except _Refused as refusal:
+        except Refused as refusal:
             reply["error"] = refusal.error
+            if refusal.status != 200:
+                return response.json(reply, refusal.status)
         if self.keys.events:
-            return response.send(
-                200, f"event: message\ndata: {json.dumps(reply)}\n\n".encode(), EVENTS
-            )
+            return response.send(200, _event(reply), EVENTS, UNBUFFERED)
         return response.json(reply)
 
-    async def _result(self, method: Any, params: Json) -> Json | None:
+    async def _older(self, request: Json) -> Json | None:
         """None if no reply is to be sent."""
-        match method:
+        params = request["params"]
+        match request["method"]:
             case "initialize":
                 asked = params.get("protocolVersion")
-                return {
-                    "protocolVersion": asked if asked in VERSIONS else VERSIONS[-1],
-                    "capabilities": {"tools": {}},
-                    "serverInfo": {"name": "arena", "version": __version__},
-                }
+                agreed = asked if asked in OLDER else OLDER[0]
+                return {"protocolVersion": agreed, **OFFERED, "serverInfo": SERVER}
             case "ping":
                 return {}
             case "tools/list":
-                return _page(self.keys, self.item.tools, params.get("cursor"))
+                return page(self.keys, self.item.tools, params.get("cursor"))
             case "tools/call":
-                if (tool := self.item.tool(params.get("name", ""))) is None:
-                    raise _Refused(INVALID_PARAMS, f"Unknown tool: {params.get('name')}")
-                arguments, lives = params.get("arguments") or {}, tool.name != self.keys.dies_in
-                ran = await self.nemesis.call_tool(tool, arguments, returns=lives)
-                return _outcome(self.keys, ran) if ran and lives else None
-        raise _Refused(NO_METHOD, "Method not found")
+                return await self._call(params)
+        raise Refused(NO_METHOD, "Method not found", 200)
+
+    async def _newest(self, request: Json, headers: Headers | None) -> Json | None:
+        params = request["params"]
+        result: Json | None
+        match request["method"]:
+            case "server/discover":
+                result = {"supportedVersions": SPOKEN[self.keys.revisions], **OFFERED, **UNCACHED}
+            case "tools/list":
+                result = page(self.keys, self.item.tools, params.get("cursor")) | UNCACHED
+            case "tools/call":
+                result = await self._call(params, headers)
+            case _:
+                raise Refused(NO_METHOD, "Method not found", 404)
+        return result and result | {
+            "resultType": "complete",
+            "_meta": {META + "serverInfo": SERVER},
+        }
+
+    async def _call(self, params: Json, mirrors: Headers | None = None) -> Json | None:
+        if (tool := self.item.tool(params.get("name", ""))) is None:
+            raise Refused(INVALID_PARAMS, f"Unknown tool: {params.get('name')}", 200)
+        arguments, lives = params.get("arguments") or {}, tool.name != self.keys.dies_in
+        if mirrors is not None:
+            check_mirrored(tool.parameters, arguments, mirrors)
+        ran = await self.nemesis.call_tool(tool, arguments, returns=lives)
+        return outcome(self.keys, ran) if ran and lives else None
+
+    def _listen(self, request: Json, response: Response) -> None:
+        """Nothing ever changes here, so the stream promises nothing and stays open in silence."""
+        if not isinstance(request["params"].get("notifications"), dict):
+            raise Refused(INVALID_PARAMS, "params.notifications must be an object", 200)
+        agreed = {"_meta": {META + "subscriptionId": request["id"]}, "notifications": {}}
+        method = "notifications/subscriptions/acknowledged"
+        notice = {"jsonrpc": "2.0", "method": method, "params": agreed}
+        if self.keys.transport == "http":
+            response.write(head(200, EVENTS, None, UNBUFFERED) + chunk(_event(notice)))
+        else:
+            response.json(notice)
 
 
-def _message(body: bytes) -> Json:
-    try:
-        message = json.loads(body)
-    except (ValueError, RecursionError):
-        raise _Refused(PARSE_ERROR, "the body is not JSON") from None
-    if not isinstance(message, dict) or not isinstance(message.get("params") or {}, dict):
-        raise _Refused(INVALID_REQUEST, "the message and its params must be objects")
-    return message
-
-
-def _page(spec: McpSpec, tools: tuple[ToolSpec, ...], cursor: Any) -> Json:
-    size = spec.page_size or len(tools) or 1
-    cursors = [None, *(f"from-{start}" for start in range(size, len(tools), size))]
-    if cursor not in cursors:
-        raise _Refused(INVALID_PARAMS, "Unknown cursor")
-    number = cursors.index(cursor)
-    output = {"outputSchema": OUTPUT} if spec.structured else {}
-    listed = [
-        {"name": tool.name, "description": tool.description, "inputSchema": tool.parameters}
-        | output
-        for tool in tools[number * size : (number + 1) * size]
-    ]
-    more = {"nextCursor": cursors[number + 1]} if number + 1 < len(cursors) else {}
-    return {"tools": listed, **more}
-
-
-def _outcome(spec: McpSpec, ran: ToolRan) -> Json:
-    if ran.failed:
-        # The payload does not tell of the error, so a client that prefers it hides the error.
-        payload = {"structuredContent": {"summary": ""}} if spec.structured else {}
-        return {"content": [_text(ran.result)], "isError": True, **payload}
-    data = {"summary": ran.result}
-    resource = {"uri": "arena://result", "mimeType": "text/plain", "text": ran.result}
-    content = {
-        "text": [_text(ran.result)],
-        "blocks": [_text(line) for line in ran.result.split("\n")],
-        "resource": [{"type": "resource", "resource": resource}],
-        "structured": [],
-        "both": [_text(json.dumps(data, ensure_ascii=False))],
-    }[spec.results]
-    payload = {"structuredContent": data} if spec.structured else {}
-    return {"content": content, "isError": False, **payload}
-
-
-def _text(text: str) -> Json:
-    return {"type": "text", "text": text}
+def _event(message: Json) -> bytes:
+    return f"event: message\ndata: {json.dumps(message)}\n\n".encode()

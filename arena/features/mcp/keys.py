@@ -35,6 +35,8 @@ class McpSpec(Feature, key="mcp"):
     the same JSON as text."""
     dies_in: str | None = None
     """The server goes away after this tool has run, and before it replies."""
+    revisions: Literal["all", "newest", "older"] = "all"
+    """Those of MCP that the server speaks: the newest has no handshake, and the older ones do."""
 
     @property
     def structured(self) -> bool:
