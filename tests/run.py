@@ -21,10 +21,11 @@ from arena.errors import HarnessError  # noqa: E402
 from arena.subjects.entry import locked_entry  # noqa: E402
 from arena.subjects.environments import ensure_environment  # noqa: E402
 from arena.subjects.frameworks import bundled_frameworks, load_framework  # noqa: E402
+from tests import typescript  # noqa: E402
 
 
 def python_for(name, lock, pythons=(), compiled=True):
-    return asyncio.run(ensure_environment(name, lock, pythons, say, compiled)).python
+    return asyncio.run(ensure_environment(name, lock, pythons, say, compiled)).program
 
 
 def say(message):
@@ -36,7 +37,8 @@ def call(*command):
 
 
 def lint(python, _):
-    return call(python, "-m", "ruff", "check") | call(python, "-m", "ruff", "format", "--check")
+    ruff = call(python, "-m", "ruff", "check") | call(python, "-m", "ruff", "format", "--check")
+    return ruff | typescript.lint(say)
 
 
 def types(python, names):
@@ -45,6 +47,8 @@ def types(python, names):
             generators = sorted(paths.ARENAS.rglob("*.py"))
             return mypy(name, python, ["arena", "docs/generate", *generators])
         entry = locked_entry(load_framework(bundled_frameworks()[name]))
+        if entry.manifest.node:
+            return typescript.types(entry, say)
         modules, manifest, status = sorted(entry.framework.folder.glob("*.py")), entry.manifest, 0
         for lock in (None, *entry.feature_locks):
             environment = python_for(name, entry.lock_text(lock), manifest.python, lock is None)

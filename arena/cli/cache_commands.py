@@ -20,7 +20,8 @@ def doctor_command(parser: Parser) -> int:
         ("Arena", f"{__version__} on Python {platform.python_version()}, {platform.system()}"),
         ("Cache", f"{paths.cache()} ({inventory.free_bytes() / 2**30:,.0f} GiB free)"),
         ("uv", inventory.uv_program() or "missing; the first run installs it"),
-        ("micromamba", shutil.which("micromamba") or "missing; a service may need it to install"),
+        ("Node", inventory.node_program()),
+        ("micromamba", shutil.which("micromamba") or "missing; it installs Node, or a service"),
         ("Tokens", tokens.method()),
     ]
     states, others = inventory.installed()

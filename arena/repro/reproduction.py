@@ -68,7 +68,7 @@ def reproduce(
     install = ensure_environment(
         label, entry.lock, entry.manifest.python, on_install, entry.compiled
     )
-    python = asyncio.run(install).python
+    python = asyncio.run(install).program
     for finding, assertion in stated:
         observed = finding.text if finding else "no fault."
         text = header(trial, _packages(entry.lock), assertion.sentence, observed)

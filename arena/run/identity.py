@@ -12,7 +12,7 @@ from typing import Any
 from arena import paths, records
 from arena.subjects.agent_program import named_files
 from arena.subjects.credentials import MaskedCommand
-from arena.subjects.entry import LOCK, Entry
+from arena.subjects.entry import Entry
 from arena.subjects.frameworks import MANIFEST
 from arena.subjects.manifest import Expectation
 
@@ -57,7 +57,10 @@ def values_check(command: MaskedCommand) -> str:
 
 def _adapter_files(entry: Entry) -> list[tuple[str, Path]]:
     folder = entry.framework.folder
-    locks = {LOCK, *entry.manifest.feature_locks()}  # They are compared pin by pin.
+    locks = {
+        entry.manifest.lock_name,
+        *entry.manifest.feature_locks(),
+    }  # They are compared pin by pin.
     own = [*_sources(folder), *(f for f in folder.glob("*requirements*") if f.name not in locks)]
     files = {path: path.relative_to(folder).as_posix() for path in (folder / MANIFEST, *own)}
     if variant := entry.framework.variant_folder:

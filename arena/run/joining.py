@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 from arena.scenario.feature import feature_kinds
 from arena.subjects.manifest import Manifest
 
-MAIN_MODULE = "adapter.py"
 _FAMILIES = (
     ("*approval", "edit_arguments", "conversation", "durability", "wire_swap"),
     *((pattern,) for kind in feature_kinds().values() for pattern in kind.sides),
@@ -18,7 +17,7 @@ _REUSE = ("agent_reuse", "concurrent_reuse")
 
 def modules(manifest: Manifest, needs: Sequence[str]) -> list[str]:
     features = (manifest.features[name] for name in needs if name in manifest.features)
-    return [feature.entry for feature in features if feature.entry] or [MAIN_MODULE]
+    return [feature.entry for feature in features if feature.entry] or [manifest.main_module]
 
 
 def joining(manifest: Manifest, needs: Sequence[str]) -> str | None:
@@ -39,8 +38,8 @@ def unjoined(manifest: Manifest, module: str, needs: Sequence[str]) -> tuple[str
         for name in own:
             if other in own[name].leaves_out:
                 return name, other
-        home = feature.entry or MAIN_MODULE
-        if home == module or (home == MAIN_MODULE and other not in _REUSE):
+        home = feature.entry or manifest.main_module
+        if home == module or (home == manifest.main_module and other not in _REUSE):
             continue
         if not any(other in own[name].also_serves or _related(name, other) for name in own):
             return next(iter(own)), other

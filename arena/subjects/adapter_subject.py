@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -80,12 +81,16 @@ class AdapterSubject:
         while not fresh and self._idle[kind]:
             if (worker := self._idle[kind].pop()).alive:
                 return worker
+        worker, start_ms = await self._start_worker(kind, unrelated)
+        if self._startup_ms is None and self._is_main(kind):
+            self._startup_ms = round(self._services.startup_ms + start_ms, 1)
+        return worker
+
+    async def _start_worker(self, kind: WorkerKind, unrelated: bool) -> tuple[Worker, float]:
+        """With the milliseconds that it took, its imports included."""
         server, began = await self._fork_server(kind, unrelated), time.perf_counter()
         worker = await Worker.start(server)
-        if self._startup_ms is None and self._is_main(kind):
-            forking_ms = (time.perf_counter() - began) * 1000
-            self._startup_ms = round(self._services.startup_ms + server.import_ms + forking_ms, 1)
-        return worker
+        return worker, server.import_ms + (time.perf_counter() - began) * 1000
 
     def _release(self, kind: WorkerKind, worker: Worker) -> None:
         if worker.alive:
@@ -104,7 +109,7 @@ class AdapterSubject:
         preload = (*manifest.preload, *manifest.wire_preload.get(wire, ()))
 
         async def start() -> ForkServer:
-            python = (await self._environment(manifest.lock_of(module))).python
+            python = (await self._environment(manifest.lock_of(module))).program
             folder, harness = self.entry.framework.folder, self._harness
             imports = Imports(python, folder, module, preload, harness.url, [harness.port])
             return await ForkServer.start(manifest.env_of(module), imports, harness.cold)
@@ -122,11 +127,12 @@ class AdapterSubject:
             name = entry.name if entry.compiled else f"{entry.name}@{entry.version}"
             # Compiling is most of an install, and a feature's start-up is never reported.
             compiled = entry.compiled and lock is None
-            own = await ensure_environment(
-                name, entry.lock_text(lock), entry.manifest.python, self.say, compiled
-            )
+            own = await self._ensure(name, entry.lock_text(lock), compiled)
             if lock is not None:
                 return own
-            return Environment(own.python, own.packages | await self._services.install(own))
+            return replace(own, packages=own.packages | await self._services.install(own))
         except (HarnessError, UsageError, OSError) as error:
             raise HarnessError(f"{entry.name} could not be installed: {error}") from None
+
+    async def _ensure(self, name: str, lock: str, compiled: bool) -> Environment:
+        return await ensure_environment(name, lock, self.entry.manifest.python, self.say, compiled)

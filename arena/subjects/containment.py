@@ -25,11 +25,11 @@ _FOR_AGENTS = (
 )
 
 
-def worker_variables(python: Path, scratch: Path, root_url: str) -> dict[str, str]:
+def worker_variables(program: Path, scratch: Path, root_url: str) -> dict[str, str]:
     return {
         **QUIET,
         **home_variables(scratch),
-        "PATH": os.pathsep.join([str(python.parent), "/usr/local/bin", "/usr/bin", "/bin"]),
+        "PATH": os.pathsep.join([str(program.parent), "/usr/local/bin", "/usr/bin", "/bin"]),
         "LANG": "C.UTF-8",
         "TZ": "UTC",
         "OPENAI_BASE_URL": f"{root_url}/v1",

@@ -20,7 +20,6 @@ from arena.subjects.manifest import FeatureSupport, Framework, Manifest
 if TYPE_CHECKING:
     from arena.subjects.app.installation import Installation
 
-LOCK = "requirements.txt"
 AGENT, APP = "agent", "app"
 _AGENT_FEATURES = (
     *("structured_output", "bare_schema", "caller_context", "conversation"),
@@ -76,7 +75,7 @@ class Entry:
 
 
 def locked_entry(framework: Framework, relocking: bool = False) -> Entry:
-    path, manifest = framework.folder / LOCK, framework.manifest
+    path, manifest = framework.lock_path, framework.manifest
     lock = read_text(path) if path.exists() else "\n".join(manifest.requires)
     others = {name: read_text(framework.folder / name) for name in manifest.feature_locks()}
     if manifest.package is None:
@@ -86,7 +85,7 @@ def locked_entry(framework: Framework, relocking: bool = False) -> Entry:
         if version and not relocking and pinned_version(text, manifest.package) != version:
             cure = f"run `arena refresh {framework.name} --lock-only`"
             raise UsageError(
-                f"{framework.folder / name}: it pins another version than {LOCK}; {cure}"
+                f"{framework.folder / name}: it pins another version than {path.name}; {cure}"
             )
     return Entry(framework, version or "unpinned", lock, feature_locks=others)
 

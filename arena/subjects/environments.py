@@ -17,8 +17,11 @@ _RUNNING = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 @dataclass(frozen=True, slots=True)
 class Environment:
-    python: Path
+    program: Path
+    """Its Python, or Node."""
     packages: dict[str, str] = field(default_factory=dict)
+    modules: Path | None = None
+    """Node's packages."""
 
 
 def environment_folder(name: str, lock: str, pythons: Sequence[str]) -> Path:

@@ -12,4 +12,8 @@ def subject_for(entry: Entry, harness: Harness) -> Subject:
         from arena.subjects.app.subject import AppSubject  # Its imports would slow other runs.
 
         return AppSubject(entry, harness)
+    if entry.manifest.node:
+        from arena.subjects.node.subject import NodeSubject
+
+        return NodeSubject(entry, harness)
     return AgentSubject(entry, harness) if entry.command else AdapterSubject(entry, harness)

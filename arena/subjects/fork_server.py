@@ -47,6 +47,8 @@ class ForkServer:
     def __init__(self, variables: Mapping[str, str], imports: Imports | None) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="arena-"))
         self.import_ms = 0.0
+        self.variables: dict[str, str] = {}
+        """For every child, beyond those that the server started with."""
         self._children: dict[int, Child] = {}
         self._unborn: deque[Child] = deque()
         self._ready: asyncio.Future[dict[str, Any]] = asyncio.Future()
@@ -127,7 +129,8 @@ class ForkServer:
         if not self.alive:
             raise HarnessError(f"the process that starts workers has died: {self._log()}")
         home = None if cwd else self.new_folder()
-        child, env = Child(home), {**(home_variables(home) if home else {}), **(env or {})}
+        env = {**self.variables, **(home_variables(home) if home else {}), **(env or {})}
+        child = Child(home)
         order = {"command": command, "port": port, "cwd": cwd or home, "env": env}
         try:
             self._unborn.append(child)

@@ -1,5 +1,6 @@
 """A framework's folder: manifest, lock and expectations."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -101,7 +102,7 @@ def load_expectations(path: Path) -> tuple[Expectation, ...]:
 
 
 def _problems(manifest: Manifest, folder: Path) -> list[str]:
-    found = []
+    found, main = list(_node_faults(manifest)), manifest.main_module
     for name, feature in manifest.features.items():
         if name not in FEATURES:
             found.append(f"unknown feature {name!r}; {suggest(name, FEATURES)}")
@@ -109,8 +110,10 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
             found.append(f"features.{name} needs `how` or `unsupported`")
         if feature.unsupported and not feature.source:
             found.append(f"features.{name} needs the `source` where its absence was checked")
-        if feature.env and feature.entry in (None, "adapter.py"):
-            found.append(f"features.{name}: `env` needs an `entry` other than adapter.py")
+        if feature.env and feature.entry in (None, main):
+            found.append(f"features.{name}: `env` needs an `entry` other than {main}")
+        if feature.build and not (manifest.node and feature.entry):
+            found.append(f"features.{name}: `build` needs an `entry`, and `node` in the manifest")
         found += (f"features.{name}: {fault}" for fault in _lock_faults(feature, manifest, folder))
         found += (f"features.{name}: {fault}" for fault in _join_faults(feature))
     found += (
@@ -121,7 +124,7 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
             found.append(f"unknown control {name!r}; {suggest(name, CONTROLS)}")
         if bool(control.setting) == bool(control.none):
             found.append(f"controls.{name} needs either `setting` or `none`")
-    entries = {"adapter.py", *(feature.entry for feature in manifest.features.values())}
+    entries = {main, *(feature.entry for feature in manifest.features.values())}
     for entry in sorted(filter(None, entries)):
         if not (folder / entry).is_file():
             found.append(f"{entry} is not beside it; create it")
@@ -137,6 +140,16 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
         faults = service_tables.problems(service, manifest.services[:number], folder)
         found += (f"services[{number}].{key}: {fault}" for key, fault in faults)
     return found
+
+
+def _node_faults(manifest: Manifest) -> Iterator[str]:
+    if not manifest.node:
+        return
+    if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,3}){0,2}", manifest.node):
+        yield f'node: {manifest.node!r} is no version; give the oldest that will do, such as "22"'
+    for key in ("python", "preload", "wire_preload", "services"):
+        if getattr(manifest, key):
+            yield f"`{key}` is for a framework in Python; remove it or `node`"
 
 
 def _join_faults(feature: FeatureSupport) -> Iterator[str]:
@@ -155,8 +168,8 @@ def _lock_faults(feature: FeatureSupport, manifest: Manifest, folder: Path) -> l
         return [f"{feature.entry} serves another feature too; give both the same `requirements`"]
     if feature.requirements is None:
         return ["`requires` needs a lock; name it in `requirements`"] if feature.requires else []
-    if feature.entry in (None, "adapter.py"):
-        return ["`requirements` needs an `entry` other than adapter.py to run under it"]
+    if feature.entry in (None, main := manifest.main_module):
+        return [f"`requirements` needs an `entry` other than {main} to run under it"]
     if not (folder / feature.requirements).is_file():
         cure = "create it empty, and fill it with `arena refresh --lock-only`"
         return [f"{feature.requirements} is not beside it; {cure}"]

@@ -1,4 +1,4 @@
-"""A package's releases, from the index that uv would install it from."""
+"""A package's releases, from the index that uv, or npm, would install it from."""
 
 import base64
 import contextlib
@@ -17,6 +17,8 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from arena.errors import HarnessError, UsageError
+from arena.subjects.manifest import Manifest
+from arena.subjects.node import npm
 from arena.subjects.pins import canonical
 from arena.subjects.uv import pip_compile
 from arena.subjects.versions import is_prerelease, is_version, rank, same_version
@@ -39,8 +41,8 @@ class Release:
         return not self.yanked and not is_prerelease(self.version)
 
 
-def find_release(package: str, wanted: str) -> Release:
-    known = releases(package)
+def find_release(manifest: Manifest, wanted: str) -> Release:
+    package, known = manifest.package, releases(manifest)
     if wanted == LATEST:
         return max(known, key=lambda each: (each.ordinary, not each.yanked, rank(each.version)))
     if found := next((each for each in known if same_version(each.version, wanted)), None):
@@ -52,9 +54,29 @@ def find_release(package: str, wanted: str) -> Release:
     raise UsageError(f"{package} has no release {wanted!r}; choose `latest` or one such as {near}")
 
 
+def releases(manifest: Manifest) -> tuple[Release, ...]:
+    """Oldest first."""
+    package = manifest.package or ""
+    return _on_npm(package, manifest.node) if manifest.node else _on_an_index(package)
+
+
+def sources(manifest: Manifest) -> tuple[str, ...]:
+    return (npm.registry(manifest.node),) if manifest.node else indexes()
+
+
 @cache
-def releases(package: str) -> tuple[Release, ...]:
-    """Oldest first. As for uv, the first index that has the package is the only one."""
+def _on_npm(package: str, node: str) -> tuple[Release, ...]:
+    dates = npm.published(package, node)
+    if versions := sorted(filter(is_version, dates), key=rank):
+        return tuple(Release(each, _uploaded({"upload-time": dates[each]})) for each in versions)
+    raise UsageError(
+        f"no release of {package!r} is on npm's registry; mend `package` in framework.toml"
+    )
+
+
+@cache
+def _on_an_index(package: str) -> tuple[Release, ...]:
+    """As for uv, the first index that has the package is the only one."""
     for index in indexes():
         if found := _releases_of(_files(index, package)):
             return found

@@ -9,9 +9,9 @@ from arena import paths
 from arena.errors import UsageError, suggest
 from arena.subjects import cache
 from arena.subjects.entry import Entry, locked_entry
-from arena.subjects.environments import environment_folder
-from arena.subjects.footprint import bytes_in, installed_bytes
+from arena.subjects.footprint import bytes_in, installed_bytes, main_environment
 from arena.subjects.frameworks import bundled_frameworks, load_framework
+from arena.subjects.node import program
 
 
 def free_bytes() -> int:
@@ -24,10 +24,17 @@ def uv_program() -> str | None:
     return shutil.which("uv") or (str(own) if own.exists() else None)
 
 
+def node_program() -> str:
+    if node := program.present(program.OLDEST):
+        return f"{node.program} ({node.version})"
+    missing = f"none of {program.OLDEST} or later"
+    return f"{missing}; " + ("install one" if program.lack(program.OLDEST) else "a run installs it")
+
+
 def installed() -> tuple[list[tuple[str, ...]], dict[Path, int]]:
     """Each bundled framework's name, version, state and size; and the bytes of other folders."""
     entries = [locked_entry(load_framework(folder)) for folder in bundled_frameworks().values()]
-    current = set(map(_folder, entries))
+    current = set(map(main_environment, entries))
     others = (each for each in cache.contents() if each.is_dir() and each not in current)
     return [(e.name, e.version, *_state(e)) for e in entries], {f: bytes_in(f) for f in others}
 
@@ -46,15 +53,13 @@ def _owner(path: Path) -> str:
     return path.name.partition("-")[0] if part == "envs" else part
 
 
-def _folder(entry: Entry) -> Path:
-    return environment_folder(entry.name, entry.lock, entry.manifest.python)
-
-
 def _state(entry: Entry) -> tuple[str, str]:
-    folder, pythons = _folder(entry), entry.manifest.python
+    folder, pythons = main_environment(entry), entry.manifest.python
     if not entry.lock.strip():
         return "needs no install", ""
-    if (folder / cache.READY).exists() and (folder / "bin" / "python").exists():
+    if (node := entry.manifest.node) and (reason := program.lack(node)):
+        return reason, ""
+    if (folder / cache.READY).exists() and (node or (folder / "bin" / "python").exists()):
         return "installed", f"{installed_bytes(entry) / 2**20:,.0f} MiB"
     state = "interrupted; the next run starts again" if folder.exists() else "not installed yet"
     if pythons and ".".join(platform.python_version_tuple()[:2]) not in pythons:

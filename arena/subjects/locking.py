@@ -9,7 +9,9 @@ from pathlib import Path
 
 from arena.subjects.index import Release
 from arena.subjects.manifest import Manifest
-from arena.subjects.pins import canonical, lock_of
+from arena.subjects.node import npm
+from arena.subjects.node.lock import package_name
+from arena.subjects.pins import canonical, lock_of, pinned_versions, pins_in
 from arena.subjects.uv import CommandFailed, pip_compile
 from arena.subjects.versions import rank
 
@@ -18,7 +20,7 @@ GRACE = timedelta(days=1)
 LEFT_OUT = "# Left out, since it cannot be had with this release: "
 _OLDEST_PYTHON = "3.11"
 _REQUIREMENT = re.compile(r"\s*([\w.-]*)\s*(?:\[(.*?)\])?")
-_UNSOLVABLE = ("No solution found", "Failed to build")
+_UNSOLVABLE = ("No solution found", "Failed to build", "ETARGET", "ENOVERSIONS", "ERESOLVE")
 
 
 def cutoff(release: Release) -> datetime | None:
@@ -42,12 +44,13 @@ def dated_lock(manifest: Manifest, release: Release) -> str:
 
 def fresh_lock(manifest: Manifest, version: str | None) -> str:
     """With today's dependencies. Unpinned, a conflict would silently pick an old release."""
-    pin = [f"{manifest.package}=={version}"] if version else []
-    return _compile([*manifest.requires, *pin], manifest, None)
+    return _compile([*manifest.requires, *_pin(manifest, version)], manifest, None)
 
 
 def is_bounded(manifest: Manifest) -> bool:
     """Whether `requires` limits the version of the package itself."""
+    if manifest.node:
+        return any(each.startswith(f"{manifest.package}@") for each in manifest.requires)
     return any(
         canonical(match[1]) == canonical(manifest.package or "")
         and match.string[match.end() :].lstrip().startswith(tuple("<=~!"))
@@ -57,16 +60,27 @@ def is_bounded(manifest: Manifest) -> bool:
 
 def feature_lock(manifest: Manifest, name: str, version: str, main: str) -> str:
     """It keeps the versions of the main lock where it can."""
-    pin = [f"{manifest.package}=={version}"] if manifest.package else []
+    pin = _pin(manifest, version) if manifest.package else []
+    if manifest.node:
+        held = pinned_versions(pins_in(main))
+        kept = [f"{n}@{held[n]}" for n in map(package_name, manifest.requires) if n in held]
+        return _compile([*manifest.feature_locks()[name], *kept, *pin], manifest, None)
     with tempfile.TemporaryDirectory() as folder:
         earlier = Path(folder) / name.replace("/", "-")
         earlier.write_text(main, encoding="utf-8")  # uv prefers what its output file holds.
         return _compile([*manifest.feature_locks()[name], *pin], manifest, None, "-o", str(earlier))
 
 
+def _pin(manifest: Manifest, version: str | None) -> list[str]:
+    return [f"{manifest.package}{'@' if manifest.node else '=='}{version}"] if version else []
+
+
 def _split(manifest: Manifest, version: str) -> tuple[str, list[str], list[str]]:
     """The package alone, the package with each extra, and the other requirements."""
     package, others = manifest.package or "", []
+    if manifest.node:
+        others = [each for each in manifest.requires if package_name(each) != package]
+        return f"{package}@{version}", [], others
     extras: list[str] = []
     for requirement in manifest.requires:
         match = _REQUIREMENT.match(requirement)
@@ -90,6 +104,9 @@ def _if_solvable(resolve: Callable[[Sequence[str]], str], wanted: Sequence[str])
 def _compile(
     requirements: Sequence[str], manifest: Manifest, before: datetime | None, *more: str
 ) -> str:
+    if manifest.node:
+        last_word = {package_name(each): each for each in requirements}
+        return npm.resolve(list(last_word.values()), manifest.node, before)
     python = min(manifest.python, key=rank, default=_OLDEST_PYTHON)
     options = ["--universal", "--python-version", python, "--no-annotate"]
     if before:

@@ -33,6 +33,8 @@ class FeatureSupport:
     """What a user would install for it, beyond the framework."""
     requirements: str | None = None
     """A whole lock with those in it, for the `entry` module alone. Features may share one."""
+    build: tuple[str, ...] = ()
+    """On Node, a command that is run once in a copy of the adapter, before `entry` is imported."""
     env: dict[str, str] = field(default_factory=dict)
     """Laid over the manifest's `env`, for the `entry` module alone."""
     profiles: tuple[Profile, ...] = ("stock", "tuned")
@@ -94,9 +96,11 @@ class Manifest:
     package: str | None = None
     """The distribution whose version is reported; none for the standard library."""
     requires: tuple[str, ...] = ()
-    """What a user would install. `requirements.txt` is its lock."""
+    """What a user would install. The file `lock_name` is its lock."""
     python: tuple[str, ...] = ()
     """The minor versions that it runs on, such as "3.11"; any if empty."""
+    node: str = ""
+    """The oldest Node that it runs on. The adapter is then TypeScript, and the packages npm's."""
     homepage: str = ""
     control: bool = False
     """A yardstick, not a framework."""
@@ -131,6 +135,17 @@ class Manifest:
     def usual_wire(self) -> Wire:
         """For a trial whose run and item name none."""
         return self.default_wire if self.default_wire in self.wires else self.wires[0]
+
+    @property
+    def main_module(self) -> str:
+        return "adapter.ts" if self.node else "adapter.py"
+
+    @property
+    def lock_name(self) -> str:
+        return "packages.txt" if self.node else "requirements.txt"
+
+    def build_of(self, module: str) -> tuple[str, ...]:
+        return next((f.build for f in self.features.values() if f.entry == module and f.build), ())
 
     def lock_of(self, module: str) -> str | None:
         """The feature's lock under which a module runs; none for the main one."""
@@ -192,6 +207,10 @@ class Framework:
     manifest: Manifest
     expectations: tuple[Expectation, ...] = ()
     variant_folder: Path | None = None
+
+    @property
+    def lock_path(self) -> Path:
+        return self.folder / self.manifest.lock_name
 
     @property
     def own_folder(self) -> Path:

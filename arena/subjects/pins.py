@@ -22,6 +22,6 @@ def pinned_versions(pins: Iterable[str]) -> dict[str, str]:
     """By package. One that is pinned once for each range of Pythons has "1.0/2.0"."""
     versions: dict[str, list[str]] = {}
     for pin in pins:
-        if match := re.match(r"([\w.-]+)(?:\[.*?\])?==([^\s;]+)", pin):
+        if match := re.match(r"([\w.@/>-]+)(?:\[.*?\])?==([^\s;]+)", pin):
             versions.setdefault(match[1], []).append(match[2])
     return {package: "/".join(each) for package, each in versions.items()}

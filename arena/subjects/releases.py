@@ -8,8 +8,8 @@ from pathlib import Path
 
 from arena import outputs, paths
 from arena.errors import UsageError
-from arena.subjects.entry import LOCK, Entry, locked_entry
-from arena.subjects.index import LATEST, Release, find_release, indexes
+from arena.subjects.entry import Entry, locked_entry
+from arena.subjects.index import LATEST, Release, find_release, sources
 from arena.subjects.locking import LEFT_OUT, cutoff, dated_lock
 from arena.subjects.manifest import Framework
 from arena.subjects.uv import CommandFailed
@@ -28,11 +28,11 @@ def package_of(framework: Framework) -> str:
 def release_entry(framework: Framework, wanted: str, say: Callable[[str], None]) -> Entry:
     """The index is not asked about a version that is locked, or that has been run before."""
     package, locked = package_of(framework), locked_entry(framework)
-    version = find_release(package, LATEST).version if wanted == LATEST else wanted
-    if same_version(version, locked.version) and (framework.folder / LOCK).exists():
+    version = find_release(framework.manifest, LATEST).version if wanted == LATEST else wanted
+    if same_version(version, locked.version) and framework.lock_path.exists():
         return locked
     if not (is_version(version) and _cached(framework, version).exists()):
-        version = find_release(package, version).version
+        version = find_release(framework.manifest, version).version
     try:
         lock = _lock(framework, version, say)
     except CommandFailed as error:
@@ -60,7 +60,7 @@ def _lock(framework: Framework, version: str, say: Callable[[str], None]) -> str
     path = _cached(framework, version)
     if path.exists():
         return path.read_text(encoding="utf-8")
-    release = find_release(package_of(framework), version)
+    release = find_release(framework.manifest, version)
     say(f"locking {framework.name} {version} {_dating(release)}")
     lock = dated_lock(framework.manifest, release)
     before = cutoff(release)
@@ -77,6 +77,6 @@ def _dating(release: Release) -> str:
 
 def _cached(framework: Framework, version: str) -> Path:
     manifest = framework.manifest
-    inputs = repr((manifest.package, manifest.requires, manifest.python, indexes()))
+    inputs = repr((manifest.package, manifest.requires, manifest.python, sources(manifest)))
     digest = hashlib.sha256(inputs.encode()).hexdigest()[:12]
     return paths.cache() / "locks" / f"{framework.name}-{version}-{digest}.txt"

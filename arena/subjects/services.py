@@ -43,7 +43,7 @@ class Services:
                 lock = read_text(framework.folder / service.requirements)
                 own = await ensure_environment(name, lock, framework.manifest.python, self._say)
                 packages |= {f"{service.name}/{key}": value for key, value in own.packages.items()}
-            self._pythons[service.name] = own.python
+            self._pythons[service.name] = own.program
         return packages
 
     async def start(self) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from arena.errors import HarnessError
@@ -29,8 +29,9 @@ class Worker:
         child.exit.add_done_callback(lambda _: self._settle(self._last_words()))
 
     @classmethod
-    async def start(cls, server: ForkServer) -> "Worker":
-        worker = cls(await server.spawn())
+    async def start(cls, server: ForkServer, command: Sequence[str] = ()) -> "Worker":
+        """A fork of the server, or else a command that speaks as one does."""
+        worker = cls(await server.spawn(command=command))
         try:
             report = await asyncio.wait_for(worker._report, IMPORT_SECONDS)
         except TimeoutError:

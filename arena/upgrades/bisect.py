@@ -13,6 +13,7 @@ from arena.run.execution import Progress, run_plan
 from arena.run.folder import RunFolder, check_unused
 from arena.run.plan import Plan
 from arena.subjects.index import find_release, releases
+from arena.subjects.manifest import Manifest
 from arena.subjects.releases import package_of, release_entry
 
 
@@ -41,8 +42,8 @@ def bisect(
     """`ends` are the versions at which the plan's one item passes and fails."""
     framework, subject = plan.entries[0].framework, _subject(plan)
     package = package_of(framework)
-    good, bad = (find_release(package, each).version for each in ends)
-    versions = _between(package, good, bad)
+    good, bad = (find_release(framework.manifest, each).version for each in ends)
+    versions = _between(framework.manifest, good, bad)
     if out:
         for version in versions:
             check_unused(out / version)
@@ -86,9 +87,9 @@ def _subject(plan: Plan) -> str:
     return items[0]
 
 
-def _between(package: str, good: str, bad: str) -> list[str]:
+def _between(manifest: Manifest, good: str, bad: str) -> list[str]:
     if good == bad:
         raise UsageError(f"--good and --bad are both {good}; give two versions")
-    usable = [e.version for e in releases(package) if e.ordinary or e.version in (good, bad)]
+    usable = [e.version for e in releases(manifest) if e.ordinary or e.version in (good, bad)]
     first, last = sorted((usable.index(good), usable.index(bad)))
     return usable[first : last + 1]

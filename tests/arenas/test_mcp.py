@@ -126,7 +126,7 @@ def test_a_careless_client_fails_just_the_items_that_it_should(run, tmp_path):
 @pytest.mark.frameworks
 def test_the_official_client_reads_every_transport_in_both_eras(run, tmp_path):
     entry = locked_entry(load_framework(bundled_frameworks()["openai_agents"]))
-    python = asyncio.run(ensure_environment(entry.name, entry.lock, (), print)).python
+    python = asyncio.run(ensure_environment(entry.name, entry.lock, (), print)).program
     (packages,) = python.parent.parent.glob("lib/*/site-packages")  # One import serves all items.
     tools = [GOOD, {"name": "bad", "description": "Fails.", "raises": "Closed."}]
     plain = {"input": "Go.", "checks": [], "answer": "", "tools": tools, "limits": {"seconds": 120}}

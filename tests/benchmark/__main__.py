@@ -70,7 +70,7 @@ def run(*arguments):
 
 
 def inspect_python():
-    return asyncio.run(ensure_environment("inspect", INSPECT, (), print)).python
+    return asyncio.run(ensure_environment("inspect", INSPECT, (), print)).program
 
 
 def trials():

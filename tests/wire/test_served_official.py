@@ -42,7 +42,7 @@ again = ["".join(encode(parse(frame)) for frame in frames) for frames in given["
 def python_of(name):
     entry = locked_entry(load_framework(bundled_frameworks()[name]))
     lock = entry.lock_text("requirements-transport.txt")
-    return asyncio.run(ensure_environment(name, lock, entry.manifest.python, print)).python
+    return asyncio.run(ensure_environment(name, lock, entry.manifest.python, print)).program
 
 
 def through(name, source, given):

@@ -1,0 +1,1 @@
+"""Frameworks that run on Node: the program, its packages, and their workers."""
