@@ -47,6 +47,7 @@ class RunOptions:
     tags: Sequence[str] = ()
     profiles: Sequence[str] = ()
     wires: Sequence[str] = ()
+    like: str | Path | None = None
     stream: bool = False
     repeats: int = 1
     seed: int = 0
@@ -77,6 +78,8 @@ class RunOptions:
             raise UsageError(f"--mode: unknown value {self.mode!r}; choose from live, mock")
         if self.mode == "mock" and (given := [flag_of(n) for n in _LIVE_ONLY if getattr(self, n)]):
             raise UsageError(f"{', '.join(given)}: only for a real model; add --mode live")
+        if self.mode == "live" and self.like is not None:
+            raise UsageError("--like: only for the scripted model; use --wire and --model")
 
     def part(self) -> tuple[int, int]:
         """The shard, as its number and how many there are."""

@@ -27,6 +27,7 @@ from arena.subjects.frameworks import (
     split_version,
 )
 from arena.subjects.manifest import Framework
+from arena.subjects.node import program as node_program
 
 
 def make_plan(options: RunOptions, say: Callable[[str], None]) -> Plan:
@@ -55,8 +56,25 @@ def make_plan(options: RunOptions, say: Callable[[str], None]) -> Plan:
         options.seed,
         shard=options.part(),
     )
+    if options.like is not None:
+        plan = _like(plan, str(options.like))
     check_coverage(plan, options)
     return plan
+
+
+def _like(plan: Plan, name: str) -> Plan:
+    from arena.compare.precedent import precedent_of  # Its imports would slow other runs.
+
+    plan = replace(plan, like=precedent_of(name, plan.arenas))
+    entries = tuple(
+        entry
+        for entry in plan.entries
+        if any(replace(plan, entries=(entry,), shard=(1, 1)).trials())
+    )
+    if not entries:
+        cure = "give the frameworks or the agent, and the arenas, that it was made with"
+        raise UsageError(f"--like: {name} holds none of these trials; {cure}")
+    return replace(plan, entries=entries)
 
 
 def plan_for(options: RunOptions, say: Callable[[str], None], framework: Framework) -> Plan:
@@ -182,6 +200,10 @@ def _entries(
     if by_default and (large := [entry.name for entry in entries if entry.manifest.large]):
         say(f"Leaving out the large installs: {', '.join(large)}. Add them with -f all.")
         entries = [entry for entry in entries if not entry.manifest.large]
+    for entry in [each for each in entries if by_default and each.manifest.node]:
+        if reason := node_program.lack(entry.manifest.node):
+            say(f"Leaving out {entry.name}: {reason}.")
+            entries.remove(entry)
     with problems.gathered():
         if options.agent is not None:
             entries.append(agent_entry(options.agent, wires, options.stream, passed))

@@ -27,7 +27,8 @@ def diff_command(parser: Parser) -> int:
     if not difference.unfinished and not any(each.paired for each in difference.comparisons):
         raise UsageError(
             f"{given.before} and {given.after} have no trial in common; "
-            "run the same framework, arenas, profile and wire on both sides"
+            "run the same framework, arenas, profile and wire on both sides; "
+            f"`arena run --like {given.before}` keeps its wires"
         )
     page = markdown_difference(difference, given.full)
     add_to_summary(page)

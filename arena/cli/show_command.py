@@ -12,7 +12,8 @@ from arena.history.additions import additions
 from arena.history.events import ModelRequest
 from arena.history.record import History
 from arena.report.timeline import timeline_lines
-from arena.report.trial_page import addition_lines, settings_used
+from arena.report.trial_page import addition_lines, remarks, settings_used
+from arena.run.expectations import RESTARTED
 from arena.run.folder import TrialRecord
 from arena.scenario.items import Item
 
@@ -67,8 +68,9 @@ def _footing(line: TrialRecord, item: Item, info: dict[str, Any]) -> list[str]:
     lines += [f"Why: {line['reason']}"] if line["reason"] else []
     if codes := [finding["code"] for finding in line.get("findings", ())]:
         lines.append(f"Findings: {', '.join(codes)}")
-    if (expected := line.get("expected")) and expected["reason"] != line["reason"]:
+    if (expected := line.get("expected")) and expected["reason"] not in (line["reason"], RESTARTED):
         lines.append(f"Known{', and varies' * expected['varies']}: {expected['reason']}")
+    lines += remarks(line)
     lines += [f"Measured: {name} = {value:g}" for name, value in line["measures"].items()]
     if settings := settings_used(line, item, info):
         lines.append("Settings: " + "; ".join(setting["name"] for setting in settings))

@@ -78,6 +78,11 @@ def compare(a: Snapshot, b: Snapshot) -> Difference:
     notes = [*_notes(a, b, any(each.changes for each in comparisons))]
     if varying := sum(count for pair, count in verdicts.items() if VARIES in pair):
         notes.append(f"Marked as varying, so pass and fail count alike: {varying}.")
+    if a.mode == b.mode == "mock" and any(_moved(each.changes) for each in comparisons):
+        notes.append(
+            "The wire or the model's name is not the same on both sides. If Arena's defaults "
+            "have moved, add `--like A` to the command that made B."
+        )
     return Difference(
         comparisons,
         notes,
@@ -89,6 +94,16 @@ def compare(a: Snapshot, b: Snapshot) -> Difference:
             if run and run.held < run.planned
         ],
     )
+
+
+def _moved(changes: list[Change]) -> bool:
+    """Whether an item ran on another wire, or a request named another model."""
+    gone, new = (
+        {c.case._replace(wire="") for c in changes if getattr(c, side) == ABSENT}
+        for side in ("after", "before")
+    )
+    lines = ({*c.before} ^ {*c.after} for c in changes if c.aspect == "parameters")
+    return bool(gone & new) or any(line.startswith("model = ") for each in lines for line in each)
 
 
 def _notes(a: Snapshot, b: Snapshot, changed: bool) -> Iterator[str]:

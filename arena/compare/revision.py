@@ -1,7 +1,7 @@
 """The entries of an expected.json, brought into line with trials."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import combinations
@@ -9,7 +9,7 @@ from typing import Any
 
 from arena import records
 from arena.compare.coarse_masks import coarsely_masked
-from arena.run.expectations import matches, unexcused
+from arena.run.expectations import RESTARTED, matches, unexcused
 from arena.run.folder import TrialRecord
 from arena.scenario.needs import PROFILES
 from arena.subjects.manifest import Expectation
@@ -29,17 +29,29 @@ class Revision:
 
 
 def revise(
-    entries: Sequence[Written], trials: Iterable[TrialRecord], whole: Mapping[str, set[str]]
+    entries: Sequence[Written],
+    trials: Iterable[TrialRecord],
+    whole: Mapping[str, set[str]],
+    wires: Sequence[str] = (),
+    fixed: Container[tuple[str, str]] = (),
 ) -> Revision:
-    """`whole` has the item ids of each arena that was run with none left out."""
+    """`whole` has the item ids of each arena that was run with none left out. `wires` are those
+    that the framework speaks, and `fixed` the arenas and ids of items that name their own."""
     lines = [line for line in trials if line["verdict"] != "error" and not _foretold(line)]
-    reviser = _Reviser(lines, whole)
+    reviser = _Reviser(lines, whole, wires, fixed)
     revised = [kept for entry in entries for kept in reviser.revise(entry)]
     return Revision([*revised, *reviser.additions()], reviser.notes)
 
 
 class _Reviser:
-    def __init__(self, lines: list[TrialRecord], whole: Mapping[str, set[str]]) -> None:
+    def __init__(
+        self,
+        lines: list[TrialRecord],
+        whole: Mapping[str, set[str]],
+        wires: Sequence[str],
+        fixed: Container[tuple[str, str]],
+    ) -> None:
+        self.wires, self.fixed = wires, fixed
         self.whole, self.lines, self.unclaimed = whole, lines, lines
         self.notes: list[str] = []
         self.by_item: dict[tuple[str, str], list[TrialRecord]] = defaultdict(list)
@@ -113,6 +125,15 @@ class _Reviser:
         for profile in PROFILES:
             if ran and profile not in claimed and fnmatchcase(profile, known.profile):
                 yield part | {"profile": profile}
+        unrun = [
+            wire
+            for wire in self.wires
+            if all(line["wire"] != wire for line in covered)
+            and any(fnmatchcase(wire, each) for each in known.wires)
+        ]
+        # An item that fixes its wire has no trials on the others.
+        if unrun and any((line["arena"], line["item"]) not in self.fixed for line in covered):
+            yield part | {"wire": unrun if len(unrun) > 1 else unrun[0]}
 
     def _covered(self, part: Written) -> list[TrialRecord]:
         known = _parsed(part)
@@ -148,7 +169,9 @@ def _patterns(entry: Written) -> list[str]:
 
 
 def _foretold(line: TrialRecord) -> bool:
-    """The manifest has it as unsupported, so it needs no entry. Nothing ran, so no time passed."""
+    """The manifest explains it, so it needs no entry. Where nothing ran, no time passed."""
+    if line.get("expected", {}).get("reason") == RESTARTED:
+        return True
     return bool(line["verdict"] == "unsupported" and not line["latency_ms"])
 
 

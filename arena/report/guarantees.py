@@ -13,6 +13,7 @@ from arena.load.arenas import bundled_arenas, load_arena
 from arena.load.files import read_toml
 from arena.report.scorecard import Row
 from arena.run.folder import TrialRecord
+from arena.run.marks import rests_on_adapter
 
 Status = Literal["met", "failed", "unsupported", "not measured"]
 ItemKey = tuple[str, str]
@@ -44,6 +45,10 @@ class Assessment:
     status: Status
     why: str
     evidence: TrialRecord | None = None
+
+    @property
+    def by_the_adapter(self) -> bool:
+        return self.status == "met" and bool(self.evidence and rests_on_adapter(self.evidence))
 
 
 def bears_on_item(code: str) -> bool:
@@ -126,6 +131,9 @@ def _support(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment:
     if lacking and (guarantee.every or not ran):
         status: Status = "not measured" if lacking.get("not_measured") else "unsupported"
         return Assessment(status, lacking["reason"], lacking)
+    if helped := next(filter(rests_on_adapter, ran), None):
+        why = f"† but it rests on the adapter's own lines: {helped['own_lines']}"
+        return Assessment("met", why, helped)
     if passed := next((line for line in ran if line["verdict"] == "pass"), None):
         return Assessment("met", f"in all {len(ran)} trials that it supports", passed)
     return Assessment("failed", f"it passed none of them; {ran[0]['reason']}", ran[0])

@@ -7,21 +7,23 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from arena.run import yardsticks
 from arena.run.expectations import varies
 from arena.run.folder import TrialRecord
+from arena.run.marks import rests_on_adapter
+from arena.run.yardsticks import BASELINE as BASELINE
 
 T = TypeVar("T")
 K = TypeVar("K")
 
-BASELINE = "baseline"
 MOCK_PRICE = {"input": 0.15, "cached_input": 0.075, "output": 0.60}
-"""US dollars for a million tokens: gpt-4o-mini's, on every wire, so that rows compare."""
+"""US dollars for a million tokens: the same on every wire and in every release, to compare by."""
 _SUMS = ("model_calls", "request_bytes", "prompt_tokens", "completion_tokens", "cached_tokens")
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """Costs are means over the trials that ran. A ratio covers the items that both passed."""
+    """Costs are means over the trials that ran. A ratio covers what both passed on one wire."""
 
     arena: str
     framework: str
@@ -50,6 +52,8 @@ class Row:
     """Of those passed, the ones that stopped at the fault and did not recover."""
     varies: int
     """Trials, passed or failed, whose verdict turns on a race inside the subject."""
+    own_lines: int
+    """Of those passed, the ones that rest on lines of the adapter's own."""
 
     @property
     def trials(self) -> int:
@@ -63,14 +67,15 @@ class _Tally:
         self.live_costs: list[float | None] = []
         self.latency = {True: array("f"), False: array("f")}
         self.overhead = {True: array("f"), False: array("f")}
-        self.passes: dict[str, Counter[str]] = defaultdict(Counter)
-        """For each item, how many there were and their sums."""
+        self.passes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        """For each item and wire, how many there were and their sums."""
 
     def add(self, line: TrialRecord) -> None:
         self.counts[line["verdict"]] += 1
         self.counts["silently_wrong"] += line["silently_wrong"]
         self.counts["stopped"] += passed_by_stopping(line)
         self.counts["varies"] += varies(line)
+        self.counts["own_lines"] += rests_on_adapter(line)
         self.counts["streamed"] += line["stream"]
         self.wires[line["wire"]] += 1
         if line["verdict"] not in ("pass", "fail"):
@@ -82,11 +87,13 @@ class _Tally:
         self.latency[line["warm"]].append(line["latency_ms"])
         self.overhead[line["warm"]].append(line["overhead_ms"])
         if line["verdict"] == "pass":
-            self.passes[line["item"]].update(used, trials=1)
+            self.add_pass(line)
 
-    def ratio(self, other: "_Tally | None", name: str) -> float | None:
-        if other is None:
-            return None
+    def add_pass(self, line: TrialRecord) -> None:
+        used = {name: line[name] for name in ("model_calls", "request_bytes")}
+        self.passes[line["item"], line["wire"]].update(used, tokens=tokens_of(line), trials=1)
+
+    def ratio(self, other: "_Tally", name: str) -> float | None:
         shared = self.passes.keys() & other.passes.keys()
         ours, theirs = (
             sum(tally.passes[item][name] / tally.passes[item]["trials"] for item in shared)
@@ -97,15 +104,19 @@ class _Tally:
 
 def scorecard(info: dict[str, Any], trials: Iterable[TrialRecord]) -> list[Row]:
     tallies: dict[tuple[str, str, str, str, str], _Tally] = defaultdict(_Tally)
+    baselines: dict[tuple[str, str], _Tally] = defaultdict(_Tally)
+    for line in yardsticks.stored(info):
+        baselines[line["arena"], line["profile"]].add_pass(line)
     for line in trials:
+        if line["framework"] == BASELINE and line["verdict"] == "pass":
+            baselines[line["arena"], line["profile"]].add_pass(line)
         wire = line["wire"] if several_wires(info) else ""
         tallies[line["arena"], line["framework"], line["version"], line["profile"], wire].add(line)
     arenas = [arena["name"] for arena in info["arenas"]]
     entries = {(each["name"], each["version"]): each for each in info["frameworks"]}
     order = list(entries)
-    baselines = {(k[0], *k[3:]): tallies[k] for k in tallies if k[1] == BASELINE}
     return [
-        _row(key, tallies[key], baselines.get((key[0], *key[3:])), entries[key[1:3]], price(info))
+        _row(key, tallies[key], baselines[key[0], key[3]], entries[key[1:3]], price(info))
         for key in sorted(
             tallies, key=lambda k: (arenas.index(k[0]), k[3], order.index(k[1:3]), k[4])
         )
@@ -157,7 +168,7 @@ def percentile(values: Iterable[float], share: float) -> float | None:
 def _row(
     key: tuple[str, str, str, str, str],
     tally: _Tally,
-    baseline: _Tally | None,
+    baseline: _Tally,
     entry: dict[str, Any],
     prices: dict[str, float] | None,
 ) -> Row:
@@ -195,4 +206,5 @@ def _row(
         startup_ms=entry.get("startup_ms"),
         stopped=counts["stopped"],
         varies=counts["varies"],
+        own_lines=counts["own_lines"],
     )

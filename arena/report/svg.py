@@ -10,6 +10,7 @@ from html import escape
 from arena.report.text import shortened, visible
 from arena.run.expectations import varies
 from arena.run.folder import TrialRecord
+from arena.run.marks import rests_on_adapter
 
 _STYLE = """
 text{font-family:system-ui,'Segoe UI',Helvetica,Arial,sans-serif;font-size:13px;fill:#1c2128}
@@ -27,7 +28,7 @@ _OPENING = re.compile(
 )
 VERDICT_KEY = (
     "silent: went wrong and reported success. loud: any other failure. n/a: unsupported. "
-    "by a stop: passed without recovering. may vary: a race."
+    "by a stop: passed without recovering. may vary: a race. †: by the adapter's own lines."
 )
 _MARGIN, _TOP, _LETTER = 16, 66, 7.4
 _LABEL_LENGTH = 44
@@ -65,7 +66,7 @@ def verdict_cell(lines: Sequence[TrialRecord], stopped: int) -> Cell:
         return Cell("none", "n/a")
     text = f"{passed}/{len(lines)}"
     counts = {"error": errors, "silent": silent, "loud": failed - silent, "n/a": unsupported}
-    counts |= {"by a stop": stopped, "may vary": racy}
+    counts |= {"by a stop": stopped, "may vary": racy, "†": sum(map(rests_on_adapter, lines))}
     detail = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
     kinds = {"error": errors, "silent": silent, "fail": failed + racy, "none": unsupported > passed}
     return Cell(next((kind for kind, present in kinds.items() if present), "pass"), text, detail)

@@ -76,9 +76,10 @@ def notes(info: dict[str, Any]) -> list[str]:
     part = f"This is only shard {index}/{shards} of the run. " * (shards > 1)
     return [
         f"{part}{mode}Tokens are {info['tokens']}. {cost}",
-        "calls, bytes, tokens: a trial's mean, and the ratio to baseline where both passed.",
+        "calls, bytes, tokens: a trial's mean, and the ratio to baseline's passes on that wire.",
         "stop: passes that stopped at the fault. ~: some verdicts vary with a race in the subject.",
         "silent: failures that were reported as success. ms: a trial, without start-up.",
+        "†: some passes rest on lines of the adapter's own, and not on the framework.",
     ]
 
 
@@ -88,7 +89,7 @@ def _sections(rows: list[Row]) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
 
 
 def _cells(row: Row) -> tuple[str, ...]:
-    passed = f"{row.passed}{'~' * bool(row.varies)}"
+    passed = f"{row.passed}{'~' * bool(row.varies)}{'†' * bool(row.own_lines)}"
     counts = (passed, row.stopped, row.failed, row.unsupported, row.errors, row.silently_wrong)
     return (
         f"{row.framework} {row.version}".strip(),

@@ -8,7 +8,9 @@ from arena.history.events import ModelRequest
 from arena.report.text import visible
 from arena.report.timeline import moments
 from arena.report.trial_commands import trial_commands
+from arena.run.expectations import RESTARTED
 from arena.run.folder import RunFolder, TrialRecord
+from arena.run.marks import rests_on_adapter
 from arena.scenario.items import Item
 
 MOST_REQUESTS, MOST_MOMENTS, MOST_CHARACTERS = 10, 300, 60_000
@@ -28,7 +30,8 @@ def trial_page(folder: RunFolder, line: TrialRecord) -> dict[str, Any]:
         "input": "" if item.unscripted else item.input[:MOST_CHARACTERS],
         "checks": item.checks,
         "findings": [[each["code"], each["text"]] for each in line.get("findings", ())],
-        "known": line.get("expected", {}).get("reason"),
+        "known": known if (known := line.get("expected", {}).get("reason")) != RESTARTED else None,
+        "remarks": remarks(line),
         "figures": {key: line[key] for key in _FIGURES} | line["measures"],
         "moments": [
             [round(each.ms - start), each.actor, each.text[:1000], each.request]
@@ -45,6 +48,19 @@ def trial_page(folder: RunFolder, line: TrialRecord) -> dict[str, Any]:
         "settings": settings_used(line, item, folder.info),
         "commands": trial_commands(folder, line),
     }
+
+
+def remarks(line: TrialRecord) -> list[str]:
+    """What a reader must know before she credits or blames the framework."""
+    said = []
+    if rests_on_adapter(line):
+        said.append(f"† This pass rests on the adapter's own lines: {line['own_lines']}")
+    if line.get("restarted"):
+        said.append("It stores nothing during a run, so the job was started again after the kill.")
+    if others := line.get("other_wires"):
+        verdicts = ", ".join(f"{verdict} on {wire}" for wire, verdict in others.items())
+        said.append(f"The verdict depends on the wire. It is known to be {verdicts}.")
+    return said
 
 
 def settings_used(line: TrialRecord, item: Item, info: dict[str, Any]) -> list[dict[str, Any]]:

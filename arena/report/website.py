@@ -16,12 +16,14 @@ from arena.outputs import FolderKind, replace_folder
 from arena.report.charts import charts
 from arena.report.guarantees import Guarantee, assess, guarantees, items_of
 from arena.report.live import statistics_view
-from arena.report.scorecard import Row, grouped, scorecard, several_wires
+from arena.report.scorecard import Row, grouped, passed_by_stopping, scorecard, several_wires
 from arena.report.svg import is_chart
 from arena.report.tables import notes
 from arena.report.trial_page import trial_page
+from arena.run.description import package_count
 from arena.run.expectations import varies
 from arena.run.folder import RunFolder, TrialRecord
+from arena.run.marks import rests_on_adapter
 
 _SITE = Path(__file__).parent / "site"
 _DATA = re.compile(rb'Arena\.(run|details\[\d+\]) = JSON\.parse\("')
@@ -66,7 +68,7 @@ class _Website:
             lines = trials[key, row.profile, row.arena]
             self.files[f"data/cell-{number}.js"] = partial(self._details, number, lines)
             briefs = [
-                [*(line[name] for name in _BRIEF), line["reason"][:700], varies(line)]
+                [*(line[name] for name in _BRIEF), line["reason"][:700], _marks(line)]
                 for line in lines
             ]
             cells.append({**asdict(row), "number": number, "entry": key, "trials": briefs})
@@ -119,7 +121,7 @@ class _Website:
             "version": described["version"],
             "wire": max(sorted(set(wires)), key=wires.count),
             "manifest": described["manifest"],
-            "packages": sum("/" not in name for name in described.get("packages", ())),
+            "packages": package_count(described),
             **{fact: described.get(fact) for fact in _FACTS},
             "findings": {
                 p: {need.id: self._finding(need, lines_of[p], rows_of[p]) for need in guarantees()}
@@ -146,6 +148,16 @@ class _Website:
                 names.setdefault(profile, []).append(f"charts/{profile}-{name}")
                 self.files[names[profile][-1]] = text
         return names
+
+
+def _marks(line: TrialRecord) -> list[str]:
+    marks = {
+        "by a stop": passed_by_stopping(line),
+        "may vary": varies(line),
+        "† by the adapter": rests_on_adapter(line),
+        "depends on the wire": "other_wires" in line,
+    }
+    return [name for name, present in marks.items() if present]
 
 
 def _script(target: str, data: Any) -> str:

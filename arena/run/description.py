@@ -1,6 +1,7 @@
 """What run.json says about a run."""
 
 import contextlib
+import hashlib
 import os
 import platform
 import shlex
@@ -13,11 +14,11 @@ from arena import __version__
 from arena.errors import UsageError
 from arena.model import tokens
 from arena.run.identity import entry_identity, judge_digest, values_check
-from arena.run.plan import Plan
+from arena.run.plan import Plan, Precedent
 from arena.run.task import Models
 from arena.subjects.agent_program import installed_packages
 from arena.subjects.credentials import MaskedCommand, masked_arguments, without_logins
-from arena.subjects.entry import AGENT, LOCK, Entry
+from arena.subjects.entry import AGENT, Entry
 from arena.subjects.pins import pins_in
 
 
@@ -40,6 +41,7 @@ def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:
             "repeats": plan.repeats,
             "shard": list(plan.shard),
             "trials": trials,
+            **({"like": _digest(plan.like)} if plan.like else {}),
         },
         "arenas": [
             {"name": arena.name, "description": arena.description, "hash": arena.digest}
@@ -90,6 +92,11 @@ def is_agent(described: dict[str, Any]) -> bool:
     return (described["name"], described["version"]) == (AGENT, "")
 
 
+def package_count(described: dict[str, Any]) -> int:
+    """Those of a service, and the runtime, are listed as OWNER/NAME. npm's scopes begin with @."""
+    return sum(name[0] == "@" or "/" not in name for name in described.get("packages", ()))
+
+
 def mask_commands(info: dict[str, Any]) -> str:
     """In place, since Arena 0.1.0 stored them whole. Returns the agent's, if it held any value."""
     if command := info.get("live", {}).get("command"):
@@ -126,6 +133,10 @@ def _describe_entry(entry: Entry) -> dict[str, Any]:
     }
 
 
+def _digest(like: Precedent) -> str:
+    return hashlib.sha256(repr(sorted(like.wires.items())).encode()).hexdigest()[:16]
+
+
 def _stored(lock: str) -> list[str]:
     return pins_in(without_logins(lock))
 
@@ -145,7 +156,7 @@ def _subject(described: dict[str, Any]) -> tuple[str, Any]:
     title = described["manifest"]["title"]
     if is_agent(described):
         return "the agent's command", title
-    locks = {LOCK: described["lock"], **described.get("feature_locks", {})}
+    locks = {"": described["lock"], **described.get("feature_locks", {})}
     return _label(described), ({n: _stored("\n".join(pins)) for n, pins in locks.items()}, title)
 
 

@@ -5,17 +5,19 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from arena.history.record import History
 from arena.model.mock import Mock, ModelService
 from arena.model.names import MOCK_MODELS, REASONING_MODELS
+from arena.run import yardsticks
 from arena.run.description import check_unchanged, describe_run, unchecked
 from arena.run.expectations import mark_expected
 from arena.run.folder import RUN, RunFolder, TrialRecord, TrialWriter, key_of
 from arena.run.interruption import Interrupter
-from arena.run.plan import Plan
+from arena.run.plan import Plan, Precedent
 from arena.run.runner import Listener, Runner
 from arena.run.sittings import sitting
 from arena.run.task import Models
@@ -44,7 +46,9 @@ class Execution:
         interrupter: Interrupter | None = None,
     ) -> None:
         self.plan, self.progress, self.jobs = plan, progress, jobs or 2 * _cores()
-        self.models = Models(MOCK_MODELS, time_scale or 1, REASONING_MODELS)
+        like = plan.like or Precedent({}, {}, {})
+        reasoning = REASONING_MODELS | like.reasoning_models
+        self.models = Models(MOCK_MODELS | like.models, time_scale or 1, reasoning)
         self.service: ModelService = Mock()
         self.interrupter = interrupter or Interrupter()
 
@@ -71,12 +75,22 @@ class Execution:
             try:
                 with sitting(folder, self.plan):
                     self.interrupter.run(lambda: self._run(runner))
+                    self._take_yardsticks(folder)
             except KeyboardInterrupt:
                 return KeyboardInterrupt("Interrupted")
         return None
 
     async def _run(self, runner: Runner) -> None:
         await runner.run(self.jobs)
+
+    def _take_yardsticks(self, folder: RunFolder) -> None:
+        if plan := yardsticks.missing(self.plan, folder.info, folder.trials()):
+            self.progress.say("measuring baseline on the others' wires, for the ratios")
+            keep = partial(yardsticks.keep, folder.info)
+            listener = Listener(self.progress.say, lambda line, _: keep(line), lambda *_: None)
+            runner = Runner(plan, self.service, self.models, listener)
+            self.interrupter.run(lambda: runner.run(yardsticks.JOBS))
+            folder.save_info()
 
     def _listener(self, folder: RunFolder, writer: TrialWriter, total: int) -> Listener:
         known = {entry.name: entry.framework.expectations for entry in self.plan.entries}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.load.files import Problems
+from arena.run import yardsticks
 from arena.run.description import differences
 from arena.run.folder import RunFolder
 
@@ -21,6 +22,8 @@ def merge(shards: Sequence[RunFolder], out: Path) -> RunFolder:
     for shard in shards:
         if error := shard.info.get("live", {}).get("set_up_error"):
             info["live"]["set_up_error"] = error
+        for line in yardsticks.stored(shard.info):
+            yardsticks.keep(info, line | {"verdict": "pass"})
     # A shard learns an entry's packages and start-up time only if it ran that entry.
     for place, described in enumerate(info["frameworks"]):
         for shard in shards:

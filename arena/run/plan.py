@@ -1,6 +1,6 @@
 """Which trials a run holds, and what each framework lacks for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -76,24 +76,6 @@ class Trial:
     def _required(self) -> tuple[str, ...]:
         return tuple(n for n in self.item.needs if n != "durability" or not self.restarted)
 
-    @property
-    def own_lines(self) -> str | None:
-        """What the adapter does here that a pass would otherwise credit to the framework."""
-        name = f"{self.arena.name}/{self.item.id}"
-        for each in self.entry.manifest.own_lines:
-            applies = self.profile in each.profiles and self.wire in each.wires
-            if applies and any(fnmatchcase(name, pattern) for pattern in each.trials):
-                return each.what
-        return None
-
-    @property
-    def marks(self) -> dict[str, Any]:
-        """What its line says beside the verdict, from the manifest."""
-        if self.unsupported():
-            return {"not_measured": True} if self.unmeasured else {}
-        marks = {"restarted": self.restarted, "own_lines": self.own_lines}
-        return {key: value for key, value in marks.items() if value}
-
     @cached_property
     def needs(self) -> tuple[str, ...]:
         """The item's needs, and the best that the adapter can add for any gated tool on offer."""
@@ -123,6 +105,16 @@ class Trial:
 
 
 @dataclass(frozen=True, slots=True)
+class Precedent:
+    """How an earlier run was made."""
+
+    wires: dict[tuple[str, str, str], list[str]]
+    """By framework, arena and item."""
+    models: dict[str, str]
+    reasoning_models: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
 class Plan:
     entries: tuple[Entry, ...]
     arenas: tuple[Arena, ...]
@@ -136,6 +128,8 @@ class Plan:
     seed: int = 0
     live: bool = False
     shard: tuple[int, int] = (1, 1)
+    like: Precedent | None = None
+    """Limits the plan to that run's items, and replaces the default wires and models."""
 
     def selects(self, item: Item) -> bool:
         named = any(item.id == each or fnmatchcase(item.id, each) for each in self.items)
@@ -162,15 +156,20 @@ class Plan:
                     for number, (arena, item) in enumerate(chosen):
                         first = (number + repeat) % len(group)
                         for entry in group[first:] + group[:first]:
-                            for wire, stream in self._ways(entry, item):
+                            for wire, stream in self._ways(entry, arena, item):
                                 yield Trial(entry, arena, item, profile, wire, stream, repeat)
 
-    def _ways(self, entry: Entry, item: Item) -> list[tuple[str, bool]]:
+    def _ways(self, entry: Entry, arena: Arena, item: Item) -> list[tuple[str, bool]]:
         """A recording is put to its application alone, and an application to nothing else."""
         manifest = entry.manifest
         if (self.stream and item.stream is False) or bool(item.replay) != bool(entry.applications):
             return []
         always = manifest.streams == "always"
         stream = (self.stream or always) if item.stream is None else item.stream
-        wires = self.wires or (item.wire or manifest.usual_wire,)
+        # A live run compares frameworks on one model, and most servers of one speak Chat alone.
+        usual = "chat" if self.live and "chat" in manifest.wires else manifest.usual_wire
+        wires: Sequence[str] = self.wires or (item.wire or usual,)
+        if self.like:
+            earlier = self.like.wires.get((entry.name, arena.name, item.id), ())
+            wires = [wire for wire in earlier if wire in self.wires or not self.wires]
         return [(wire, stream) for wire in wires if item.wire in (None, wire)]

@@ -25,8 +25,7 @@ class Models:
     def name(self, item: Item, wire: str) -> str:
         if item.model and wire == item.wire:
             return item.model
-        reasons = any(step.reasoning for step in item.steps)
-        return (self.names | self.reasoning if reasons else self.names)[wire]
+        return (self.names | self.reasoning if item.reasons else self.names)[wire]
 
 
 def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[str, Any]:

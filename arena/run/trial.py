@@ -19,6 +19,7 @@ from arena.judge.verdict import Judgement, judge
 from arena.model.mock import Mock, ModelService
 from arena.run.driver import open_trial
 from arena.run.legs import Legs
+from arena.run.marks import marks_of
 from arena.run.plain_task import plain_task
 from arena.run.plan import IDENTITY, Trial
 from arena.run.player import Player
@@ -68,7 +69,7 @@ async def run_trial(
     line = dict(zip(IDENTITY, trial.key, strict=True))
     bare = trial.entry.is_program or item.tools_served or "bare_schema" in item.needs
     line["route"] = "schema" if bare else "typed"
-    line |= trial.marks
+    line |= marks_of(trial)
     if len(judged) > 1:
         failed = sum(each.verdict == "fail" for each, _ in judged)
         line |= {"attempts": len(judged), "failed_attempts": failed}

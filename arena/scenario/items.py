@@ -172,6 +172,10 @@ class Item:
         return self.mock_only or self.fallback or any(each.staged for each in self.features)
 
     @property
+    def reasons(self) -> bool:
+        return any(step.reasoning for step in self.steps)
+
+    @property
     def scripted_only(self) -> bool:
         """It is about something that a real model does not do by itself."""
         return self.staged or bool(self.model) or any(step.faulty for step in self.steps)

@@ -19,7 +19,7 @@ from arena.report.text import shortened, visible
 from arena.run.execution import Progress, run_plan
 from arena.run.folder import RunFolder, TrialRecord, check_unused
 from arena.run.plan import Plan
-from arena.subjects.entry import LOCK, Entry, locked_entry, pinned_version
+from arena.subjects.entry import Entry, locked_entry, pinned_version
 from arena.subjects.frameworks import find_framework, load_framework, split_version
 from arena.subjects.index import LATEST, find_release
 from arena.subjects.locking import LEFT_OUT, feature_lock, fresh_lock, is_bounded
@@ -29,7 +29,7 @@ from arena.subjects.releases import package_of, release_entry, with_feature_lock
 
 EXPECTED = "expected.json"
 _SAME_VERSIONS = "the same versions, under other markers"
-_LOCK_LINE = re.compile(rf"\s*|{re.escape(LEFT_OUT)}.*|\w[\w.\[\],-]*(==| @ )\S+( ?;[^#]*)?")
+_LOCK_LINE = re.compile(rf"\s*|{re.escape(LEFT_OUT)}.*|[\w@][\w.\[\],@/>-]*(==| @ )\S+( ?;[^#]*)?")
 _LOCK = Kind(
     "a lock of pins alone, as `refresh` writes",
     lambda text: all(map(_LOCK_LINE.fullmatch, text.decode(errors="replace").splitlines())),
@@ -66,7 +66,7 @@ class Refresh:
             self._write_locks(old, new)
             return 0
         if plan:
-            with_old = before is None and new is not old and (old.framework.folder / LOCK).exists()
+            with_old = before is None and new is not old and old.framework.lock_path.exists()
             if self.out and with_old:
                 check_unused(self.out / "before")
             folders = [self._run(replace(plan, entries=(new,)), "after")]
@@ -80,7 +80,7 @@ class Refresh:
         return self._write(old, new, folders)
 
     def _check(self, old: Entry, version: str | None) -> None:
-        for file in () if self.keep_lock else (LOCK, *old.feature_locks):
+        for file in () if self.keep_lock else (old.manifest.lock_name, *old.feature_locks):
             check_file(old.framework.folder / file, _LOCK)
         if not self.lock_only:
             check_file(old.framework.own_folder / EXPECTED, _EXPECTED)
@@ -104,26 +104,28 @@ class Refresh:
             self.tell("No trial was judged, so nothing was written. Choose items that it supports.")
             return NOTHING_JUDGED
         self._write_locks(old, new)
-        self._write_expected(old.framework.own_folder / EXPECTED, lines, folders)
+        self._write_expected(old.framework, lines, folders)
         return HARNESS_ERROR if errors else 0
 
     def _write_locks(self, old: Entry, new: Entry) -> None:
         for name in (None, *new.feature_locks):
-            path = old.framework.folder / (name or LOCK)
+            path = old.framework.folder / (name or old.manifest.lock_name)
             before = pins_in(old.lock_text(name)) if path.exists() else []
             after = pins_in(new.lock_text(name))
             if new is old or (path.exists() and before == after):
-                self.tell(f"{name or LOCK}: no change")
+                self.tell(f"{name or path.name}: no change")
                 continue
             replace_file(path, new.lock_text(name), _LOCK)
             changes = pins_text(changed_pins(before, after)) or _SAME_VERSIONS
             self.tell(visible(f"Wrote {path}: {changes}"))
 
     def _write_expected(
-        self, path: Path, lines: list[TrialRecord], folders: list[RunFolder]
+        self, framework: Framework, lines: list[TrialRecord], folders: list[RunFolder]
     ) -> None:
+        path = framework.own_folder / EXPECTED
+        fixed = {key for folder in folders for key, item in folder.items.items() if item.wire}
         entries = read_json(path).get("expectations", []) if path.exists() else []
-        revision = revise(entries, lines, _whole_arenas(folders))
+        revision = revise(entries, lines, _whole_arenas(folders), framework.manifest.wires, fixed)
         if revision.entries == entries:
             self.tell(f"{EXPECTED}: no change")
         else:
@@ -152,7 +154,7 @@ def _relocked(old: Entry, version: str | None, say: Callable[[str], None]) -> En
             _with_lock(old, old.version, fresh_lock(manifest, None)) if manifest.requires else old
         )
     package = package_of(framework)
-    latest = None if is_bounded(manifest) else find_release(package, LATEST).version
+    latest = None if is_bounded(manifest) else find_release(manifest, LATEST).version
     lock = fresh_lock(manifest, latest)
     return _with_lock(old, pinned_version(lock, package) or old.version, lock)
 
@@ -197,14 +199,14 @@ def _with_lock(old: Entry, version: str, lock: str, known: dict[str, str] | None
     same = all(
         pins_in(new.lock_text(name)) == pins_in(old.lock_text(name)) for name in (None, *others)
     )
-    return old if same and (old.framework.folder / LOCK).exists() else new
+    return old if same and old.framework.lock_path.exists() else new
 
 
 def _whole_arenas(folders: list[RunFolder]) -> dict[str, set[str]]:
     whole: dict[str, set[str]] = {}
     for folder in folders:
         plan = folder.info["plan"]
-        if not (plan["items"] or plan["tags"] or plan["shard"][1] > 1):
+        if not (plan["items"] or plan["tags"] or plan["shard"][1] > 1 or "like" in plan):
             for arena, item in folder.items:
                 whole.setdefault(arena, set()).add(item)
     return whole

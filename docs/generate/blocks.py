@@ -11,6 +11,7 @@ from arena.report.svg import VERDICT_KEY, Cell, grid_chart, verdict_cell
 from arena.report.text import markdown, markdown_table
 from arena.run.expectations import varies
 from arena.run.folder import TrialRecord
+from arena.run.marks import rests_on_adapter
 from arena.scenario.needs import FEATURES, PROFILES
 from arena.subjects.entry import Entry
 from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
@@ -78,9 +79,10 @@ def failing(figures: Figures, words: list[str]) -> list[str]:
             ]
             count = sum(t["silently_wrong"] if silent else verdict(t) == "fail" for t in ran)
             racy = sum(map(varies, ran))
-            mark = f" ({racy} may vary)" * bool(racy)
+            helped = sum(map(rests_on_adapter, ran))
+            mark = f" ({racy} may vary)" * bool(racy) + f" ({helped} †)" * bool(helped)
             cells.append(f"{count} of {len(ran)}{mark}" if ran else "n/a")
-            failed += count + racy
+            failed += count + racy + helped
         if failed:
             rows.append((label(entry), cells[0], cells[1]))
         elif set(cells) != {"n/a"}:
@@ -120,13 +122,15 @@ def guarantees(figures: Figures, words: list[str]) -> list[str]:
 
 
 def _kept(promise: promises.Guarantee, stock: list[TrialRecord], tuned: list[TrialRecord]) -> str:
-    match [promises.assess(promise, lines, []).status for lines in (stock, tuned)]:
+    found = [promises.assess(promise, lines, []) for lines in (stock, tuned)]
+    mark = " †" * next((each.by_the_adapter for each in found if each.status == "met"), False)
+    match [each.status for each in found]:
         case ["met", "met"]:
-            return "yes"
+            return f"yes{mark}"
         case ["met", _]:
-            return "stock only"
+            return f"stock only{mark}"
         case [_, "met"]:
-            return "if tuned"
+            return f"if tuned{mark}"
         case ["failed", _] | [_, "failed"]:
             return "no"
         case ["unsupported", "unsupported"]:
@@ -135,9 +139,24 @@ def _kept(promise: promises.Guarantee, stock: list[TrialRecord], tuned: list[Tri
 
 
 def tokens(figures: Figures, words: list[str]) -> list[str]:
-    ratios = {label(entry): _token_ratio(figures, entry.name) for entry in figures.plan.entries}
-    rows = sorted(ratios.items(), key=lambda pair: pair[1].rjust(8))
-    return markdown_table([("Framework", "Tokens on tool_use, against baseline"), *rows])
+    rows = [
+        (label(entry), entry.manifest.usual_wire, _token_ratio(figures, entry.name))
+        for entry in figures.plan.entries
+    ]
+    rows.sort(key=lambda row: row[2].rjust(8))
+    heads = ("Framework", "Wire", "Tokens on tool_use, against baseline on that wire")
+    return markdown_table([heads, *rows], left=2)
+
+
+def wire_dependence(figures: Figures, words: list[str]) -> list[str]:
+    rows = [("Framework", "Its default", "Also speaks", "Stock verdicts that differ there")]
+    for entry in figures.plan.entries:
+        usual = entry.manifest.usual_wire
+        lines = [line for line in figures.of(entry.name, "stock") if "other_wires" in line]
+        others = [wire for wire in entry.manifest.wires if wire != usual]
+        counts = (f"{w}: {n}" for w in others if (n := sum(w in t["other_wires"] for t in lines)))
+        rows.append((label(entry), usual, ", ".join(others) or "none", ", ".join(counts) or "none"))
+    return markdown_table(rows, left=4)
 
 
 def delegation(figures: Figures, words: list[str]) -> list[str]:
@@ -177,18 +196,12 @@ def features(figures: Figures, words: list[str]) -> list[str]:
 
 
 def _token_ratio(figures: Figures, name: str) -> str:
-    ours, theirs = (
-        {
-            t["item"]: t["tokens"]
-            for t in figures.matching(each, "stock", ["tool_use/*"])
-            if t["tokens"]
-        }
-        for each in (name, "baseline")
-    )
-    shared = ours.keys() & theirs.keys()
-    return (
-        f"{sum(ours[i] for i in shared) / sum(theirs[i] for i in shared):.2f}x" if shared else "n/a"
-    )
+    pairs = [
+        (line["tokens"], theirs)
+        for line in figures.matching(name, "stock", ["tool_use/*"])
+        if line["tokens"] and (theirs := figures.yardsticks.get(line["wire"], {}).get(line["item"]))
+    ]
+    return f"{sum(ours for ours, _ in pairs) / sum(t for _, t in pairs):.2f}x" if pairs else "n/a"
 
 
 def _fitted(lines: list[TrialRecord]) -> str:
@@ -206,7 +219,7 @@ def _fitted(lines: list[TrialRecord]) -> str:
 BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
     block.__name__: block
     for block in (
-        *(scorecard, failing, guarantees, tokens, delegation, features),
+        *(scorecard, failing, guarantees, tokens, delegation, features, wire_dependence),
         *(finding_codes, harms),
         *(memory_costs, executors, span_content, telemetry),
     )

@@ -12,9 +12,12 @@ from arena.history.record import History
 from arena.judge.verdict import codes
 from arena.load.arenas import bundled_arenas, load_arena
 from arena.report.guarantees import bears_on_item
-from arena.report.scorecard import passed_by_stopping, tokens_of
+from arena.report.scorecard import BASELINE, passed_by_stopping, tokens_of
+from arena.run import yardsticks
+from arena.run.description import package_count
 from arena.run.expectations import mark_expected
 from arena.run.folder import RunFolder, TrialRecord
+from arena.run.marks import marks_of
 from arena.run.plan import IDENTITY, Plan, Trial
 from arena.scenario.needs import PROFILES
 from arena.subjects.entry import Entry, locked_entry
@@ -41,6 +44,8 @@ class Figures:
 
     lines: dict[Key, TrialRecord] = field(default_factory=dict)
     frameworks: dict[str, dict[str, Any]] = field(default_factory=dict)
+    yardsticks: dict[str, dict[str, int]] = field(default_factory=dict)
+    """The tokens of stock `baseline` on tool_use, by wire and item."""
     date: str = ""
 
     @cached_property
@@ -81,11 +86,15 @@ class Figures:
                     "stopped": passed_by_stopping(line),
                 }
                 self.date = max(self.date, run.info["started"][:10])
+        control = (t for t in run.trials() if (t["framework"], t["verdict"]) == (BASELINE, "pass"))
+        for line in (*yardsticks.stored(run.info), *control):
+            if (line["arena"], line["profile"]) == ("tool_use", "stock") and not line.get("stream"):
+                self.yardsticks.setdefault(line["wire"], {})[line["item"]] = tokens_of(line)
         locked = {(entry.name, entry.version) for entry in self.plan.entries}
         for described in run.info["frameworks"]:
             if (described["name"], described["version"]) in locked and "packages" in described:
                 facts = {name: described.get(name) for name in ("version", *FACTS)}
-                packages = sum("/" not in name for name in described["packages"])
+                packages = package_count(described)
                 self.frameworks[described["name"]] = facts | {"packages": packages}
 
     def save(self) -> None:
@@ -108,6 +117,7 @@ class Figures:
         items = {arena.name: [item.id for item in arena.items] for arena in self.plan.arenas}
         parts: dict[str, dict[str, Any]] = {
             "frameworks": dict(sorted(self.frameworks.items())),
+            "yardsticks": dict(sorted(self.yardsticks.items())),
             "items": items,
             "cells": cells,
         }
@@ -119,7 +129,9 @@ class Figures:
         if not PATH.exists():
             return cls()
         data = json.loads(PATH.read_text(encoding="ascii"))
-        figures = cls(frameworks=data["frameworks"], date=data["date"])
+        figures = cls(
+            frameworks=data["frameworks"], yardsticks=data["yardsticks"], date=data["date"]
+        )
         for name, cell in data["cells"].items():
             framework, profile, arena = name.split("/")
             for item, letter in zip(data["items"][arena], cell["verdicts"], strict=True):
@@ -147,7 +159,7 @@ class Figures:
         for key, line in self.lines.items():
             if trial := self.planned.get(key):
                 line |= dict(zip(IDENTITY, trial.key, strict=True))
-                line |= {"not_measured": False} | trial.marks
+                line |= {"not_measured": False} | marks_of(trial)
                 mark_expected(line, _RAN, trial.entry.framework.expectations)
 
 

@@ -29,7 +29,7 @@ def framework_page(figures: Figures, entry: Entry) -> Iterator[str]:
     mebibytes = (facts.get("installed_bytes") or 0) / 2**20
     size = f"{mebibytes:,.0f} MiB in {facts.get('packages')} packages"
     yield f"{package}, {size}." if manifest.package else f"{package}."
-    yield f"Wires: {', '.join(manifest.wires)}; its own default is {manifest.default_wire}."
+    yield f"Wires: {', '.join(manifest.wires)}; its own default is {manifest.usual_wire}."
     yield f"Streaming: {manifest.streams}. {markdown(manifest.wires_source)}".strip()
     yield f"\n```sh\npython -m arena run -f {entry.name} -a all --profile all\n```\n"
     yield "## Results\n"
@@ -43,12 +43,16 @@ def framework_page(figures: Figures, entry: Entry) -> Iterator[str]:
         (
             f"{each.arena}: {each.item if isinstance(each.item, str) else ', '.join(each.item)}",
             ", ".join([each.profile.replace("*", "both"), *["varies"] * each.varies]),
+            ", ".join(each.wires).replace("*", "all"),
             ", ".join(each.codes),
             each.reason,
         )
         for each in entry.framework.expectations
     ]
-    yield from markdown_table([("Items", "Profile", "Findings", "Cause"), *known], left=4)
+    yield from markdown_table([("Items", "Profile", "Wires", "Findings", "Cause"), *known], left=5)
+    if own := [(", ".join(each.trials), each.what) for each in manifest.own_lines]:
+        yield "\n## Passes that rest on the adapter's own lines (†)\n"
+        yield from markdown_table([("Trials", "What the adapter does"), *own], left=2)
     yield "\n## Features\n"
     features = [
         (

@@ -13,7 +13,7 @@ _WHOLE = (None, "end_turn", "tool_use", "stop_sequence")
 
 def request(task: Task, messages: list[Message]) -> Json:
     turns = [turn for message in messages for turn in _turns(message)]
-    if task.tuned:
+    if task.tuned or "prompt_caching" in task.needs:
         turns[-1]["content"].append({"cachePoint": {"type": "default"}})
     specs = (
         {

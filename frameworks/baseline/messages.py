@@ -12,7 +12,7 @@ _FLAWS = ("max_tokens", "refusal", "model_context_window_exceeded")
 
 def request(task: Task, messages: list[Message]) -> Json:
     turns = [turn for message in messages for turn in _turns(message)]
-    if task.tuned:
+    if task.tuned or "prompt_caching" in task.needs:
         turns[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}
     body: Json = {
         "max_tokens": MAX_TOKENS,

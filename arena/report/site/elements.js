@@ -47,7 +47,7 @@ function badge(kind, text) {
 }
 
 function trialBadge(trial) {
-  const mark = trial.varies ? ", may vary" : "";
+  const mark = trial.marks.map((each) => `, ${each}`).join("");
   return trial.silent ? badge("silent", `silently wrong${mark}`) : badge(trial.verdict, trial.verdict + mark);
 }
 
@@ -72,8 +72,8 @@ function cellOf(entry, arena, profile) {
 }
 
 function trialsOf(cell) {
-  return cell.trials.map(([item, wire, stream, repeat, verdict, outcome, silent, reason, varies], index) =>
-    ({ item, wire, stream, repeat, verdict, outcome, silent, reason, varies, index }));
+  return cell.trials.map(([item, wire, stream, repeat, verdict, outcome, silent, reason, marks], index) =>
+    ({ item, wire, stream, repeat, verdict, outcome, silent, reason, marks, index }));
 }
 
 function trialLink(cell, { item, wire, repeat }, ...children) {

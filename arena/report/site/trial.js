@@ -69,7 +69,8 @@ Arena.views.trial = async (state) => {
       page.findings.length
         ? page.findings.map(([code, text]) => el("p", null, el("code", null, code), ` ${text}`))
         : el("p", null, trial.reason || `Outcome: ${trial.outcome}.`),
-      page.known && page.known !== trial.reason && el("p", null, el("b", null, "Cause: "), page.known)),
+      page.known && page.known !== trial.reason && el("p", null, el("b", null, "Cause: "), page.known),
+      page.remarks.map((remark) => el("p", null, remark))),
     section("Timeline", page.input && el("p", null, el("b", null, "User: "), page.input), timeline(page, state),
       shortfall(page.moments.length, page.momentCount, "events"),
       el("p", { class: "lead" }, Object.entries(page.figures).map(([name, value]) => `${name.replaceAll("_", " ")}: ${number(value, 2)}`).join(" · ")),
