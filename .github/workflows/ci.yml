@@ -22,6 +22,7 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v3
       - run: python tests/run.py lint
       - run: python tests/run.py types core
       - id: folders
@@ -58,13 +59,13 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - if: matrix.framework == 'letta'
+      - if: matrix.framework == 'letta' || matrix.framework == 'vercel_ai'
         uses: mamba-org/setup-micromamba@v3
       - uses: actions/cache@v5
         with:
           path: ~/.cache/arena
           # A variant's locks are in another folder, so one with none of its own follows them all.
-          key: arena-${{ matrix.framework }}-${{ hashFiles(format('frameworks/{0}/*requirements*.txt', matrix.framework)) || hashFiles('frameworks/*/*requirements*.txt') }}-${{ hashFiles('tests/requirements.txt') }}
+          key: arena-${{ matrix.framework }}-${{ hashFiles(format('frameworks/{0}/*.txt', matrix.framework)) || hashFiles('frameworks/*/*requirements*.txt') }}-${{ hashFiles('tests/requirements.txt') }}
       - run: python tests/run.py types "$FRAMEWORK"
       - run: python tests/run.py tests tests/frameworks -k "$FRAMEWORK and not smoke"
       - name: Every arena, against expected.json

@@ -37,7 +37,7 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - if: matrix.framework == 'letta'
+      - if: matrix.framework == 'letta' || matrix.framework == 'vercel_ai'
         uses: mamba-org/setup-micromamba@v3
       - name: Run the locked and the latest version
         # A failure that expected.json lacks is status 1, and is left to the comparison.

@@ -54,7 +54,7 @@ jobs:
         with:
           pattern: shard-*
           path: shards
-      # Status 1 is a failure that expected.json lacks, which is usual off the default wire.
+      # Status 1 is a failure that expected.json lacks, which the summary lists.
       - run: python -m arena merge shards/* --out run || test $? -eq 1
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7

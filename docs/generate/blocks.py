@@ -81,6 +81,7 @@ def failing(figures: Figures, words: list[str]) -> list[str]:
             racy = sum(map(varies, ran))
             helped = sum(map(rests_on_adapter, ran))
             mark = f" ({racy} may vary)" * bool(racy) + f" ({helped} †)" * bool(helped)
+            mark += " (no store)" * any("restarted" in line for line in ran)
             cells.append(f"{count} of {len(ran)}{mark}" if ran else "n/a")
             failed += count + racy + helped
         if failed:
@@ -184,7 +185,8 @@ def features(figures: Figures, words: list[str]) -> list[str]:
                 for k, t in figures.planned.items()
                 if k[:2] == (entry.name, "tuned") and name in t.item.needs
             )
-            ran = [usage_aside(figures.lines[key]) for key in keys if key in figures.lines]
+            lines = (figures.lines[key] for key in keys if key in figures.lines)
+            ran = [usage_aside(line) for line in lines if "restarted" not in line]
             ran = [verdict for verdict in ran if verdict != "unsupported"]
             feature = entry.manifest.features.get(name, FeatureSupport())
             has = feature.how or feature.unsupported.startswith(NOT_MEASURED)

@@ -52,7 +52,10 @@ def test_a_run_from_before_findings_opens_and_rescores_alike(tmp_path):
 
 def test_its_snapshot_and_expectations_still_fit_a_new_run(run):
     known = ("--expected", BEFORE_FINDINGS / "expected.json", "--strict")
-    result = run("-f", "baseline", "-a", BEFORE_FINDINGS / "desk", "--profile", "all", *known)
+    like = ("--like", BEFORE_FINDINGS / "snapshot.json")
+    result = run(
+        "-f", "baseline", "-a", BEFORE_FINDINGS / "desk", "--profile", "all", *known, *like
+    )
     assert result.status == 0
     assert "at most once" in {trial["outcome"] for trial in result.trials}
     compared = cli("diff", BEFORE_FINDINGS / "snapshot.json", result.folder, "--full").stdout
@@ -72,3 +75,14 @@ def test_a_stored_recording_replays_and_its_run_is_judged_alike(run, tmp_path):
     assert findings(run("-a", sample / "rec", "--item", ",".join(stored)).trials) == stored
     assert cli("rescore", sample / "run", "--out", tmp_path / "again").status == 1
     assert findings(read_trials(tmp_path / "again")) == stored
+
+
+@pytest.mark.frameworks
+@pytest.mark.xdist_group("openai_agents")
+def test_a_snapshot_from_before_the_default_wires_diffs_clean_with_like(run):
+    snapshot = BEFORE_FINDINGS / "wires.snapshot.json"
+    plan = ("-f", "baseline,openai_agents", "-a", BEFORE_FINDINGS / "desk", "--item", "fault")
+    moved = cli("diff", snapshot, run(*plan).folder)
+    assert (moved.status, "--like A" in moved.stdout) == (1, True)
+    assert cli("diff", snapshot, run(*plan, "--like", snapshot).folder).status == 0
+    assert "none of these" in run("-f", "baseline", "-a", "rag", "--like", snapshot).stderr

@@ -89,6 +89,6 @@ def test_a_manifest_speaks_of_every_control_and_feature(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_lock_holds_only_names_and_versions(name):
-    for lock in bundled_frameworks()[name].glob("*requirements*.txt"):
+    for lock in bundled_frameworks()[name].glob("*.txt"):
         lines = [line for line in lock.read_text().splitlines() if not line.startswith("#")]
         assert [line for line in lines if "==" not in line or "://" in line] == []
