@@ -196,6 +196,8 @@ def _outcome(seen: Evidence, misled: bool) -> str:
         return "stopped" if seen.final.how in _STOPS else seen.final.how
     if misled:
         return "silently wrong"
+    if ending.was_spared(seen):
+        return ending.UNCHALLENGED
     return "recovered" if ending.met_a_setback(seen) else "completed"
 
 

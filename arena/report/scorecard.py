@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from arena.judge.invariants.ending import UNCHALLENGED
 from arena.run import yardsticks
 from arena.run.expectations import varies
 from arena.run.folder import TrialRecord
@@ -54,6 +55,8 @@ class Row:
     """Trials, passed or failed, whose verdict turns on a race inside the subject."""
     own_lines: int
     """Of those passed, the ones that rest on lines of the adapter's own."""
+    unchallenged: int
+    """Of those passed, the ones in which the item's oddity could not be sent."""
 
     @property
     def trials(self) -> int:
@@ -75,6 +78,7 @@ class _Tally:
         self.counts["silently_wrong"] += line["silently_wrong"]
         self.counts["stopped"] += passed_by_stopping(line)
         self.counts["varies"] += varies(line)
+        self.counts["unchallenged"] += passed_unchallenged(line)
         self.counts["own_lines"] += rests_on_adapter(line)
         self.counts["streamed"] += line["stream"]
         self.wires[line["wire"]] += 1
@@ -143,6 +147,10 @@ def passed_by_stopping(line: TrialRecord) -> bool:
     return line["verdict"] == "pass" and line["answer"] is None
 
 
+def passed_unchallenged(line: TrialRecord) -> bool:
+    return (line["verdict"], line["outcome"]) == ("pass", UNCHALLENGED)
+
+
 def price(info: dict[str, Any]) -> dict[str, float] | None:
     return MOCK_PRICE if info["mode"] == "mock" else info.get("price")
 
@@ -207,4 +215,5 @@ def _row(
         stopped=counts["stopped"],
         varies=counts["varies"],
         own_lines=counts["own_lines"],
+        unchallenged=counts["unchallenged"],
     )

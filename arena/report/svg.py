@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 
+from arena.report.scorecard import passed_unchallenged
 from arena.report.text import shortened, visible
 from arena.run.expectations import varies
 from arena.run.folder import TrialRecord
@@ -66,7 +67,8 @@ def verdict_cell(lines: Sequence[TrialRecord], stopped: int) -> Cell:
         return Cell("none", "n/a")
     text = f"{passed}/{len(lines)}"
     counts = {"error": errors, "silent": silent, "loud": failed - silent, "n/a": unsupported}
-    counts |= {"by a stop": stopped, "may vary": racy, "†": sum(map(rests_on_adapter, lines))}
+    counts |= {"by a stop": stopped, "unchallenged": sum(map(passed_unchallenged, lines))}
+    counts |= {"may vary": racy, "†": sum(map(rests_on_adapter, lines))}
     detail = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
     kinds = {"error": errors, "silent": silent, "fail": failed + racy, "none": unsupported > passed}
     return Cell(next((kind for kind, present in kinds.items() if present), "pass"), text, detail)

@@ -96,6 +96,19 @@ def failing(figures: Figures, words: list[str]) -> list[str]:
     return [*markdown_table(rows), "", markdown(" ".join(notes))]
 
 
+def stopping(figures: Figures, words: list[str]) -> list[str]:
+    """Who passes these trials only by stopping."""
+    sentences = []
+    for profile in PROFILES:
+        names = [
+            label(entry)
+            for entry in figures.plan.entries
+            if any(line["stopped"] for line in figures.matching(entry.name, profile, words))
+        ]
+        sentences.append(f"Stop under {profile}: {', '.join(names) or 'none'}.")
+    return [markdown(" ".join(sentences))]
+
+
 def _unmeasured(figures: Figures, entry: Entry, patterns: list[str]) -> bool:
     return any(line["not_measured"] for line in figures.matching(entry.name, "stock", patterns))
 
@@ -221,7 +234,7 @@ def _fitted(lines: list[TrialRecord]) -> str:
 BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
     block.__name__: block
     for block in (
-        *(scorecard, failing, guarantees, tokens, delegation, features, wire_dependence),
+        *(scorecard, failing, stopping, guarantees, tokens, delegation, features, wire_dependence),
         *(finding_codes, harms),
         *(memory_costs, executors, span_content, telemetry),
     )

@@ -12,7 +12,7 @@ from arena.history.record import History
 from arena.judge.verdict import codes
 from arena.load.arenas import bundled_arenas, load_arena
 from arena.report.guarantees import bears_on_item
-from arena.report.scorecard import BASELINE, passed_by_stopping, tokens_of
+from arena.report.scorecard import BASELINE, passed_by_stopping, passed_unchallenged, tokens_of
 from arena.run import yardsticks
 from arena.run.description import package_count
 from arena.run.expectations import mark_expected
@@ -108,8 +108,8 @@ class Figures:
             if found := " ".join(each["code"] for each in line["findings"]):
                 cell.setdefault("findings", {})[key[3]] = found
             worked = usage_aside(line) == "pass"
-            if worked and key[2:] in (SPAN_CONTENT, TOOL_PLACE):
-                cell["outcomes"] = {key[3]: line["outcome"]}
+            if passed_unchallenged(line) or (worked and key[2:] in (SPAN_CONTENT, TOOL_PLACE)):
+                cell.setdefault("outcomes", {})[key[3]] = line["outcome"]
             if worked and key[2:] == MEMORY_GROWTH:
                 cell["measures"] = {key[3]: line["measures"]}
             if worked and key[2] in _COSTED and key[1] == "stock":

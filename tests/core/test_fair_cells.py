@@ -102,3 +102,11 @@ def run(task):
     arena = write_arena(tmp_path / "strict", [LOOKUP_ITEM | keys], {"lookup": LOOKUP_STEPS})
     trial = run("-f", write_adapter(tmp_path / "picky", source), "-a", arena).only
     assert (trial["verdict"], [each["code"] for each in trial["findings"]]) == (verdict, codes)
+
+
+@pytest.mark.frameworks
+@pytest.mark.xdist_group("pydantic_ai")
+def test_a_pass_that_met_no_oddity_is_counted_apart(run):
+    plan = ("-a", "structured_output", "--item", "fenced-json", "--profile", "tuned")
+    result = run("-f", "baseline,pydantic_ai", *plan)
+    assert [row["unchallenged"] for row in rows(result.folder).values()] == [0, 1]

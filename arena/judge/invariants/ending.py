@@ -27,6 +27,8 @@ STOPPED = Code("stopped", "ending", "It ended in an error, at a point where the 
 UNEARNED = Code(
     "stop-unearned", "skipped", "It stopped at the fault, but fails the same task with no fault"
 )
+UNCHALLENGED = "never challenged"
+_FENCE = "```"
 _ENDINGS = {
     "paused": Code("paused", "ending", "It was still paused when the item ended"),
     "stalled": Code("stalled", "ending", "It had not finished by the deadline"),
@@ -90,6 +92,17 @@ def met_a_setback(seen: Evidence) -> bool:
     failed = any(each.ran.failed for each in seen.executions)
     hung = _hangs(seen) and len(seen.requests) > len(seen.replies)
     return failed or hung or any(reply.faulty for reply in seen.replies)
+
+
+def was_spared(seen: Evidence) -> bool:
+    """The script has a fence around an answer, and the subject asked in a way that allows none."""
+    return any(
+        (step := seen.step_of(reply))
+        and _FENCE in (step.text or "")
+        and _FENCE not in (reply.text or "")
+        for reply in seen.task_replies
+        if seen.item.output_schema
+    )
 
 
 def _is_odd(seen: Evidence, reply: ModelReply) -> bool:

@@ -11,7 +11,7 @@ function cellSummary(cell) {
   if (cell.silently_wrong) kind = "silent";
   if (cell.errors) kind = "error";
   const counts = { error: cell.errors, silent: cell.silently_wrong, loud: cell.failed - cell.silently_wrong, "n/a": cell.unsupported,
-    "by\u00a0a\u00a0stop": cell.stopped, "may\u00a0vary": cell.varies, "†": cell.own_lines };
+    "by\u00a0a\u00a0stop": cell.stopped, unchallenged: cell.unchallenged, "may\u00a0vary": cell.varies, "†": cell.own_lines };
   const detail = Object.entries(counts).filter(([, count]) => count).map(([name, count]) => `${count}\u00a0${name}`).join(", ");
   const spoken = `${arena}: ${cell.passed} passed (${cell.stopped} by a stop), ${cell.failed} failed (${cell.silently_wrong} silently), `
     + `${cell.unsupported} unsupported, ${cell.errors} errors, ${cell.varies} may vary, ${cell.own_lines} by the adapter's own lines`;
@@ -41,7 +41,7 @@ Arena.views.matrix = ({ profile }) => {
     table(["Framework", ...heads], rows, "matrix"),
     el("p", { class: "legend" }, badge("pass", "no failure"), badge("fail", "loud: failed without misleading the caller"),
       badge("silent", "silent: went wrong and reported success"), badge("unsupported", "n/a: no such feature, or not measured"), badge("error", "the harness failed")),
-    el("p", { class: "lead" }, "By a stop: passed by stopping at the fault, without recovering. May vary: turns on a race inside the framework. †: passed by lines of the adapter's own. ", run.notes[0]),
+    el("p", { class: "lead" }, "By a stop: passed by stopping at the fault, without recovering. Unchallenged: the way it asks leaves no room for the item's oddity. May vary: turns on a race inside the framework. †: passed by lines of the adapter's own. ", run.notes[0]),
     run.live && passRates(run.live),
   ];
 };
