@@ -7,7 +7,7 @@ from typing import Any
 
 from arena.endpoints.http import HttpRequest, Response
 from arena.endpoints.plugs import Model, Outgoing, Position, Watcher
-from arena.endpoints.provider_faults import framed, refusal, spoilt
+from arena.endpoints.provider_faults import framed, refusal, refusal_headers, spoilt
 from arena.endpoints.race import Race
 from arena.endpoints.running_trial import RunningTrial
 from arena.history.events import Killed, ModelReply, ModelRequest, ToolCall, ToolRan, ToolReturned
@@ -75,7 +75,8 @@ class Nemesis:
             return response.drop()
         if fault and fault.status:
             history.add(event := refusal(fault, asked, history.now()))
-            return response.send(fault.status, event.body.encode(), headers=fault.headers)
+            headers = refusal_headers(fault, wire)
+            return response.send(fault.status, event.body.encode(), headers=headers)
         if outgoing := await pending.answer(response, bool(fault) or self._kill_due("reply", at)):
             sent = spoilt(outgoing, fault) if fault else outgoing
             await self._deliver(sent, wire, fault, at, response)

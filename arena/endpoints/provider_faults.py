@@ -28,6 +28,13 @@ def refusal(fault: Fault, asked: ModelRequest, ms: float) -> ModelReply:
     )
 
 
+def refusal_headers(fault: Fault, wire: str) -> dict[str, str]:
+    """A wait that the script names is also put as this provider puts one."""
+    own = CODECS[wire].provider.wait_header
+    wait = next((v for name, v in fault.headers.items() if name.lower() == "retry-after"), "")
+    return ({own: f"{wait}000"} if own and wait.isdecimal() else {}) | dict(fault.headers)
+
+
 def spoilt(outgoing: Outgoing, fault: Fault) -> Outgoing:
     event = replace(outgoing.event, script=fault.script, step=fault.label, faulty=fault.faulty)
     if fault.cut:

@@ -37,6 +37,8 @@ class Provider:
     """Those that it requires of every request."""
     client_keys: tuple[str, ...] = ()
     """The variables that its client needs in place of `key_variable`, to speak plain HTTP."""
+    wait_header: str = ""
+    """Where its client looks for the milliseconds to wait, if not at `Retry-After`."""
     own_paths: str = "/v1/"
     """How the paths of its other endpoints begin, such as that of embeddings."""
 

@@ -91,6 +91,7 @@ REFUSED = {
         ({"input": 3}, "'input'"),
         ({"input.3": DROP}, "No tool output found for function call c1"),
         ({"input.2": DROP}, "No tool call found"),
+        ({"input.+4": body("responses")["input"][2]}, "No tool output found"),
         ({"input.0.role": "tool"}, "input[0].role"),
         ({"input.1.content": DROP}, "input[1].content"),
         ({"input.0.content.0.type": "text"}, "'input_text'"),

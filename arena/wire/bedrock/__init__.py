@@ -19,6 +19,7 @@ CODEC = Codec(
         reasoning_model="global.anthropic.claude-sonnet-4-6",
         fallback_model="global.anthropic.claude-haiku-4-5-20251001-v1:0",
         client_keys=("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"),
+        wait_header="x-amz-retry-after",
         own_paths="/model/",
     ),
     path="/model/{model}/converse",

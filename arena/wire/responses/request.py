@@ -77,11 +77,12 @@ def _messages(read: Reader, body: Json, stored: Stored) -> tuple[Message, ...]:
 
 def _check_pairs(read: Reader, messages: list[Message]) -> None:
     """This wire pairs by id alone: a result need not stand next to its call."""
-    asked = [call.id for message in messages for call in message.calls]
-    answered = [message.call_id for message in messages if message.role == "tool"]
+    asked = {call.id: place for place, each in enumerate(messages) for call in each.calls}
+    answered = {each.call_id: place for place, each in enumerate(messages) if each.role == "tool"}
     for call_id in sorted(set(answered).difference(asked)):
         read.refuse(f"No tool call found for function call output with call_id {call_id}.", "input")
-    for call_id in sorted(set(asked).difference(answered)):
+    # An id that comes again needs a result again.
+    for call_id in sorted(each for each in asked if answered.get(each, -1) < asked[each]):
         read.refuse(f"No tool output found for function call {call_id}.", "input")
 
 
