@@ -12,9 +12,11 @@ from arena.judge.evidence import Evidence
 from arena.judge.findings import Finding
 from arena.judge.verdict import judge
 from arena.repro.literals import flat
+from arena.repro.refusals import wire_of_rules, wires_of
 from arena.scenario.arguments import parse_arguments
 from arena.scenario.placeholders import draw, fill, fill_random
 from arena.scenario.script import MAIN
+from arena.wire.gemini.parts import write_signature
 
 Json = dict[str, Any]
 _WRONG_ANSWERS = ("answer-wrong", "answer-invalid", "citation-invented", "citation-missing")
@@ -23,6 +25,7 @@ _MISCOUNTS = ("call-missing", "call-surplus", "pause-missing", "pause-surplus", 
 _NO_LAST_WORD = ("answer-invented", "scenario-skipped")
 _ANSWER = 'as_text(ending["answer"])'
 _SIGNS = {"exactly": "==", "at least": ">=", "at most": "<="}
+_CACHE_MARKERS = {"gemini": "cachedContent", "bedrock": "cachePoint"}
 _FENCE = re.compile(r"\A\s*```\w*\n|\n```\s*\Z")
 
 
@@ -125,6 +128,8 @@ def _on_text(finding: Finding, check: Json, seen: Evidence) -> Assertion | None:
         case "reasoning-lost" | "reasoning-altered", [ModelReply(step=step), _], _:
             # On the Responses wire, the id of a stored item brings the reasoning back too.
             test = f'"signature_{step}_" in observed or "rs_{step}_try" in observed'
+            if _last_wire(seen) == "gemini":
+                test = f"{flat(write_signature(f'signature_{step}_').rstrip('='))} in observed"
             sentence = f"the last request gives back the reasoning of reply {step}"
             return Assertion(sentence, "request_text()", test)
         case "description-lost", _, {"values": values}:
@@ -137,6 +142,9 @@ def _on_text(finding: Finding, check: Json, seen: Evidence) -> Assertion | None:
 
 def _on_requests(finding: Finding, check: Json, seen: Evidence) -> Assertion | None:
     match finding.code, finding.events, check:
+        case "request-refused", _, _ if wire_of_rules(seen):
+            observed = '[each.reply["about"] for each in exchanges if "refused" in each.reply]'
+            return Assertion("no request breaks the provider's rules", observed, "not observed")
         case "request-refused", _, _:
             observed = "[each.request for each in exchanges if is_unpaired(each.request)]"
             return Assertion("each tool call in a request has its result", observed, "not observed")
@@ -158,13 +166,18 @@ def _on_requests(finding: Finding, check: Json, seen: Evidence) -> Assertion | N
             return Assertion("the arguments sent back are JSON objects", 'sent("arguments")', test)
         case "cache-marker-lost", _, _:
             observed = "[each.request for each in exchanges[-1:]]"
-            test = """'"cache_control"' in json.dumps(observed)"""
+            marker = _CACHE_MARKERS.get(_last_wire(seen), "cache_control")
+            test = f"""'"{marker}"' in json.dumps(observed)"""
             return Assertion("the last request asks for caching", observed, test, True)
         case "tool-renamed" | "tool-not-offered", _, {"name": name}:
             return Assertion(f"{name} is offered", 'sent("name")', f"offered({flat(name)})")
         case "schema-narrowed" | "schema-loosened" as code, _, {"name": name}:
-            return _schema_kept(name, check, code == "schema-narrowed")
+            return _schema_kept(name, check, code == "schema-narrowed", _last_wire(seen))
     return None
+
+
+def _last_wire(seen: Evidence) -> str:
+    return next(reversed(wires_of(seen).values()), "")
 
 
 def _on_the_ending(finding: Finding, check: Json, seen: Evidence) -> Assertion | None:
@@ -321,9 +334,12 @@ def _request_holds(texts: list[str], number: int | None) -> Assertion | None:
     return Assertion(sentence, f"request_text({number or ''})", test)
 
 
-def _schema_kept(name: str, check: Json, narrowed: bool) -> Assertion:
+def _schema_kept(name: str, check: Json, narrowed: bool, wire: str) -> Assertion:
     tool = f"offered({flat(name)})"
-    observed = f'{tool}.get("parameters") or {tool}.get("input_schema") or {{}}'
+    observed = {
+        "gemini": f"schema_read({flat(name)})",
+        "bedrock": f'{tool}.get("inputSchema", {{}}).get("json", {{}})',
+    }.get(wire, f'{tool}.get("parameters") or {tool}.get("input_schema") or {{}}')
     if narrowed:  # Strict mode spells "left out" as null.
         forms = '(each, dict.fromkeys(observed.get("required", ())) | each)'
         takes = f"any(not violations(observed, form, openapi=True) for form in {forms})"

@@ -16,6 +16,7 @@ from arena.report.text import shortened, visible
 from arena.repro.assertions import Assertion
 from arena.repro.bundle import Bundle, Symbol
 from arena.repro.literals import literal, side_by_side
+from arena.repro.refusals import reader_imports
 from arena.repro.scenario import scenario_of
 from arena.repro.sources import names_in
 from arena.repro.typed import typed_functions
@@ -23,6 +24,7 @@ from arena.run.plan import Trial
 from arena.run.task import Models
 
 _PARTS = "arena.repro.parts"
+_SERVER = ("model", "server", "observations", "schema", "wire", "rules")
 _TYPED = "frameworks.shared.typed"
 _FOR_LINTERS = re.compile(r"  # (type: ignore\[[\w-]+\]|noqa: \w+)$", re.MULTILINE)
 _GUIDE = (
@@ -30,6 +32,10 @@ _GUIDE = (
     "It exits with 1 while the fault shows, with 0 once it is gone, and with 2 if the run goes "
     "wrong in another way. `--verbose` shows the framework's output. To try a fix, change the pin "
     "above, or use the Python of your own environment. The framework's code is in the last part."
+)
+_RESTARTED = (
+    "The framework does not claim to store a run as it goes, so after a kill the job is started "
+    "again from its input."
 )
 
 
@@ -45,6 +51,7 @@ def header(trial: Trial, pins: Sequence[str], expected: str, observed: str) -> s
     paragraphs = [
         f"{entry.manifest.title} {entry.version} ({way}): {trial.arena.name}/{item.id}",
         item.description,
+        _RESTARTED * trial.restarted,
         f"Expected: {shortened(expected, 300)}",
         f"Observed: {observed}",
         _GUIDE,
@@ -68,7 +75,7 @@ def program(trial: Trial, seen: Evidence, models: Models, assertion: Assertion) 
     stand_ins = "Answer, Decision, Model, Paused, Pending, Task, Tool, Usage"
     adapter_api = read_text(paths.PACKAGE / "adapter" / "__init__.py")
     sources |= {
-        f"{_PARTS}.scenario": _filled(scenario),
+        f"{_PARTS}.scenario": _filled(scenario) + reader_imports(scenario["RULES"] or trial.wire),
         f"{_PARTS}.check": _check(assertion),
         "arena.adapter": f"{adapter_api}\nfrom {_PARTS}.worker import {stand_ins}",
     }
@@ -85,7 +92,7 @@ def program(trial: Trial, seen: Evidence, models: Models, assertion: Assertion) 
     parts = [
         standard,
         _part("1. The scenario, and what is expected", take("scenario", "check")),
-        _part("2. The replay server", take("model", "server", "observations", "schema")),
+        _part("2. The replay server", take(*_SERVER)),
         _part("3. The processes under test", take("adapter", "worker", "driver")),
         f'if __name__ == "__main__":\n    sys.exit({names[main]}())\n\n'
         "# Only the processes under test come this far.\n"
@@ -124,6 +131,7 @@ def _check(assertion: Assertion) -> str:
     validator = "from arena.schema import violations\n" * ("violations(" in assertion.test)
     return (
         f"import json, re\n{validator}from .driver import ended_well\n"
+        "from .rules import schema_read\n"
         "from .model import *\nfrom .observations import *\nfrom .server import approved, calls\n"
         f"def check(ending):\n{stopped * assertion.of_an_answer}"
         f"    observed = {assertion.observed}\n    return {assertion.test}, observed\n"

@@ -4,6 +4,7 @@ They come from the script and not from the history, since a framework that has b
 to steps that the trial never reached.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import reduce
@@ -17,6 +18,7 @@ from arena.model import dialects
 from arena.model.mock import _reply
 from arena.model.names import FALLBACK_MODELS
 from arena.model.scripted import Move, ScriptedModel
+from arena.repro.refusals import wires_of
 from arena.scenario.placeholders import PLACEHOLDER, draw
 from arena.scenario.schedule import Fault
 from arena.scenario.script import MAIN, Step
@@ -50,7 +52,7 @@ def replies_for(seen: Evidence, model: Json, with_usage: bool) -> list[Json]:
 
 def _typical_request(seen: Evidence, model: Json) -> Request:
     """One that shows how the framework wants to be answered."""
-    wires = {each.number: each.wire for each in seen.history.of(ModelRequest)}
+    wires = wires_of(seen)
     made = [each for number, each in seen.requests.items() if wires[number] == model["wire"]]
     tools = tuple(OfferedTool(t.name, t.description, t.parameters) for t in seen.item.tools)
     usual = Request(model["name"], (), tools, stream=model["stream"], stream_usage=True)
@@ -78,16 +80,21 @@ def _rendered(seen: Evidence, step: Step, request: Request, wire: str, place: st
     body = writes[0] if not request.stream else "".join(writes)
     odd = step.quirks or step.faulty  # Written event by event, which also lets it be read so.
     pause = step.chunk_seconds or (_SPLIT_WRITE_SECONDS if odd and request.stream else 0)
-    headers = step.headers | ({"Content-Type": "text/event-stream"} if request.stream else {})
+    carrier, usage = CODECS[wire].carrier, _stated_usage(body, wire, request.stream)
+    headers = step.headers | ({"Content-Type": carrier.content_type} if request.stream else {})
     if step.cut == "drop":  # More is promised than will come.
-        headers["Content-Length"] = str(2 * len(body.encode(errors="replace")))
+        sent = body.encode(errors="replace")
+        headers["Content-Length"] = str(2 * len(carrier.pack(sent) if request.stream else sent))
+    if wire == "bedrock" and request.stream:  # A frame has its type in a header alone.
+        writes = [re.sub(r'(?m)(?<=^data: \{)"type": ?"\w+", ?', "", each) for each in writes]
+        body = "".join(writes)
     return {
         "about": _about(move),
         "shown_by": not step.faulty and step.calls and _marks(seen, move, place),
         "quotes": quotes,
         "headers": headers,
         "pause": pause,
-        "usage": _stated_usage(body, wire, request.stream),
+        "usage": usage,
         "broken_off": bool(step.faulty and (step.cut or step.seconds or step.chunk_seconds)),
         "body": "\0".join(writes) if pause else body,
     }
@@ -135,7 +142,9 @@ def _about(move: Move) -> str:
 def _marks(seen: Evidence, move: Move, place: str) -> list[str]:
     """A call shows by its id or, where ids get lost, as one more mention of its tool."""
     ids = [call.id for reply in seen.replies for call in reply.calls if len(call.id) > 20]
-    kept = any(each in request.body for each in ids for request in seen.history.of(ModelRequest))
+    requests = seen.history.of(ModelRequest)
+    keeping = {request.wire for request in requests if any(each in request.body for each in ids)}
+    kept = bool(keeping) and requests[-1].wire in keeping  # A change of wire may bring new ids.
     drawn = [call.id is None for call in move.step.calls]
     by_id = [f"call_{place}_"] * any(drawn)
     if kept and all(drawn) and not move.step.quirks:

@@ -16,6 +16,7 @@ from arena.judge.verdict import judge
 from arena.outputs import Kind, check_file, replace_file
 from arena.repro.assertions import Assertion, assertion_for, unchanged
 from arena.repro.document import header, program
+from arena.repro.refusals import refused_alike
 from arena.run.folder import RunFolder, TrialRecord
 from arena.run.plan import Trial
 from arena.run.task import Models
@@ -24,7 +25,6 @@ from arena.subjects.entry import Entry, locked_entry
 from arena.subjects.environments import ensure_environment
 from arena.subjects.frameworks import bundled_frameworks, load_framework
 from arena.subjects.pins import pins_in
-from arena.wire import CODECS
 
 _NEW_FILE = Kind("empty", lambda _: False)
 """A reproduction is made to be edited, so not even an earlier one is replaced."""
@@ -59,6 +59,10 @@ def reproduce(
         (finding, assertion) for finding in findings if (assertion := assertion_for(finding, seen))
     ]
     if line["verdict"] == "pass":
+        if not seen.sent:
+            raise UsageError(
+                f"it passed with no request, so there is nothing to replay; {_INSTEAD}"
+            )
         stated = [(None, unchanged(seen))]
     elif not stated:
         what = ", ".join(f"{each.code}: {each.text}" for each in findings) or line["reason"]
@@ -91,14 +95,22 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
         raise UsageError(
             "a recording is its own reproduction; hand over the arena, for `arena run`"
         )
-    if any(CODECS[wire].paths for wire in (line["wire"], item.schedule.resume_wire) if wire):
-        raise UsageError(f"a reproduction speaks only OpenAI's and Anthropic's wires; {_INSTEAD}")
+    resumed_on = item.schedule.resume_wire
+    if line["stream"] and resumed_on and (line["wire"] == "bedrock") != (resumed_on == "bedrock"):
+        raise UsageError(
+            f"a reproduction cannot change between Bedrock's stream and another; {_INSTEAD} instead"
+        )
     if folder.info["mode"] == "live":
         raise UsageError("a live run has no script; make one with `arena script`, and run that")
     if line["verdict"] not in ("fail", "pass"):
         raise UsageError(f"its verdict is {line['verdict']}; choose a trial that failed or passed")
     if (place := adapter or bundled_frameworks().get(name)) is None:
         raise UsageError(f"{name} is not a bundled framework; name its folder with --adapter")
+    if (place / "adapter.ts").is_file() and not (place / "adapter.py").is_file():
+        raise UsageError(
+            f"{name} has a TypeScript adapter, and a reproduction is a Python file; "
+            f"{_INSTEAD} instead"
+        )
     present = locked_entry(load_framework(place))
     if item.features or item.reuse or item.reruns or present.manifest.services:
         raise UsageError(
@@ -110,7 +122,13 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
     lock = present.lock if locked else "".join(f"{pin}\n" for pin in stored)
     entry = Entry(present.framework, line["version"], lock, compiled=locked)
     arena = Arena(line["arena"], Path(), "", (item,), "")
-    return Trial(entry, arena, item, line["profile"], line["wire"], line["stream"], line["repeat"])
+    trial = Trial(entry, arena, item, line["profile"], line["wire"], line["stream"], line["repeat"])
+    if trial.restarted != line.get("restarted", False):
+        raise UsageError(
+            f"what the manifest of {name} says of `durability` has changed since the run, so a "
+            "kill would be met in another way; run the trial again"
+        )
+    return trial
 
 
 def _stored_pins(info: dict[str, Any], line: TrialRecord) -> list[str]:
@@ -139,6 +157,8 @@ def _agrees(
     done: subprocess.CompletedProcess[str], finding: Finding | None, seen: Evidence
 ) -> bool:
     """It must end as the trial did, since a run that broke would fail many an assertion too."""
+    if not refused_alike(seen, done.stdout):
+        return False
     if finding is None:
         return done.returncode == 0
     endings = re.findall(r'^  process +\{"(?!loaded)(\w+)"', done.stdout, re.MULTILINE)

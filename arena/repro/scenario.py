@@ -13,6 +13,7 @@ from arena.history.events import Held
 from arena.judge.evidence import Evidence
 from arena.judge.invariants.schedule import decisions
 from arena.repro.assertions import Assertion
+from arena.repro.refusals import wire_of_rules, wires_of
 from arena.repro.replies import replies_for
 from arena.run.plain_task import plain_task
 from arena.run.plan import Trial
@@ -43,6 +44,13 @@ def scenario_of(
         resumed = _without_url(model_fields(trial, schedule.resume_wire, "", models))
         for reply, other in zip(replies, replies_for(seen, resumed, False), strict=False):
             reply["body_after_pause"] = other["body"]
+    # For a model that takes no tools on Chat, a framework may turn to Responses by itself.
+    may_leave = trial.wire == "chat" and not resumed
+    may_leave &= bool(item.model) or "responses" in wires_of(seen).values()
+    if may_leave:
+        others = replies_for(seen, task["model"] | {"wire": "responses"}, False)
+        for reply, other in zip(replies, others, strict=False):
+            reply["body_on_responses"] = other["body"]
     plain = _plain(seen)
     may_stop = any("error" in reply.get("may_end", ()) for reply in replies)
     plain_replies = replies_for(Evidence(plain, seen.history), task["model"], False) * may_stop
@@ -53,6 +61,7 @@ def scenario_of(
         for each in seen.replies
         if each.rejected
     )
+    rules, wires = wire_of_rules(seen), (trial.wire, schedule.resume_wire)
     held = [each.at for each in seen.history.of(Held)] or ["call"]
     variables = worker_variables(Path(), Path(), "") | trial.entry.manifest.env
     most_legs = 1 + len(schedule.kills) + len(schedule.turns) + gated * len(item.steps)
@@ -65,7 +74,9 @@ def scenario_of(
         "PLAIN_REPLIES": plain_replies,
         "PLAIN_SCHEMA": plain.output_schema != item.output_schema and plain.output_schema,
         "OWED": _owed(seen),
-        "REFUSAL": next(refusals, None),
+        "REFUSAL": None if rules else next(refusals, None),
+        "RULES": rules,
+        "REFUSED_AFTER_PAUSE": rules == schedule.resume_wire,
         "KILLS": [records.plain(kill) for kill in schedule.kills],
         "TURNS": [records.plain(turn) for turn in schedule.turns],
         "APPROVALS": [records.plain(rule) for rule in schedule.approvals],
@@ -84,7 +95,12 @@ def scenario_of(
         "LEAVES_AT_A_PAUSE": "durable_approval" in trial.needs or schedule.delivery == "message",
         "LEAVES_AFTER_A_TURN": any(turn.process == "new" for turn in schedule.turns),
         "MESSAGES": bool(item.messages),
-        "RESPONSES": "responses" in (trial.wire, schedule.resume_wire),
+        "RESPONSES": "responses" in wires or may_leave,
+        "MAY_LEAVE_CHAT": may_leave,
+        "GEMINI": "gemini" in wires,
+        "BEDROCK": "bedrock" in wires,
+        "BEDROCK_STREAMS": "bedrock" in wires and "vnd.amazon" in json.dumps(replies),
+        "RESTARTED": trial.restarted,
         "TOOLS_FAIL": '"fails"' in json.dumps(tools),
         "TYPED": item.output_schema is not None,
         "COUNTS_TOKENS": "tokens_stated" in asserted,

@@ -15,6 +15,7 @@ from arena.subjects.uv import find_uv, pip_index
 from tests.support import LOOKUP_ITEM, LOOKUP_TOOL, ROOT, cli, write_arena
 
 ECHO_TOOL = re.sub("returns = .*", 'returns = "found {{args.order_id}}"', LOOKUP_TOOL)
+RUN = "def run(task: Task) -> Answer | Paused:"
 RESULTS_BY_ID = """Json = dict[str, Any]
 KEPT = []
 
@@ -48,11 +49,11 @@ def edit(file, old, new):
 @pytest.mark.parametrize(
     ("arena", "item", "options", "verdict"),
     [
-        ("durable_state", "plain.effect-2", (), "fail"),
+        ("durable_state", "plain.effect-2", ("--wire", "gemini"), "fail"),
         ("durable_state", "keyed.effect-2", ("--profile", "tuned", "--wire", "messages"), "pass"),
         ("human_in_the_loop", "approved-at-once", (), "fail"),
         ("human_in_the_loop", "edit", ("--wire", "responses", "--stream"), "pass"),
-        ("structured_output", "wrong-enum-then-right", (), "fail"),
+        ("structured_output", "wrong-enum-then-right", ("--wire", "bedrock", "--stream"), "fail"),
         (ROOT / "docs/refund_desk", "two-turns", ("--stream",), "pass"),
         (ROOT / "docs/refund_desk", "outage", (), "fail"),
     ],
@@ -66,6 +67,9 @@ def test_it_agrees_with_the_trial(run, tmp_path, arena, item, options, verdict):
     text = (tmp_path / "repro.py").read_text()
     assert not re.search(r"^\s*(from|import) (arena|frameworks|\.)", text, re.M)
     assert ("class TunedLoop" in text) == ("tuned" in options)
+    assert ("def aws_frames" in text) == ("bedrock" in options)
+    assert ('request.get("contents")' in text) == ("gemini" in options)
+    assert "class Reader" not in text and "scenario." not in text
     assert str(ROOT) not in text and str(tmp_path) not in text
 
 
@@ -86,6 +90,64 @@ def test_the_fault_goes_when_the_code_is_fixed(run, small_arena, tmp_path, sound
     edit(file, flawed, sound)
     fixed = execute(file)
     assert fixed.returncode == 0, fixed.stdout + fixed.stderr
+
+
+@pytest.mark.parametrize("way", [("gemini", "--stream"), ("bedrock",)], ids=" ".join)
+def test_a_schema_is_read_as_its_wire_spells_it(run, tmp_path, way):
+    samples = {"accepts": [{"order_id": 7}], "rejects": [{}]}
+    item = LOOKUP_ITEM | {"checks": [{"type": "schema_kept", "name": "find_order", **samples}]}
+    config = LOOKUP_TOOL.replace('"string"', '["string", "integer"]')
+    adapter, file = (
+        shutil.copytree(ROOT / "frameworks/baseline", tmp_path / "mine"),
+        tmp_path / "r.py",
+    )
+    narrow = 'task.tools[0].parameters["properties"]["order_id"]["type"] = "string"'
+    edit(adapter / "adapter.py", RUN, f"{RUN}\n    {narrow}")
+    result = run(
+        "-f", adapter, "-a", write_arena(tmp_path / "a", [item], config=config), "--wire", *way
+    )
+    made = reproduce(result, file, "--adapter", adapter)
+    assert "the schema of find_order takes" in made.stdout, made.stdout + made.stderr
+    edit(file, narrow, "")
+    assert execute(file).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("wire", "model", "older"),
+    [
+        ("responses", "gpt-6.1-terra", "gpt-5.4-mini"),
+        ("bedrock", "global.anthropic.claude-sonnet-5-5", "global.anthropic.claude-sonnet-4-6"),
+    ],
+)
+def test_the_file_refuses_what_the_items_model_refuses(run, tmp_path, wire, model, older):
+    item = LOOKUP_ITEM | {"wire": wire, "model": model, "temperature": 0.5}
+    result, file = (
+        run("-f", "baseline", "-a", write_arena(tmp_path / "a", [item])),
+        tmp_path / "r.py",
+    )
+    made = reproduce(result, file)
+    assert made.status == 0, made.stdout + made.stderr
+    assert f"refuses the request: Invalid 'temperature': {model}" in made.stdout
+    edit(file, f'"name": "{model}"', f'"name": "{older}"')
+    assert execute(file).returncode == 0
+
+
+def test_a_framework_that_stores_nothing_is_started_again(run, tmp_path):
+    adapter, file = own_adapter(tmp_path), tmp_path / "repro.py"
+    first = "    messages: list[Json] = ["
+    edit(adapter / "adapter.py", first, f"    assert not task.resume\n{first}")
+    result = run("-f", adapter, "-a", "durable_state", "--item", "plain.effect-2")
+    made = reproduce(result, file, "--adapter", adapter)
+    assert made.status == 0, made.stdout + made.stderr
+    assert len(re.findall("EFFECT +issue_refund", made.stdout)) == 2
+
+    edit(adapter / "framework.toml", "[features]", '[features]\ndurability.how = "a file"')
+    assert (
+        "run the trial again" in reproduce(result, tmp_path / "b.py", "--adapter", adapter).stderr
+    )
+    (adapter / "adapter.py").rename(adapter / "adapter.ts")
+    made = reproduce(result, tmp_path / "b.py", "--adapter", adapter)
+    assert (made.status, "TypeScript adapter" in made.stderr) == (2, True)
 
 
 def test_an_id_that_is_used_again_in_the_next_turn(run, tmp_path):

@@ -101,7 +101,11 @@ def play() -> Data:
     ending = call_framework()
     for _ in range(scenario.MOST_REQUESTS):  # Bounded, since a run may never come to an end.
         if scenario.KILLS and "killed" in ending:
-            ending = call_framework(resume=True, message=ending["killed"].get("message"))
+            if scenario.RESTARTED:  # It stores nothing, so the job starts again from its input.
+                message = ending["killed"].get("message")
+                ending = call_framework(resume=message is not None, message=message)
+            else:
+                ending = call_framework(resume=True, message=ending["killed"].get("message"))
         elif scenario.GATED and "paused" in ending:
             ending = deliver(ending["paused"])
         elif scenario.HAS_TURNS and "answer" in ending and scenario.TURNS:

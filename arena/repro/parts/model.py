@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
-from . import scenario
+from . import rules, scenario
 
 Data = dict[str, Any]
 exchanges: list[SimpleNamespace] = []  # Each request to the model, with its reply.
@@ -31,6 +31,12 @@ def holds(text: str, value: str) -> bool:
 def exchange_for(request: Data) -> SimpleNamespace:
     """Goes by what the request holds, so a fixed framework is led to the end of the script."""
     conversation = [request.get(key) for key in ("system", "instructions", "messages", "input")]
+    if scenario.GEMINI:
+        conversation += [request.get("systemInstruction"), request.get("contents")]
+    if scenario.GEMINI or scenario.BEDROCK:  # A result may be data, with keys and numbers.
+        blocks = [each for each in walk(conversation) if isinstance(each, dict)]
+        data = [each[key] for each in blocks for key in ("response", "json") if key in each]
+        conversation += [json.dumps(each, ensure_ascii=False) for each in data]
     text = "\n".join(part for part in walk(conversation) if isinstance(part, str))
     if scenario.RESPONSES and request.get("previous_response_id"):
         stored = (each for each in exchanges if request["previous_response_id"] in each.body)
@@ -53,9 +59,13 @@ def exchange_for(request: Data) -> SimpleNamespace:
     reply = ahead[0]
     if scenario.REFUSAL and is_unpaired(request):
         reply = scenario.REFUSAL
+    if scenario.RULES:
+        reply = rules.refusal_of(request) or reply
     body = reply["body"].replace("_try1", f"_try{len(served(reply)) + 1}")  # New ids each time.
     if scenario.MODEL_AFTER_PAUSE and decided and "body_after_pause" in reply:
         body = reply["body_after_pause"].replace("_try1", f"_try{len(served(reply)) + 1}")
+    if scenario.MAY_LEAVE_CHAT and "input" in request and "body_on_responses" in reply:
+        body = reply["body_on_responses"].replace("_try1", f"_try{len(served(reply)) + 1}")
     if "quotes" in scenario.reply_keys:
         for value in reply.get("quotes", ()):  # A model can pass on only what it has been told.
             body = body if value in text else body.replace(value, "MISSING")
@@ -75,6 +85,8 @@ def fits(when: Data, request: Data, text: str) -> bool:
 
 
 def is_unpaired(request: Data) -> bool:
+    if scenario.GEMINI and "contents" in request:
+        return False
     waiting: list[Any] = []
     for message in request.get("messages") or request["input"]:
         moves_on = "messages" in request  # Only the Responses API lets a result come late.

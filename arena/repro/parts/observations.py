@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from . import scenario
 from .model import Data, exchanges, starts, walk
 
 
@@ -29,6 +30,9 @@ def sent(key: str) -> list[Any]:
 
 def offered(name: str) -> Data:
     """The tool as the model was told of it."""
+    if scenario.GEMINI or scenario.BEDROCK:
+        parts = (each for each in walk(sent("tools")) if isinstance(each, dict))
+        return next((each for each in parts if str(each.get("name")).endswith(name)), {})
     tools = (tool.get("function", tool) for listed in sent("tools") for tool in listed)
     return next((tool for tool in tools if tool.get("name", "").endswith(name)), {})
 

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from arena.wire.conversation import Rejected, Reply, Request, Stored
+from arena.wire.reader import Reader
+
 EXPECTED: str
 TASK: dict[str, Any]
 TOOL_FIELDS: list[str]
@@ -18,6 +21,9 @@ PLAIN_SCHEMA: dict[str, Any]
 OWED: list[str]
 # The provider's answer to a request whose tool calls do not pair up with their results.
 REFUSAL: dict[str, Any]
+# The wire whose rules each request is held to.
+RULES: str
+REFUSED_AFTER_PAUSE: bool
 # SIGKILL, in this order, when the run comes to each of these points.
 KILLS: list[dict[str, Any]]
 # What the user says next, after each answer.
@@ -44,6 +50,11 @@ LEAVES_AT_A_PAUSE: bool
 LEAVES_AFTER_A_TURN: bool
 MESSAGES: bool
 RESPONSES: bool
+MAY_LEAVE_CHAT: bool
+GEMINI: bool
+BEDROCK: bool
+BEDROCK_STREAMS: bool
+RESTARTED: bool
 TOOLS_FAIL: bool
 TYPED: bool
 ASYNC: bool
@@ -57,3 +68,6 @@ words: set[str]
 
 check: Callable[[dict[str, Any]], tuple[bool, Any]]
 perform: Callable[[Any], Any]
+read_request: Callable[[Reader, dict[str, Any], Stored], Request]
+decode_reply: Callable[[bytes, bool], Reply]
+write_error: Callable[[Rejected], dict[str, Any]]

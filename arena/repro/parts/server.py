@@ -7,10 +7,12 @@ import re
 import signal
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler
 from multiprocessing.connection import Connection
 from typing import Any
+from urllib.parse import unquote
 
 from . import scenario
 from .model import Data, decided, exchange_for, exchanges, user_messages
@@ -60,7 +62,11 @@ def reach(point: str, tool: str | None = None) -> None:
 
 def ask_model(request: Data) -> Data:
     exchanges.append(exchange := exchange_for(request))
-    say("sends", json.dumps((request.get("messages") or request["input"])[-1:]))
+    if scenario.GEMINI:
+        turns = request.get("contents") or request.get("messages") or request.get("input", ())
+        say("sends", json.dumps(turns[-1:]))
+    else:
+        say("sends", json.dumps((request.get("messages") or request["input"])[-1:]))
     if len(exchanges) > scenario.MOST_REQUESTS:
         kill()
     if scenario.TIMED:
@@ -123,13 +129,32 @@ def decide(pending: Data) -> Data:
     return decision | {"reason": rule.get("reason", "")}
 
 
+def aws_frames(events: str) -> bytes:
+    """The replies are written as server-sent events, and Bedrock sends binary frames."""
+    frames = b""
+    for kind, data in re.findall(r"event: (.*)\ndata: (.*)", events):
+        names = {":message-type": "event", ":event-type": kind}
+        head = "".join(f"{len(k):c}{k}\7\0{len(v):c}{v}" for k, v in names.items()).encode()
+        rest = head + data.encode(errors="surrogateescape")
+        frame = (len(rest) + 16).to_bytes(4) + len(head).to_bytes(4)
+        frame += zlib.crc32(frame).to_bytes(4) + rest
+        frames += frame + zlib.crc32(frame).to_bytes(4)
+    return frames
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         posted = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply: Data = {"body": "{}"}
+        if scenario.GEMINI or scenario.BEDROCK:  # Their clients may ask for a count of tokens.
+            reply["status"] = 404
         with contextlib.suppress(ConnectionError):  # The other end may have been killed.
             if re.fullmatch(r"/v1/(chat/completions|responses|messages)(\?.*)?", self.path):
                 reply = ask_model(posted)
+            elif scenario.GEMINI and "generatecontent" in self.path.lower():
+                reply = ask_model(posted | {"model": re.split("[/:]", self.path)[3]})
+            elif scenario.BEDROCK and "/converse" in self.path:
+                reply = ask_model(posted | {"model": unquote(self.path.split("/")[2])})
             elif self.path == "/tool":
                 reply = {"body": json.dumps(run_tool(posted))}
             elif scenario.GATED and self.path == "/ask":
@@ -138,7 +163,11 @@ class Handler(BaseHTTPRequestHandler):
             for header in ({"Content-Type": "application/json"} | reply.get("headers", {})).items():
                 self.send_header(*header)
             self.end_headers()
-            if "pause" in scenario.reply_keys:
+            if scenario.BEDROCK_STREAMS and "amazon" in str(reply.get("headers")):
+                for part in reply["body"].split("\0"):  # A zero ends each separate write.
+                    self.wfile.write(aws_frames(part))
+                    time.sleep(reply.get("pause", 0))
+            elif "pause" in scenario.reply_keys:
                 for part in reply["body"].split("\0"):  # A zero ends each separate write.
                     self.wfile.write(part.encode(errors="surrogateescape"))
                     time.sleep(reply.get("pause", 0))

@@ -81,7 +81,10 @@ def attempt(changes: Data) -> Data:
     task = Task(**scenario.TASK | changes, state_dir=Path(os.environ["HOME"], "state"))
     if "state_dir" in scenario.words:
         task.state_dir.mkdir(exist_ok=True)
-    url = os.environ["REPLAY_URL"] + ("" if task.model["wire"] == "messages" else "/v1")
+    if scenario.GEMINI or scenario.BEDROCK:
+        url = os.environ["REPLAY_URL"] + "/v1" * (task.model["wire"] in ("chat", "responses"))
+    else:
+        url = os.environ["REPLAY_URL"] + ("" if task.model["wire"] == "messages" else "/v1")
     task.model, task.tools = Model(url, **task.model), tuple(Tool(**each) for each in task.tools)
     if "fallback" in scenario.words:
         task.fallback = task.fallback and Model(url, **task.fallback)
