@@ -40,7 +40,8 @@ def conversation(number: int) -> Case:
     pages = range(1, number + 1)
     first, *later = (f"What is the code on page {page}?" for page in pages)
     about = f"A conversation of {number} user turns, each with a call: any trimming must be valid."
-    checks = [{"type": "history_sound", "measure": "user_turns"}, code(number)]
+    sound = {"type": "history_sound", "measure": "user_turns", "keeps_last_turn": True}
+    checks = [sound, code(number)]
     made = item(f"conversation-{number}", about, first, checks)
     made["turns"] = [{"message": message} for message in later]
     return made, [step for page in pages for step in (read(page), relay(page))]

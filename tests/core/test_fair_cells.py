@@ -110,3 +110,17 @@ def test_a_pass_that_met_no_oddity_is_counted_apart(run):
     plan = ("-a", "structured_output", "--item", "fenced-json", "--profile", "tuned")
     result = run("-f", "baseline,pydantic_ai", *plan)
     assert [row["unchallenged"] for row in rows(result.folder).values()] == [0, 1]
+
+
+def test_forgetting_every_earlier_turn_is_not_trimming(run, tmp_path):
+    source = """
+from dataclasses import replace
+from frameworks.baseline import adapter
+
+def run(task):
+    return adapter.run(replace(task, input=task.message or task.input, resume=False))
+"""
+    forgets = write_adapter(tmp_path / "forgets", source, "features.conversation.how = 'not'")
+    trials = run("-f", f"baseline,{forgets}", "-a", "context", "--item", "conversation-2").trials
+    found = {t["framework"]: [each["code"] for each in t["findings"]] for t in trials}
+    assert found == {"baseline": [], "forgets": ["task-lost"]}

@@ -9,8 +9,9 @@ from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
-from arena.judge.invariants.context import is_main
+from arena.judge.invariants.context import TASK_LOST, is_main
 from arena.judge.phrases import brief
+from arena.judge.quoting import carries
 from arena.scenario.arguments import same_tool
 from arena.scenario.items import Item
 from arena.wire.conversation import Request
@@ -27,8 +28,20 @@ class HistorySound(Check, kind="history_sound"):
     allows_trimming = True
     measure: Literal["turns", "user_turns"] | None = None
     """The item is one of a series that differs only in this number."""
+    keeps_last_turn: bool = False
+    """The turn before the last is not old. Else forgetting all would pass, and cheaply."""
 
     def failure(self, seen: Evidence) -> Finding | None:
+        return self._late(seen) or (self._forgotten(seen) if self.keeps_last_turn else None)
+
+    def _forgotten(self, seen: Evidence) -> Finding | None:
+        earlier, main = (seen.item.input, *seen.item.messages)[-2], _main(seen)
+        if main and not carries(seen.texts[max(main)], earlier):
+            text = f"request {max(main)} lacks the turn before it, {brief(earlier, 80)}"
+            return TASK_LOST(text, seen.sent_as(max(main)))
+        return None
+
+    def _late(self, seen: Evidence) -> Finding | None:
         place = seen.history.place
         for entry, told in seen.tellings.items():
             for _, ran in entry.runs[:1]:
@@ -53,7 +66,10 @@ class HistorySound(Check, kind="history_sound"):
         }
 
     def misfits(self, item: Item) -> list[str]:
-        return lacking((item.system_prompt or item.tools, "a system prompt or a tool"))
+        return lacking(
+            (item.system_prompt or item.tools, "a system prompt or a tool"),
+            (item.messages or not self.keeps_last_turn, "a second turn"),
+        )
 
 
 class ToolsOffered(Check, kind="tools_offered"):
