@@ -49,9 +49,8 @@ def connect(model: Model, task: Task) -> AgnoModel:
     if model.wire == "messages":
         from agno.models.anthropic import Claude
 
-        return Claude(
-            client_params={"base_url": model.base_url}, cache_system_prompt=task.tuned, **settings
-        )
+        settings["cache_system_prompt"] = task.tuned or "prompt_caching" in task.needs
+        return Claude(client_params={"base_url": model.base_url}, **settings)
     kind = OpenAIResponses if model.wire == "responses" else OpenAIChat
     return kind(base_url=model.base_url, **settings)
 

@@ -3,18 +3,20 @@
 from typing import Any
 
 from agno.agent import Agent
+from agno.approval import approval
 from agno.db.sqlite import SqliteDb
 from agno.run import RunStatus
 from agno.run.agent import RunOutput
+from agno.tools import Function
 
-from arena.adapter import Answer, Paused, Pending, Task
+from arena.adapter import Answer, Paused, Pending, Stopped, Task
 
 from . import adapter
 
 
 def run(task: Task) -> Answer | Paused:
     settings: dict[str, Any] = {}
-    if task.tuned and "durability" in task.needs:
+    if "durability" in task.needs:
         settings["checkpoint"] = "tool-batch"
     agent = adapter.build(
         task,
@@ -25,6 +27,10 @@ def run(task: Task) -> Answer | Paused:
         add_history_to_context="conversation" in task.needs or task.message is not None,
         **settings,
     )
+    if task.tuned:
+        for tool in agent.tools if isinstance(agent.tools, list) else ():
+            if isinstance(tool, Function) and tool.requires_confirmation:
+                approval(tool)
     output = advance(agent, task)
     if not output.is_paused:
         return adapter.answer(output, task)
@@ -43,6 +49,8 @@ def advance(agent: Agent, task: Task) -> RunOutput:
     if last is None:
         return adapter.finish(agent.run(task.message or task.input, **options), task)
     if task.decisions:
+        if task.tuned:
+            resolve_record(agent, last, task)
         decide(last, task)
         options["requirements"] = last.requirements
     elif task.message is None:
@@ -55,6 +63,17 @@ def advance(agent: Agent, task: Task) -> RunOutput:
     return adapter.finish(
         agent.continue_run(run_id=last.run_id, session_id=task.session, **options), task
     )
+
+
+def resolve_record(agent: Agent, paused: RunOutput, task: Task) -> None:
+    """One record covers a whole pause, so each call's own decision still goes by `decide`."""
+    assert isinstance(agent.db, SqliteDb)
+    calls = {each.id: each.tool_execution for each in paused.requirements or ()}
+    call = calls[task.decisions[0].id]
+    assert call and call.approval_id
+    status = "approved" if any(each.approve for each in task.decisions) else "rejected"
+    if not agent.db.update_approval(call.approval_id, expected_status="pending", status=status):
+        raise Stopped("the approval is no longer pending")
 
 
 def decide(paused: RunOutput, task: Task) -> None:
