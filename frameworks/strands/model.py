@@ -11,16 +11,17 @@ if TYPE_CHECKING:
 
 
 def model_for(task: Task) -> "Provider | ModelRouter":
+    caches = task.tuned or "prompt_caching" in task.needs
     if task.fallback is None:
-        return _connect(task.model, task.tuned)
+        return _connect(task.model, caches)
     from strands.models.routing import ModelRouter
 
-    return ModelRouter([_connect(task.model, task.tuned), _connect(task.fallback, task.tuned)])
+    return ModelRouter([_connect(task.model, caches), _connect(task.fallback, caches)])
 
 
-def _connect(model: Model, tuned: bool) -> Provider:
+def _connect(model: Model, caches: bool) -> Provider:
     if model.wire == "bedrock":
-        return _bedrock(model, tuned)
+        return _bedrock(model, caches)
     client: dict[str, Any] = {"base_url": model.base_url, "api_key": model.api_key}
     if model.timeout is not None:
         client["timeout"] = model.timeout
@@ -43,14 +44,14 @@ def _connect(model: Model, tuned: bool) -> Provider:
         # Later versions of the API have no temperature.
         client["default_headers"] = {"anthropic-version": "2023-06-01"}
     provider = AnthropicModel(client_args=client, model_id=model.name, params=params)
-    if tuned:
+    if caches:
         from strands.models import CacheConfig
 
         provider.update_config(model_id=model.name, cache_config=CacheConfig())
     return provider
 
 
-def _bedrock(model: Model, tuned: bool) -> Provider:
+def _bedrock(model: Model, caches: bool) -> Provider:
     from boto3 import Session  # type: ignore[import-untyped]
     from botocore.config import Config  # type: ignore[import-untyped]
     from strands.models import BedrockModel, CacheConfig
@@ -64,6 +65,6 @@ def _bedrock(model: Model, tuned: bool) -> Provider:
     )
     if model.temperature is not None:
         provider.update_config(temperature=model.temperature)
-    if tuned:
+    if caches:
         provider.update_config(cache_config=CacheConfig())
     return provider

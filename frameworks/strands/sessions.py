@@ -47,7 +47,7 @@ def _session_manager(task: Task) -> "session.SessionManager[Any]":
     return session.SnapshotSessionManager(
         task.session,
         storage=LocalFileStorage(folder),
-        save_latest_on="message" if task.tuned else "invocation",
+        save_latest_on="message" if "durability" in task.needs else "invocation",
     )
 
 
