@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from google.adk.agents import LlmAgent
+from google.adk.agents.context_cache_config import ContextCacheConfig
 from google.adk.agents.run_config import RunConfig, StreamingMode  # type: ignore[attr-defined]
 from google.adk.apps import App
 from google.adk.events import Event
@@ -57,19 +58,16 @@ def llm_agent(task: Task, prompt: str, tools: tuple[Tool, ...], **agent_options:
 
 
 def app_for(agent: BaseNode, task: Task) -> App:
-    if not task.tuned:
-        return App(name="arena", root_agent=agent)
-    from google.adk.agents.context_cache_config import ContextCacheConfig
-    from google.adk.features import FeatureName, override_feature_enabled
-    from google.adk.plugins import ReflectAndRetryToolPlugin
+    app = App(name="arena", root_agent=agent)
+    if task.model.wire == "messages" and (task.tuned or "prompt_caching" in task.needs):
+        app.context_cache_config = ContextCacheConfig()
+    if task.tuned:
+        from google.adk.features import FeatureName, override_feature_enabled
+        from google.adk.plugins import ReflectAndRetryToolPlugin
 
-    override_feature_enabled(FeatureName.FUNCTION_TOOL_ARG_VALIDATION, True)
-    return App(
-        name="arena",
-        root_agent=agent,
-        plugins=[ReflectAndRetryToolPlugin()],
-        context_cache_config=ContextCacheConfig() if task.model.wire == "messages" else None,
-    )
+        override_feature_enabled(FeatureName.FUNCTION_TOOL_ARG_VALIDATION, True)
+        app.plugins = [ReflectAndRetryToolPlugin()]
+    return app
 
 
 def initial_state(task: Task) -> dict[str, Any] | None:
@@ -97,10 +95,10 @@ async def collect(stream: AsyncIterator[Event], task: Task) -> list[Event]:
 def answer(events: list[Event], task: Task) -> Answer:
     replies = [event for event in events if event.content or event.error_code]
     if not replies:
-        raise Stopped("the invocation ended with no response")
+        return Answer(None, _usage(events))
     last = replies[-1]
-    if last.error_code or last.finish_reason not in (None, types.FinishReason.STOP):
-        raise Stopped(f"{last.error_code or last.finish_reason}: {last.error_message or ''}")
+    if last.error_code:
+        raise Stopped(f"{last.error_code}: {last.error_message or ''}")
     value = last.actions.state_delta.get(OUTPUT) if task.output_schema else _text(last)
     return Answer(value, _usage(events))
 

@@ -7,22 +7,27 @@ from arena.adapter import Model, Task
 
 def model_for(task: Task) -> BaseLlm:
     if task.fallback is None:
-        return _connect(task.model)
+        return _connect(task.model, task.tuned)
     from google.adk.models import FallbackModel
 
-    return FallbackModel(models=[_connect(task.model), _connect(task.fallback)])
+    return FallbackModel(
+        models=[_connect(each, task.tuned) for each in (task.model, task.fallback)]
+    )
 
 
-def _connect(model: Model) -> BaseLlm:
-    return {"gemini": _gemini, "messages": _anthropic}.get(model.wire, _openai)(model)
+def _connect(model: Model, tuned: bool) -> BaseLlm:
+    if model.wire == "gemini":
+        return _gemini(model, tuned)
+    return _anthropic(model) if model.wire == "messages" else _openai(model)
 
 
-def _gemini(model: Model) -> BaseLlm:
+def _gemini(model: Model, tuned: bool) -> BaseLlm:
     from google.adk.models import Gemini
     from google.genai import Client, types
 
     timeout = None if model.timeout is None else round(model.timeout * 1000)
-    options = types.HttpOptions(base_url=model.base_url, timeout=timeout)
+    retries = types.HttpRetryOptions(attempts=3) if tuned else None
+    options = types.HttpOptions(base_url=model.base_url, timeout=timeout, retry_options=retries)
     return Gemini(model=model.name, client=Client(api_key=model.api_key, http_options=options))
 
 
