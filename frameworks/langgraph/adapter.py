@@ -15,7 +15,7 @@ from langchain_core.tools import BaseTool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
-from arena.adapter import Answer, Stopped, Task, Usage
+from arena.adapter import Answer, Task, Usage
 from frameworks.shared.typed import model_class
 
 from .models import chat_model
@@ -24,13 +24,6 @@ from .tools import declare
 Agent = CompiledStateGraph[Any, Any, Any, Any]
 Middleware = AgentMiddleware[Any, Any]
 State = dict[str, Any]
-
-# Each wire's own field and words, which LangChain puts on the last message.
-UNFINISHED = {
-    "finish_reason": ("length", "content_filter"),
-    "status": ("incomplete", "failed"),
-    "stop_reason": ("max_tokens", "refusal"),
-}
 
 
 def build(
@@ -44,11 +37,15 @@ def build(
         *extra,
     ]
     if task.fallback:
-        middleware.append(ModelFallbackMiddleware(chat_model(task.fallback, task.tuned)))
+        middleware.append(ModelFallbackMiddleware(chat_model(task.fallback)))
     if task.tuned:
-        middleware.extend(tuned_middleware(task))
+        middleware.extend(tuned_middleware())
+    if task.model.wire == "messages" and (task.tuned or "prompt_caching" in task.needs):
+        from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
+
+        middleware.append(AnthropicPromptCachingMiddleware())
     return create_agent(
-        chat_model(task.model, task.tuned),
+        chat_model(task.model),
         [*map(declare, task.tools), *handoffs],
         system_prompt=task.system_prompt or None,
         response_format=model_class(task.output_schema) if task.output_schema else None,
@@ -57,7 +54,7 @@ def build(
     )
 
 
-def tuned_middleware(task: Task) -> Iterator[Middleware]:
+def tuned_middleware() -> Iterator[Middleware]:
     from langchain.agents.middleware import (
         ModelRefusalMiddleware,
         ModelRetryMiddleware,
@@ -71,10 +68,6 @@ def tuned_middleware(task: Task) -> Iterator[Middleware]:
     yield ToolErrorMiddleware(lambda error, _: f"{type(error).__name__}: {error}")
     yield ModelRetryMiddleware(retry_on=retry_on, on_failure="error", initial_delay=0.1)
     yield ModelRefusalMiddleware()
-    if task.model.wire == "messages":
-        from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
-
-        yield AnthropicPromptCachingMiddleware()
 
 
 def run(agent: Agent, task: Task) -> Answer:
@@ -105,13 +98,7 @@ def invoke(agent: Agent, task: Task, graph_input: Any, **options: Any) -> State:
 
 
 def answer(state: State, task: Task, meter: UsageMetadataCallbackHandler) -> Answer:
-    last = state["messages"][-1]
-    for field, unfinished in UNFINISHED.items():
-        if last.response_metadata.get(field) in unfinished:
-            raise Stopped(f"{field} is {last.response_metadata[field]}")
-    if any(block["type"] == "refusal" for block in last.content_blocks):
-        raise Stopped("the last message is a refusal")
-    value = state.get("structured_response") if task.output_schema else last.text
+    value = state.get("structured_response") if task.output_schema else state["messages"][-1].text
     return Answer(value, _usage(meter))
 
 

@@ -1,7 +1,5 @@
 """LangChain's chat model for each wire."""
 
-from typing import Any
-
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
@@ -9,8 +7,7 @@ from pydantic import SecretStr
 from arena.adapter import Model
 
 
-def chat_model(model: Model, tuned: bool) -> BaseChatModel:
-    options: dict[str, Any] = {"require_finish_signal": True} if tuned else {}
+def chat_model(model: Model) -> BaseChatModel:
     if model.wire == "messages":
         from langchain_anthropic import ChatAnthropic
 
@@ -20,7 +17,7 @@ def chat_model(model: Model, tuned: bool) -> BaseChatModel:
             api_key=SecretStr(model.api_key),
             temperature=model.temperature,
             timeout=model.timeout,
-            **options,
+            require_finish_signal=True,
         )
     return ChatOpenAI(
         model=model.name,
@@ -28,7 +25,9 @@ def chat_model(model: Model, tuned: bool) -> BaseChatModel:
         api_key=SecretStr(model.api_key),
         temperature=model.temperature,
         timeout=model.timeout,
-        use_responses_api=model.wire == "responses",
+        # Left unset, it speaks Chat unless the model needs Responses.
+        use_responses_api=True if model.wire == "responses" else None,
+        # Both are defaults at the provider's own address, which a base_url switches off.
         stream_usage=True,
-        **options,
+        require_finish_signal=True,
     )
