@@ -1,5 +1,7 @@
 """Tools from an MCP server. `MCPTools` is asynchronous, so the run is too."""
 
+from typing import Literal
+
 from agno.tools.mcp import MCPTools
 from mcp import StdioServerParameters
 
@@ -10,11 +12,12 @@ from .adapter import answer, build, finish, run_options
 
 async def run(task: Task) -> Answer:
     assert task.mcp
+    mode: Literal["legacy", "auto"] = "auto" if task.tuned else "legacy"
     if task.mcp.url:
-        tools = MCPTools(url=task.mcp.url, transport="streamable-http")
+        tools = MCPTools(url=task.mcp.url, transport="streamable-http", protocol_mode=mode)
     else:
         process = StdioServerParameters(command=task.mcp.command, args=task.mcp.args)
-        tools = MCPTools(server_params=process)
+        tools = MCPTools(server_params=process, protocol_mode=mode)
     async with tools:
         agent = build(task)
         agent.add_tool(tools)

@@ -1,5 +1,7 @@
 """Tools from an MCP server, as a toolset."""
 
+import os
+
 from google.adk.runners import InMemoryRunner
 from google.adk.tools.mcp_tool.mcp_session_manager import (
     StdioConnectionParams,
@@ -15,6 +17,8 @@ from . import adapter
 
 async def run(task: Task) -> Answer:
     assert task.mcp
+    if task.tuned:
+        os.environ["ADK_ENABLE_MCP_MODERN_PROTOCOL"] = "1"
     if task.mcp.url:
         toolset = McpToolset(connection_params=StreamableHTTPConnectionParams(url=task.mcp.url))
     else:
