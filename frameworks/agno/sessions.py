@@ -30,7 +30,7 @@ def run(task: Task) -> Answer | Paused:
     if task.tuned:
         for tool in agent.tools if isinstance(agent.tools, list) else ():
             if isinstance(tool, Function) and tool.requires_confirmation:
-                approval(tool)
+                approval(type="required")(tool)
     output = advance(agent, task)
     if not output.is_paused:
         return adapter.answer(output, task)
