@@ -47,6 +47,8 @@ class Trial:
                 return f"it does not speak the {wire} wire{source}"
         if manifest.streams == ("never" if self.stream else "always"):
             return f"it {manifest.streams} streams{source}"
+        if self.item.stream is False and self.wire in manifest.always_streams_on:
+            return f"it always streams on the {self.wire} wire{source}"
         if lack := next(filter(None, map(self._lack, self._required)), None):
             return lack
         if pair := unjoined(manifest, self.module, self.needs):

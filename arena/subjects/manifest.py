@@ -113,6 +113,8 @@ class Manifest:
     default_wire: Wire = "chat"
     """What the framework picks for a user who follows its quick start."""
     streams: Literal["never", "optional", "always"] = "never"
+    always_streams_on: tuple[Wire, ...] = ()
+    """Where `streams` is optional, the wires on which it asks for a stream all the same."""
     wires_source: str = ""
     """Why the other wires, or streaming, are missing, and where that was checked."""
     preload: tuple[str, ...] = ()

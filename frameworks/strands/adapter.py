@@ -12,8 +12,8 @@ from frameworks.shared.typed import model_class
 from .model import model_for
 from .tools import CALLER, declare
 
-# Typed output ends a run on the call to its output tool.
-FINISHED = ("end_turn", "stop_sequence", "tool_use")
+# The model's own reasons, which Strands only passes on. Any other says that it ended the run.
+FINISHED = ("end_turn", "stop_sequence", "tool_use", "content_filtered", "refusal")
 
 
 def build(task: Task, *more_tools: Any, **options: Any) -> Agent:

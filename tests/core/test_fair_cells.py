@@ -124,3 +124,10 @@ def run(task):
     trials = run("-f", f"baseline,{forgets}", "-a", "context", "--item", "conversation-2").trials
     found = {t["framework"]: [each["code"] for each in t["findings"]] for t in trials}
     assert found == {"baseline": [], "forgets": ["task-lost"]}
+
+
+def test_a_whole_reply_is_not_asked_of_a_wire_that_always_streams(run, tmp_path):
+    twin = control(tmp_path, 'always_streams_on = ["messages"]')
+    item = ("-a", "resilience", "--item", "http-body-dropped", "--profile", "tuned")
+    trials = run("-f", twin, *item, "--wire", "chat,messages").trials
+    assert {t["wire"]: t["verdict"] for t in trials} == {"chat": "pass", "messages": "unsupported"}
