@@ -4,15 +4,11 @@ from typing import Any
 
 from autogen_agentchat.agents import AssistantAgent
 from autogen_agentchat.base import TaskResult, TaskRunner
-from autogen_agentchat.messages import (
-    ModelClientStreamingChunkEvent,
-    StructuredMessage,
-    TextMessage,
-)
+from autogen_agentchat.messages import ModelClientStreamingChunkEvent
 from autogen_core import CancellationToken
 from autogen_core.tools import BaseTool
 
-from arena.adapter import Answer, Stopped, Task, Usage
+from arena.adapter import Answer, Task, Usage
 from frameworks.shared.typed import model_class
 
 from .models import model_client
@@ -28,6 +24,7 @@ def build(task: Task, *more_tools: BaseTool[Any, Any]) -> AssistantAgent:
         system_message=task.system_prompt or None,
         output_content_type=output,
         max_tool_iterations=task.step_limit,
+        reflect_on_tool_use=task.tuned or None,
         model_client_stream=task.model.stream,
     )
 
@@ -46,10 +43,7 @@ async def complete(runner: TaskRunner, task: Task) -> Answer:
         elif awaiting_text and isinstance(event, ModelClientStreamingChunkEvent):
             awaiting_text = False
             task.first_text()
-    last = messages[-1]
-    # The type of the last message is the only sign that the iterations ran out.
-    if not isinstance(last, TextMessage | StructuredMessage):
-        raise Stopped(f"the run ended on a {type(last).__name__}")
+    last: Any = messages[-1]
     counts = [message.models_usage for message in messages if message.models_usage]
     usage = Usage(
         sum(each.prompt_tokens for each in counts), sum(each.completion_tokens for each in counts)

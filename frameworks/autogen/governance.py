@@ -1,8 +1,4 @@
-"""Rules on tools in AutoGen: a team's termination conditions, or Core's intervention handler.
-
-`AssistantAgent` runs its tools itself, where no handler sees them. So a rule that needs a hook is
-served as the makers' cookbook does it, by a `ToolAgent` and Core's own loop.
-"""
+"""Rules on tools in AutoGen: a team's termination conditions, or Core's intervention handler."""
 
 import json
 from functools import reduce
@@ -13,21 +9,15 @@ from autogen_agentchat.agents import AssistantAgent
 from autogen_agentchat.base import TerminationCondition
 from autogen_agentchat.conditions import FunctionCallTermination, TextMessageTermination
 from autogen_agentchat.teams import RoundRobinGroupChat
-from autogen_core import (
-    AgentId,
-    DefaultInterventionHandler,
-    FunctionCall,
-    MessageContext,
-    SingleThreadedAgentRuntime,
-)
-from autogen_core.models import FunctionExecutionResult, LLMMessage, SystemMessage, UserMessage
-from autogen_core.tool_agent import ToolAgent, ToolException, tool_agent_caller_loop
-from autogen_core.tools import Tool
+from autogen_core import AgentId, DefaultInterventionHandler, FunctionCall, MessageContext
+from autogen_core.models import FunctionExecutionResult
+from autogen_core.tool_agent import ToolException
 
 from arena.adapter import Answer, Stopped, Task, Unsupported
 from frameworks.shared.policy import Policy, rules_of
 
 from .models import model_client
+from .runtime import run_under
 from .tools import declare
 
 
@@ -37,7 +27,7 @@ async def run(task: Task) -> Answer:
         return await in_team(task)
     if kinds & {"terminal", "required"}:
         raise Unsupported("Core's loop takes no termination condition, and AgentChat no tool hook")
-    return await on_runtime(task)
+    return await run_under(Guard(Policy(task)), task)
 
 
 async def in_team(task: Task) -> Answer:
@@ -78,22 +68,3 @@ class Guard(DefaultInterventionHandler):
         if isinstance(message, FunctionExecutionResult):
             self.policy.record(message.name, message.content)
         return message
-
-
-async def on_runtime(task: Task) -> Answer:
-    tools: list[Tool] = [declare(tool, strict=False) for tool in task.tools]
-    guard = Guard(Policy(task))
-    runtime = SingleThreadedAgentRuntime(intervention_handlers=[guard])
-    kind = await ToolAgent.register(runtime, "tools", lambda: ToolAgent("Runs tools.", tools))
-    opening: list[LLMMessage] = [
-        SystemMessage(content=task.system_prompt),
-        UserMessage(content=task.input, source="user"),
-    ]
-    runtime.start()
-    try:
-        messages = await tool_agent_caller_loop(
-            runtime, AgentId(kind, "default"), model_client(task.model), opening, tools
-        )
-    finally:
-        await runtime.stop()
-    return Answer(messages[-1].content)
