@@ -17,7 +17,7 @@ from agent_framework import (
 from agent_framework.openai import OpenAIChatClient, OpenAIChatCompletionClient
 from openai import AsyncOpenAI
 
-from arena.adapter import Answer, Stopped, Task, Tool, Usage
+from arena.adapter import Answer, Task, Tool, Usage
 from frameworks.shared.typed import Injected, model_class, typed_function
 
 CONTEXT = Injected(
@@ -30,7 +30,8 @@ CONTEXT = Injected(
 
 def build(task: Task, *more_tools: Any, **settings: Any) -> Agent[Any]:
     options: dict[str, Any] = {"instructions": task.system_prompt or None}
-    if task.tuned and task.model.wire == "messages" and task.system_prompt:
+    caching = task.tuned or "prompt_caching" in task.needs
+    if caching and task.model.wire == "messages" and task.system_prompt:
         block = {"type": "text", "text": task.system_prompt, "cache_control": {"type": "ephemeral"}}
         options["instructions"] = [block]
     if task.model.temperature is not None:
@@ -103,11 +104,6 @@ async def respond(
 
 
 def answer(response: AgentResponse[Any], task: Task) -> Answer:
-    if response.finish_reason in ("length", "content_filter"):
-        raise Stopped(f"finish_reason is {response.finish_reason}")
-    contents = (content for message in response.messages for content in message.contents)
-    if any(each.additional_properties.get("model_output_kind") == "refusal" for each in contents):
-        raise Stopped(f"the reply is marked as a refusal: {response.text}")
     return Answer(response.value if task.output_schema else response.text, _usage(response))
 
 

@@ -47,7 +47,7 @@ async def run(task: Task) -> Answer | Paused:
         task,
         middleware=[ApplyEdits(task)],
         context_providers=[history] if history else None,
-        require_per_service_call_history_persistence=task.tuned and history is not None,
+        require_per_service_call_history_persistence=history is not None,
     )
     if task.model.wire == "responses" and task.needs & {"durability", "wire_swap"}:
         agent.default_options["store"] = False
