@@ -7,7 +7,7 @@ from pydantic_ai import Agent, AgentRunResult, RunContext, Tool, UsageLimits
 from pydantic_ai.messages import AgentStreamEvent, PartStartEvent, TextPart
 
 from arena import adapter
-from arena.adapter import Answer, Stopped, Task, Usage
+from arena.adapter import Answer, Task, Usage
 from frameworks.shared.typed import Injected, model_class, typed_function
 
 from .capabilities import capabilities
@@ -67,10 +67,6 @@ def declare(tool: adapter.Tool, decorate: Callable[[Any], Any] = lambda body: bo
 
 
 def answer(result: AgentRunResult[Any]) -> Answer:
-    if (reason := result.response.finish_reason) in ("length", "content_filter"):
-        raise Stopped(f"the result's finish_reason is {reason}")
-    if getattr(result.response, "state", None) == "incomplete":  # Older releases have no state.
-        raise Stopped("the response's state is incomplete")
     usage: Any = result.usage
     if callable(usage):  # A method until 2.0.
         usage = usage()

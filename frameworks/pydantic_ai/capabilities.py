@@ -13,17 +13,15 @@ def capabilities(task: Task) -> list[Any]:
         from pydantic_ai.capabilities import ModelFallback
 
         chosen.append(ModelFallback(connect(task.fallback, task.tuned)))
+    if task.tuned or "prompt_caching" in task.needs:
+        from pydantic_ai.capabilities import Caching
+
+        chosen.append(Caching())
     if task.tuned:
-        from pydantic_ai.capabilities import (
-            Caching,
-            Hooks,
-            RaiseContentFilterError,
-            RetryOnModelErrors,
-        )
+        from pydantic_ai.capabilities import Hooks, RaiseContentFilterError, RetryOnModelErrors
         from pydantic_ai.exceptions import ModelEmptyResponseError
 
         chosen += [
-            Caching(),
             Hooks(tool_execute_error=tell_model),
             RaiseContentFilterError(),
             # HTTP faults are left to the provider's client, by `max_retries` in the settings.

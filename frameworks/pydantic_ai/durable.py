@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 from typing import Any
+from uuid import uuid4
 
 from dbos import DBOS, SetWorkflowID
 from pydantic_ai import Agent, AgentRunResult, DeferredToolRequests, RunContext
@@ -27,6 +28,8 @@ async def _with_dbos(task: Task) -> Answer | Paused:
     DBOS(
         config={
             "name": "arena",
+            # Under a shared id, launching would take over a workflow that a live process runs.
+            "executor_id": uuid4().hex,
             "system_database_url": f"sqlite:///{task.state_dir / 'dbos.sqlite'}",
             "notification_listener_polling_interval_sec": POLL_SECONDS,
         }
@@ -48,19 +51,22 @@ async def _leg(task: Task) -> Answer | Paused:
         with SetWorkflowID(f"{task.session}-{number}"):
             return (await DBOS.start_workflow_async(turn, prompt, history)).workflow_id
 
-    # Launching recovers, on this loop, whichever workflow the last process left unfinished.
     DBOS.launch()
     turns = await DBOS.list_workflows_async(workflow_id_prefix=task.session)
+    token = None
+    if task.decisions:
+        # Of all who ask for the work of the executor that paused, DBOS gives it to one.
+        executor, token, _ = task.decisions[0].id.split(" ", 2)
+        await DBOS.recover_workflows_async([executor])
+        decisions = (replace(each, id=each.id.split(" ", 2)[2]) for each in task.decisions)
+        await resolve_external_event(token, results(decisions))
+    elif turns and turns[-1].executor_id:
+        await DBOS.recover_workflows_async([turns[-1].executor_id])
+
     workflow = turns[-1].workflow_id if turns else await start(0, task.input, [])
     if task.message is not None:
         earlier = await _result(workflow)
         workflow = await start(len(turns) or 1, task.message, earlier.all_messages())
-
-    token = None
-    if task.decisions:
-        token = task.decisions[0].id.partition(" ")[0]
-        decisions = (replace(each, id=each.id.partition(" ")[2]) for each in task.decisions)
-        await resolve_external_event(token, results(decisions))
     return await _answer_or_pause(workflow, answered=token)
 
 
@@ -84,7 +90,8 @@ async def _answer_or_pause(workflow: str, answered: str | None) -> Answer | Paus
         asked = await DBOS.get_event_async(workflow, "approval", timeout_seconds=0)
         if asked and asked[0] != answered:
             token, calls = asked
-            return Paused([replace(call, id=f"{token} {call.id}") for call in calls])
+            address = f"{DBOS.executor_id} {token}"
+            return Paused([replace(call, id=f"{address} {call.id}") for call in calls])
         await asyncio.sleep(POLL_SECONDS)
     return answer(await _result(workflow))
 

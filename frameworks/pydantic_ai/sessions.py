@@ -15,7 +15,7 @@ with suppress(ImportError):  # Older releases lack it, and still run the stock p
 
 
 async def run(task: Task) -> Answer | Paused:
-    if task.tuned and ("durability" in task.needs or "conversation" not in task.needs):
+    if task.tuned and "conversation" not in task.needs:
         return await durable.run(task)
 
     options = agent_options(task)
