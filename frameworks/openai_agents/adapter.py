@@ -1,6 +1,7 @@
 """OpenAI Agents SDK: an `Agent` with function tools, driven by `Runner`."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -44,13 +45,7 @@ async def run(agent: Agent[Any], task: Task) -> Answer:
 async def drive(
     agent: Agent[Any], start: Any, task: Task, **options: Any
 ) -> RunResult | RunResultStreaming:
-    options.update(context=task.context, max_turns=task.step_limit)
-    if task.tuned:
-        options["run_config"] = replace(
-            options.get("run_config") or RunConfig(),
-            tool_not_found_behavior="return_error_to_model",
-            tool_error_formatter=lambda failure: str(failure.error) if failure.error else None,
-        )
+    options = run_options(task, **options)
     if not task.model.stream:
         return await Runner.run(agent, start, **options)
 
@@ -67,17 +62,29 @@ async def drive(
     return result
 
 
-def declare(tool: Tool, task: Task) -> FunctionTool:
+def run_options(task: Task, **options: Any) -> dict[str, Any]:
+    if task.tuned:
+        options["run_config"] = replace(
+            options.get("run_config") or RunConfig(),
+            tool_not_found_behavior="return_error_to_model",
+            tool_error_formatter=lambda failure: str(failure.error) if failure.error else None,
+        )
+    return {"context": task.context, "max_turns": task.step_limit, **options}
+
+
+def declare(
+    tool: Tool, task: Task, decorate: Callable[[Any], Any] = lambda body: body
+) -> FunctionTool:
     async def invoke(ctx: ToolContext[Any], arguments: str) -> Any:
         return await tool.acall(json.loads(arguments), ctx.tool_call_id, ctx.context)
 
     if tool.route == "typed":
         function = typed_function(tool, CONTEXT, asynchronous=True)
-        strict = partial(function_tool, function, needs_approval=tool.approval)
+        strict = partial(function_tool, decorate(function), needs_approval=tool.approval)
         loose = partial(strict, strict_mode=False)
     else:
         described = (tool.name, tool.description, tool.parameters)
-        strict = partial(FunctionTool, *described, invoke, needs_approval=tool.approval)
+        strict = partial(FunctionTool, *described, decorate(invoke), needs_approval=tool.approval)
         loose = partial(strict, strict_json_schema=False)
     if task.tuned:
         return loose()

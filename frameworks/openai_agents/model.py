@@ -30,6 +30,6 @@ def settings(task: Task) -> ModelSettings:
         chosen.extra_args = {}
         if model.timeout is not None:
             chosen.extra_args["timeout"] = model.timeout
-        if task.tuned:
+        if task.tuned or "prompt_caching" in task.needs:
             chosen.extra_args["cache_control"] = {"type": "ephemeral"}
     return chosen

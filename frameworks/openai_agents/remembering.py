@@ -26,7 +26,7 @@ async def run(task: Task) -> Answer:
     responses = replace(task.model, wire="responses", base_url=f"{task.harness_url}/v1")
     writer = connect(replace(task, model=responses))
     memory = Memory(
-        read=MemoryReadConfig(live_update=False),
+        read=MemoryReadConfig(live_update=task.model.wire == "responses"),
         generate=MemoryGenerateConfig(phase_one_model=writer, phase_two_model=writer),
     )
     agent = sandbox_agent(task, memory)

@@ -1,24 +1,28 @@
 """History lives in a `SQLiteSession`; a paused run is a `RunState` that the caller keeps."""
 
-import json
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from agents import Agent, RunState, SQLiteSession, ToolApprovalItem
+from agents import Agent, RunState, SQLiteSession
 
-from arena.adapter import Answer, Paused, Pending, Task
+from arena.adapter import Answer, Paused, Task
 
-from . import adapter
+from . import adapter, durable
+from .approvals import decided, pending
 
 
 async def run(task: Task) -> Answer | Paused:
+    in_workflow = "durability" in task.needs or "conversation" not in task.needs
+    if task.tuned and in_workflow and not task.model.stream:
+        return await durable.run(task)
+
     agent = adapter.build(task)
     stored = task.state_dir / "run_state.json"
     with closing(SQLiteSession(task.session, task.state_dir / "session.sqlite")) as session:
         start: Any
         if task.decisions:
-            start = await _decided(agent, stored.read_text("utf-8"), task)
+            start = await decided(agent, stored.read_text("utf-8"), task.decisions)
         elif task.message is not None:
             start = task.message
             stored.unlink(missing_ok=True)  # The user has moved on from any pause.
@@ -29,24 +33,12 @@ async def run(task: Task) -> Answer | Paused:
             start = [] if await session.get_items(limit=1) else task.input
         result = await adapter.drive(agent, start, task, session=session)
 
+    # The SDK leaves it to the caller to see that a pause is not resumed twice.
     if result.interruptions or task.decisions:
         stored.write_text(result.to_state().to_string(), "utf-8")
     if result.interruptions:
-        return Paused([_pending(item) for item in result.interruptions])
+        return Paused(pending(result))
     return adapter.answer(result)
-
-
-async def _decided(agent: Agent[Any], stored: str, task: Task) -> RunState[Any]:
-    state = await RunState.from_string(agent, stored)
-    decisions = {decision.id: decision for decision in task.decisions}
-    for item in state.get_interruptions():
-        if (decision := decisions.get(item.call_id or "")) is None:
-            continue
-        if decision.approve:
-            state.approve(item)
-        else:
-            state.reject(item, rejection_message=decision.reason or None)
-    return state
 
 
 async def _unfinished(
@@ -57,7 +49,3 @@ async def _unfinished(
     items: list[Any] = await session.get_items()
     done = {item["call_id"] for item in items if item.get("type") == "function_call_output"}
     return state if any(item.call_id not in done for item in state.get_interruptions()) else None
-
-
-def _pending(item: ToolApprovalItem) -> Pending:
-    return Pending(item.call_id or "", item.name or "", json.loads(item.arguments or "{}"))
