@@ -49,8 +49,8 @@ async def run(task: Task) -> Answer | Paused:
         context_providers=[history] if history else None,
         require_per_service_call_history_persistence=history is not None,
     )
-    local = task.needs & {"durability", "wire_swap"} or task.tuned and "conversation" in task.needs
-    if task.model.wire == "responses" and local:
+    local_for = {"durability", "wire_swap", *(["conversation"] if task.tuned else [])}
+    if task.model.wire == "responses" and task.needs & local_for:
         agent.default_options["store"] = False
     store = FileSessionStore(task.state_dir / "sessions")
     session = await store.get(task.session) or agent.create_session(session_id=task.session)
