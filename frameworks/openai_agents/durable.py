@@ -6,7 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from dbos import DBOS, SetWorkflowID
-from dbos_openai_agents import DBOSRunner
+from dbos_openai_agents import DBOSRunner  # type: ignore[import-untyped]
 
 from arena.adapter import Answer, Decision, Paused, Task
 
