@@ -70,8 +70,7 @@ async def ask(
 
 
 def answer(result: ResultMessage, task: Task) -> Answer:
-    unfinished = result.terminal_reason not in (None, "completed")
-    if result.is_error or unfinished or result.stop_reason in ("max_tokens", "refusal"):
+    if result.is_error or result.terminal_reason not in (None, "completed"):
         detail = result.errors or result.result or result.terminal_reason
         raise Stopped(f"{result.subtype}, stop_reason {result.stop_reason}: {detail}")
     value = result.structured_output if task.output_schema else result.result
