@@ -8,7 +8,7 @@ from arena.adapter import Answer, Task
 
 from .models import connect
 from .runs import complete
-from .tools import declare
+from .tools import TypedAnswer, declare
 
 KINDS = {"": ToolCallingAgent, "smolagents_code": CodeAgent}
 
@@ -20,8 +20,11 @@ def build(task: Task, *more_tools: Tool) -> MultiStepAgent:
         options["executor_kwargs"] = {"timeout_seconds": task.code_seconds}
     if kind is CodeAgent and task.tuned:
         options["max_print_outputs_length"] = 1_000_000
+    tools = [*map(declare, task.tools), *more_tools]
+    if task.output_schema:
+        tools.append(TypedAnswer(task.output_schema))
     return kind(
-        tools=[*map(declare, task.tools), *more_tools],
+        tools=tools,
         model=connect(task),
         instructions=task.system_prompt,
         max_steps=task.step_limit,

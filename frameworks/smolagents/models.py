@@ -18,7 +18,7 @@ def connect(task: Task) -> smolagents.Model:
         options["timeout"] = model.timeout
     if task.tuned and model.wire == "chat":
         options["retry"] = False
-    if task.tuned and model.wire == "messages":
+    if model.wire == "messages" and (task.tuned or "prompt_caching" in task.needs):
         options["cache_control_injection_points"] = [{"location": "message", "role": "system"}]
 
     if task.fallback:

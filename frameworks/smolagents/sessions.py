@@ -1,8 +1,10 @@
 """Several user turns. The conversation is the agent object's memory, so the object is kept."""
 
+import pickle
+
 from smolagents import MultiStepAgent  # type: ignore[import-untyped]
 
-from arena.adapter import Answer, Task, Unsupported
+from arena.adapter import Answer, Task
 
 from .adapter import build
 from .runs import complete
@@ -11,8 +13,13 @@ _conversations: dict[str, MultiStepAgent] = {}
 
 
 def run(task: Task) -> Answer:
-    if not task.resume:
+    # A new agent may be given another's steps, but nothing stores them or reads them from JSON.
+    saved = task.state_dir / "steps.pickle"
+    if not task.resume or task.session not in _conversations:
         _conversations[task.session] = build(task)
-    if task.session not in _conversations:
-        raise Unsupported("an agent's memory has no store or loader, so it ends with the process")
-    return complete(_conversations[task.session], task)
+        if saved.exists():
+            _conversations[task.session].memory.steps = pickle.loads(saved.read_bytes())
+    agent = _conversations[task.session]
+    answer = complete(agent, task)
+    saved.write_bytes(pickle.dumps(agent.memory.steps))
+    return answer

@@ -1,12 +1,13 @@
 """An arena's tools as smolagents tools. They are given no call id and no run context."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
 import smolagents  # type: ignore[import-untyped]
 
 from arena.adapter import Tool
-from frameworks.shared.typed import typed_function
+from frameworks.shared.typed import model_class, typed_function
 
 
 def declare(spec: Tool) -> smolagents.Tool:
@@ -30,11 +31,35 @@ class SchemaTool(smolagents.Tool):  # type: ignore[misc]
         self.name = spec.name
         self.description = spec.description
         self.output_type = "string" if spec.result == "text" else "object"
-        self.inputs = {}
-        for name, schema in spec.parameters.get("properties", {}).items():
-            self.inputs[name] = {"type": "any", "description": "", **schema}
-            if name not in spec.parameters.get("required", ()):
-                self.inputs[name]["nullable"] = True
+        self.inputs = inputs(spec.parameters)
 
     def forward(self, **arguments: Any) -> Any:
         return self.spec.call(arguments)
+
+
+class TypedAnswer(smolagents.FinalAnswerTool):  # type: ignore[misc]
+    """Takes the place of `final_answer`, with the answer's fields as its inputs."""
+
+    skip_forward_signature_validation = True
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        super().__init__()
+        self.output_class = model_class(schema)
+        # A CodeAgent's prompt gives only the outermost types of a tool's inputs.
+        self.description = f"Gives the final answer, whose schema is {json.dumps(schema)}"
+        # `inputs` has no place for definitions, so a field that names one has it written out.
+        defined = {f"#/$defs/{name}": each for name, each in schema.get("$defs", {}).items()}
+        fields = {k: defined.get(v.get("$ref"), v) for k, v in schema["properties"].items()}
+        self.inputs = inputs(schema | {"properties": fields})
+
+    def forward(self, **fields: Any) -> Any:
+        return self.output_class(**fields)
+
+
+def inputs(schema: dict[str, Any]) -> dict[str, Any]:
+    described = {}
+    for name, member in schema.get("properties", {}).items():
+        described[name] = {"type": "any", "description": "", **member}
+        if name not in schema.get("required", ()):
+            described[name]["nullable"] = True
+    return described
