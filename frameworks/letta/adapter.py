@@ -48,8 +48,10 @@ def llm_config(task: Task) -> LlmConfigParam:
     }
     if task.model.temperature is not None:
         config["temperature"] = task.model.temperature
-    if task.output_schema:
-        schema = {"name": "Output", "schema": task.output_schema}
+    if output := task.output_schema:
+        # On Responses, Letta asks for strict mode by default, which takes no optional field.
+        strict = set(output.get("properties", ())) <= set(output.get("required", ()))
+        schema = {"name": "Output", "schema": output, "strict": strict}
         config["response_format"] = {"type": "json_schema", "json_schema": dict(schema)}
     if task.tuned:
         config["parallel_tool_calls"] = True

@@ -3,7 +3,7 @@
 from arena.adapter import Answer, Paused, Task
 
 from .account import connect
-from .adapter import Agent, llm_config, paused, pending_approval, send, text
+from .adapter import Agent, llm_config, paused, pending_approval, send
 from .adapter import build as create_agent
 
 
@@ -45,7 +45,5 @@ def carry_on(agent: Agent, task: Task) -> Answer | Paused:
     if request := pending_approval(agent):
         return paused(request)
     last = agent.client.agents.messages.list(agent.id, order="desc", limit=1).items[0]
-    if last.message_type == "assistant_message":
-        return Answer(text(last.content))
     message = task.input if last.message_type == "system_message" else "Continue."
     return send(agent, task, {"role": "user", "content": message})
