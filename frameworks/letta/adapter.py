@@ -53,7 +53,8 @@ def llm_config(task: Task) -> LlmConfigParam:
         strict = set(output.get("properties", ())) <= set(output.get("required", ()))
         schema = {"name": "Output", "schema": output, "strict": strict}
         config["response_format"] = {"type": "json_schema", "json_schema": dict(schema)}
-    if task.tuned:
+    # Of a whole reply on Responses, Letta keeps only the last call.
+    if task.tuned and task.model.wire == "messages":
         config["parallel_tool_calls"] = True
     return config
 
