@@ -22,11 +22,12 @@ def connect(task: Task) -> smolagents.Model:
         options["cache_control_injection_points"] = [{"location": "message", "role": "system"}]
 
     if task.fallback:
-        groups = {"primary": model, "fallback": task.fallback}
+        both = (model, task.fallback)
         return smolagents.LiteLLMRouterModel(
-            "primary",
-            [{"model_name": name, "litellm_params": route(each)} for name, each in groups.items()],
-            client_kwargs={"fallbacks": [{"primary": ["fallback"]}]},
+            # smolagents decides by the group's name whether the model takes `stop`.
+            model.name,
+            [{"model_name": each.name, "litellm_params": route(each)} for each in both],
+            client_kwargs={"fallbacks": [{model.name: [task.fallback.name]}]},
             # smolagents passes these on every call, even as None, over those in the model list.
             api_base=model.base_url,
             api_key=model.api_key,
