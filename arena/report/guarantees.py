@@ -45,10 +45,7 @@ class Assessment:
     status: Status
     why: str
     evidence: TrialRecord | None = None
-
-    @property
-    def by_the_adapter(self) -> bool:
-        return self.status == "met" and bool(self.evidence and rests_on_adapter(self.evidence))
+    by_the_adapter: bool = False
 
 
 def bears_on_item(code: str) -> bool:
@@ -131,9 +128,10 @@ def _support(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment:
     if lacking and (guarantee.every or not ran):
         status: Status = "not measured" if lacking.get("not_measured") else "unsupported"
         return Assessment(status, lacking["reason"], lacking)
-    if helped := next(filter(rests_on_adapter, ran), None):
+    # Without those lines a trial fails, but nothing says that it would be by one of `broken_by`.
+    if not guarantee.broken_by and (helped := next(filter(rests_on_adapter, ran), None)):
         why = f"† but it rests on the adapter's own lines: {helped['own_lines']}"
-        return Assessment("met", why, helped)
+        return Assessment("met", why, helped, by_the_adapter=True)
     if passed := next((line for line in ran if line["verdict"] == "pass"), None):
         return Assessment("met", f"in all {len(ran)} trials that it supports", passed)
     return Assessment("failed", f"it passed none of them; {ran[0]['reason']}", ran[0])

@@ -48,7 +48,7 @@ class Trial:
         if manifest.streams == ("never" if self.stream else "always"):
             return f"it {manifest.streams} streams{source}"
         if self.item.stream is False and self.wire in manifest.always_streams_on:
-            return f"it always streams on the {self.wire} wire{source}"
+            return f"it always streams on the {self.wire} wire"
         if lack := next(filter(None, map(self._lack, self._required)), None):
             return lack
         if pair := unjoined(manifest, self.module, self.needs):

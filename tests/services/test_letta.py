@@ -25,5 +25,7 @@ def test_collecting_a_model_client_does_not_hang_a_database_connection(run, tmp_
     manifest, pooled = (letta / "framework.toml").read_text(), 'POOLING = "false"'
     assert pooled in manifest
     (letta / "framework.toml").write_text(manifest.replace(pooled, 'POOLING = "true"'))
-    result = run("-f", letta, "-a", write_arena(tmp_path / "lookup"), "--wire", "chat,messages")
+    result = run(
+        "-f", letta, "-a", write_arena(tmp_path / "lookup"), "--wire", "responses,messages"
+    )
     assert [trial["outcome"] for trial in result.trials] == ["completed"] * 2
