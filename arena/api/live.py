@@ -18,7 +18,7 @@ from arena.run.estimate import Estimate, estimate
 from arena.run.execution import Execution, Progress
 from arena.run.folder import RunFolder, TrialRecord, TrialWriter
 from arena.run.interruption import Interrupter
-from arena.run.live_plan import for_live, wires_used
+from arena.run.live_plan import for_live, wires_used, with_wires_for
 from arena.run.plan import Plan
 from arena.run.runner import Listener, Runner
 from arena.run.task import Models
@@ -38,12 +38,13 @@ class Live(Execution):
     ) -> None:
         say = progress.say
         plan, self._left_out = for_live(_fit_entries(make_plan(options, say), options, say))
+        providers = Providers(options)
+        plan = with_wires_for(plan, providers.models["chat"])
         super().__init__(plan, progress, options.jobs, interrupter=by)
         if self._left_out:
             say(f"Leaving out {self._left_out} items that need the scripted model or its faults.")
             if not any(plan.selects(item) for arena in plan.arenas for item in arena.items):
                 raise UsageError("no chosen item can run live; choose others, or drop --mode live")
-        providers = Providers(options)
         self.models = Models(providers.models, options.time_scale or TIME_SCALE)
         self._wires = wires_used(self.plan)
         self._names = sorted({self.models.names[wire] for wire in self._wires})

@@ -29,7 +29,8 @@ _OPENING = re.compile(
 )
 VERDICT_KEY = (
     "silent: went wrong and reported success. loud: any other failure. n/a: unsupported. "
-    "by a stop: passed without recovering. may vary: a race. †: by the adapter's own lines."
+    "by a stop: passed without recovering. unchallenged: met no oddity. "
+    "may vary: a race. †: by the adapter's own lines."
 )
 _MARGIN, _TOP, _LETTER = 16, 66, 7.4
 _LABEL_LENGTH = 44
@@ -92,7 +93,7 @@ def bar_chart(title: str, note: str, bars: Sequence[Bar]) -> str:
 def grid_chart(
     title: str, note: str, columns: Sequence[str], rows: Sequence[tuple[str, Sequence[Cell]]]
 ) -> str:
-    left, step = _MARGIN + _widest(label for label, _ in rows) + 8, 84
+    left, step = _MARGIN + _widest(label for label, _ in rows) + 8, 92
     y, parts = _TOP + 28, []
     for index, column in enumerate(columns):
         x = left + step * (index + 0.5)

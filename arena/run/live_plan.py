@@ -6,6 +6,7 @@ from arena.judge.checks.registry import kinds
 from arena.run.plan import Plan
 from arena.scenario.items import Item
 from arena.scenario.script import Step
+from arena.subjects.entry import Entry
 
 
 def needs_the_script(item: Item, named: bool = False) -> bool:
@@ -32,6 +33,20 @@ def for_live(plan: Plan) -> tuple[Plan, int]:
     arenas = tuple(replace(a, items=tuple(map(marked, a.items))) for a in plan.arenas)
     left_out = sum(plan.selects(item) and item.mock_only for a in arenas for item in a.items)
     return replace(plan, arenas=arenas, live=True), left_out
+
+
+def with_wires_for(plan: Plan, model: str) -> Plan:
+    """A framework that goes by the name may speak another wire to this model than to the mock."""
+
+    def fitted(entry: Entry) -> Entry:
+        names = entry.manifest.responses_only_for
+        if not names or model.startswith(names):
+            return entry
+        wires = tuple("chat" if each == "responses" else each for each in entry.manifest.wires)
+        manifest = replace(entry.manifest, wires=wires)
+        return replace(entry, framework=replace(entry.framework, manifest=manifest))
+
+    return replace(plan, entries=tuple(map(fitted, plan.entries)))
 
 
 def wires_used(plan: Plan) -> list[str]:

@@ -169,7 +169,8 @@ class Item:
     @property
     def staged(self) -> bool:
         """Whatever its script holds, no real model could play its part."""
-        return self.mock_only or self.fallback or any(each.staged for each in self.features)
+        named_models = self.fallback or bool(self.model)
+        return self.mock_only or named_models or any(each.staged for each in self.features)
 
     @property
     def reasons(self) -> bool:
@@ -178,7 +179,7 @@ class Item:
     @property
     def scripted_only(self) -> bool:
         """It is about something that a real model does not do by itself."""
-        return self.staged or bool(self.model) or any(step.faulty for step in self.steps)
+        return self.staged or any(step.faulty for step in self.steps)
 
     def offered_as(self, name: str, request: "Request") -> str:
         """The name that a request gives a tool, where a feature lets the subject rename it."""

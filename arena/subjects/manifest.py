@@ -112,6 +112,8 @@ class Manifest:
     wires: tuple[Wire, ...] = ("chat",)
     default_wire: Wire = "chat"
     """What the framework picks for a user who follows its quick start."""
+    responses_only_for: tuple[str, ...] = ()
+    """Where the model's name alone decides, how those names begin. Any other goes over Chat."""
     streams: Literal["never", "optional", "always"] = "never"
     always_streams_on: tuple[Wire, ...] = ()
     """Where `streams` is optional, the wires on which it asks for a stream all the same."""

@@ -6,6 +6,10 @@ import shutil
 import pytest
 
 from arena import paths
+from arena.run.live_plan import with_wires_for
+from arena.run.plan import Plan
+from arena.subjects.entry import locked_entry
+from arena.subjects.frameworks import load_framework
 from tests.support import LOOKUP_ITEM, LOOKUP_STEPS, agent, cli, write_adapter, write_arena
 
 
@@ -131,3 +135,16 @@ def test_a_whole_reply_is_not_asked_of_a_wire_that_always_streams(run, tmp_path)
     item = ("-a", "resilience", "--item", "http-body-dropped", "--profile", "tuned")
     trials = run("-f", twin, *item, "--wire", "chat,messages").trials
     assert {t["wire"]: t["verdict"] for t in trials} == {"chat": "pass", "messages": "unsupported"}
+
+
+def test_a_live_run_never_asks_for_an_items_own_model(run, tmp_path):
+    arena = write_arena(tmp_path / "a", [LOOKUP_ITEM | {"wire": "chat", "model": "gpt-6-astra"}])
+    result = run("-f", "baseline", "-a", arena, "--mode", "live", "--dry-run")
+    assert (result.status, "no chosen item can run live" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("model", "wire"), [("gpt-5.4", "responses"), ("local", "chat")])
+def test_a_live_models_name_may_decide_the_wire(model, wire):
+    plan = Plan((locked_entry(load_framework(paths.FRAMEWORKS / "letta")),), (), live=True)
+    (entry,) = with_wires_for(plan, model).entries
+    assert entry.manifest.wires == (wire, "messages")
