@@ -72,7 +72,7 @@ class Trial:
     def restarted(self) -> bool:
         """It stores nothing, so after a kill the job starts again, as it would if it claimed to."""
         lacks = bool(self.item.schedule.kills) and not self.has("durability")
-        return lacks and not self.unmeasured
+        return lacks and not (self.unmeasured or self.entry.is_program)
 
     @property
     def _required(self) -> tuple[str, ...]:

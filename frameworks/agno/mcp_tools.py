@@ -1,6 +1,6 @@
 """Tools from an MCP server. `MCPTools` is asynchronous, so the run is too."""
 
-from typing import Literal
+from typing import Any
 
 from agno.tools.mcp import MCPTools
 from mcp import StdioServerParameters
@@ -12,12 +12,12 @@ from .adapter import answer, build, finish, run_options
 
 async def run(task: Task) -> Answer:
     assert task.mcp
-    mode: Literal["legacy", "auto"] = "auto" if task.tuned else "legacy"
+    options: dict[str, Any] = {"protocol_mode": "auto"} if task.tuned else {}
     if task.mcp.url:
-        tools = MCPTools(url=task.mcp.url, transport="streamable-http", protocol_mode=mode)
+        tools = MCPTools(url=task.mcp.url, transport="streamable-http", **options)
     else:
         process = StdioServerParameters(command=task.mcp.command, args=task.mcp.args)
-        tools = MCPTools(server_params=process, protocol_mode=mode)
+        tools = MCPTools(server_params=process, **options)
     async with tools:
         agent = build(task)
         agent.add_tool(tools)

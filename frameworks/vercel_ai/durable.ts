@@ -2,9 +2,12 @@
 
 import { readFileSync } from "node:fs";
 import { createWorld } from "@workflow/world-local";
+import type { ModelMessage } from "ai";
 import { getRun, start } from "workflow/api";
 import { setWorld } from "workflow/runtime";
 import type { Ending, Task } from "#arena";
+
+type Turn = { text: string; messages: ModelMessage[] };
 
 /** What `workflow build` wrote. */
 const BUILT = new URL(".well-known/workflow/v1/", import.meta.url);
@@ -17,11 +20,20 @@ export async function run(task: Task): Promise<Ending> {
   setWorld(world);
   await world.start?.(); // It queues any run that a dead process left unfinished.
   try {
-    const [earlier] = (await world.runs.list()).data;
-    const { agentWorkflow } = workflows["workflows/agent.ts"];
-    const job = earlier ? getRun(earlier.runId) : await start(agentWorkflow, [task]);
-    return { answer: await job.returnValue };
+    const [latest] = (await world.runs.list({ pagination: { sortOrder: "desc" } })).data;
+    let turn = await (latest ? getRun<Turn>(latest.runId).returnValue : ask(task, [], task.input));
+    if (task.message !== undefined) turn = await ask(task, turn.messages, task.message);
+    return { answer: turn.text };
   } finally {
     await world.close?.();
   }
+}
+
+async function ask(task: Task, history: ModelMessage[], content: string): Promise<Turn> {
+  const messages = [...history, { role: "user", content }];
+  const job = await start<unknown[], Turn>(workflows["workflows/agent.ts"].agentWorkflow, [
+    task,
+    messages,
+  ]);
+  return job.returnValue;
 }

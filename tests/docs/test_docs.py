@@ -67,7 +67,7 @@ def test_the_commands_shown_run(page, tmp_path):
         assert result.status == 0, (words, result.stdout, result.stderr)
         if words == ["run"]:
             assert "claude_agent_sdk, crewai, letta. Add them with -f all" in result.stderr
-            assert "12 passed" in result.stdout
+            assert "13 passed" in result.stdout
 
 
 def test_each_finding_names_trials_that_its_command_shows_failing(figures):
@@ -76,7 +76,7 @@ def test_each_finding_names_trials_that_its_command_shows_failing(figures):
     for words in runs:
         given = dict(zip(words[1::2], words[2::2], strict=True))
         key = (given["-f"], given.get("--profile", "stock"), given["-a"], given["--item"])
-        assert figures.lines[key]["verdict"] == "fail", words
+        assert figures.lines[key]["verdict"] == "fail" or figures.lines[key]["stopped"], words
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -14,6 +14,7 @@ from tests.support import LOOKUP_ITEM, LOOKUP_STEPS, LOOKUP_TOOL, cli, write_are
 
 STEP_LIMIT, SLOW_SECONDS = 3, 20
 NAMES = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in bundled_frameworks()]
+WITHHOLDING = ("langgraph", "vercel_ai")
 ITEMS = [
     LOOKUP_ITEM,
     LOOKUP_ITEM | {"id": "slow", "limits": {"request_seconds": 1, "seconds": SLOW_SECONDS - 5}},
@@ -38,6 +39,7 @@ class Seen:
         self.trials = {line["item"]: line for line in folder.trials()}
         assert [t["reason"] for t in self.trials.values() if t["verdict"] == "error"] == []
         self.request = conversations(folder.history(self.trials["lookup"]))[1]
+        self.sampled = conversations(folder.history(self.trials["sampled"]))[1]
 
     def text(self, role):
         return "\n".join(message.text for message in self.request.messages if message.role == role)
@@ -56,7 +58,7 @@ HANDED_OVER = {
     "input": lambda seen: LOOKUP_ITEM["input"] in seen.text("user"),
     "tools": lambda seen: all(word in seen.tool_text() for word in TOOL_WORDS),
     "model": lambda seen: seen.request.model == MOCK_MODELS[seen.trials["lookup"]["wire"]],
-    "temperature": lambda seen: seen.request.temperature == 0.25,
+    "temperature": lambda seen: seen.sampled.temperature == 0.25,
     # With no timeout, the leg would still be waiting for its first reply at the deadline.
     "timeout": lambda seen: seen.trials["slow"]["outcome"] != "stalled",
     # Whether the limit also ends the loop is the resilience arena's question.
@@ -69,12 +71,14 @@ HANDED_OVER = {
 @pytest.mark.frameworks
 @pytest.mark.parametrize("name", NAMES)
 def test_each_control_is_handed_over_or_declared_absent(name, tmp_path):
-    arena = write_arena(tmp_path / "controls", ITEMS, SCRIPTS, "temperature = 0.25\n" + LOOKUP_TOOL)
+    manifest = load_framework(bundled_frameworks()[name]).manifest
+    # Some withhold a temperature from every GPT-5 model, whether or not it reasons.
+    older = {"wire": manifest.usual_wire, "model": "gpt-4.1"}
+    sampled = LOOKUP_ITEM | {"id": "sampled"} | (older if name in WITHHOLDING else {})
+    config = "temperature = 0.25\n" + LOOKUP_TOOL
+    arena = write_arena(tmp_path / "controls", [*ITEMS, sampled], SCRIPTS, config)
     cli("run", "-f", name, "-a", arena, "--out", tmp_path / "run")
-    seen, controls = (
-        Seen(tmp_path / "run"),
-        load_framework(bundled_frameworks()[name]).manifest.controls,
-    )
+    seen, controls = Seen(tmp_path / "run"), manifest.controls
     assert [
         each for each in CONTROLS if controls[each].setting and not HANDED_OVER[each](seen)
     ] == []

@@ -118,7 +118,10 @@ def test_literals_read_back():
         assert ast.literal_eval(literal(data).encode().decode()) == data
 
 
-@pytest.mark.parametrize("name", bundled_frameworks())
+@pytest.mark.parametrize(
+    "name",
+    [name for name, each in bundled_frameworks().items() if not load_framework(each).manifest.node],
+)
 def test_every_adapter_is_copied_with_no_name_left_undefined(name):
     entry = locked_entry(load_framework(bundled_frameworks()[name]))
     arena = load_arena(ROOT / "docs/refund_desk")

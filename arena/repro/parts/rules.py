@@ -3,18 +3,18 @@
 import contextlib
 import json
 import re
+from typing import Any
 
 from arena.wire.conversation import Message, Rejected, Stored
 from arena.wire.model_rules import check_rules
 from arena.wire.reader import Reader
 
-from . import scenario
-from .model import Data, decided, exchanges
+from . import model, scenario
 
 
-def refusal_of(request: Data) -> Data | None:
+def refusal_of(request: dict[str, Any]) -> dict[str, Any] | None:
     """By Arena's reading of the provider's rules. No live service was asked."""
-    if scenario.MODEL_AFTER_PAUSE and bool(decided) != scenario.REFUSED_AFTER_PAUSE:
+    if scenario.MODEL_AFTER_PAUSE and bool(model.decided) != scenario.REFUSED_AFTER_PAUSE:
         return None  # It is on the other wire.
     if scenario.MAY_LEAVE_CHAT and ("messages" in request) != (scenario.RULES == "chat"):
         return None  # It is on the other wire.
@@ -33,7 +33,7 @@ def refusal_of(request: Data) -> Data | None:
     return None
 
 
-def plain_ids(value: Data | str) -> str:
+def plain_ids(value: dict[str, Any] | str) -> str:
     """The reader finds a reply by the part of an item's id between two underscores."""
     text = value if isinstance(value, str) else json.dumps(value)
     return re.sub(r"\b((?:resp|msg|rs|fc)_\d+)_try", r"\1try", text)
@@ -42,7 +42,7 @@ def plain_ids(value: Data | str) -> str:
 def stored_replies() -> Stored:
     """What a later request may refer to by an id."""
     stored: dict[str, tuple[Message, ...]] = {}
-    for each in exchanges:
+    for each in model.exchanges:
         if each.request.get("store") is not False and "status" not in each.reply:
             request, body = json.loads(plain_ids(each.request)), plain_ids(each.body)
             asked = scenario.read_request(Reader(strict=False), request, stored)
@@ -54,8 +54,10 @@ def stored_replies() -> Stored:
     return stored
 
 
-def schema_read(name: str) -> Data:
+def schema_read(name: str) -> dict[str, Any]:
     """As JSON Schema, in whichever of the wire's dialects the tool was offered."""
-    asked = (scenario.read_request(Reader(strict=False), each.request, {}) for each in exchanges)
+    asked = (
+        scenario.read_request(Reader(strict=False), each.request, {}) for each in model.exchanges
+    )
     tools = (tool for each in asked for tool in each.tools)
     return next((tool.parameters for tool in tools if tool.name.endswith(name)), {})

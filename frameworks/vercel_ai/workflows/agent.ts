@@ -1,7 +1,7 @@
 /** A `WorkflowAgent`, whose model calls and tool calls are each a stored step. */
 
 import { WorkflowAgent } from "@ai-sdk/workflow";
-import { isStepCount } from "ai";
+import { isStepCount, type ModelMessage } from "ai";
 import { callTool, type Task } from "#arena";
 import { connect } from "../model.ts";
 import { declare } from "../tools.ts";
@@ -16,7 +16,7 @@ async function toolStep(...call: Parameters<typeof callTool>) {
   return callTool(...call);
 }
 
-export async function agentWorkflow(task: Task) {
+export async function agentWorkflow(task: Task, messages: ModelMessage[]) {
   "use workflow";
   const agent = new WorkflowAgent({
     model: connect(task.model),
@@ -26,5 +26,6 @@ export async function agentWorkflow(task: Task) {
     temperature: task.model.temperature,
     stopWhen: isStepCount(task.stepLimit),
   });
-  return (await agent.generate({ prompt: task.input })).text;
+  const { text, responseMessages } = await agent.generate({ messages });
+  return { text, messages: [...messages, ...responseMessages] };
 }
