@@ -57,10 +57,8 @@ def values_check(command: MaskedCommand) -> str:
 
 def _adapter_files(entry: Entry) -> list[tuple[str, Path]]:
     folder = entry.framework.folder
-    locks = {
-        entry.manifest.lock_name,
-        *entry.manifest.feature_locks(),
-    }  # They are compared pin by pin.
+    # They are compared pin by pin.
+    locks = {entry.manifest.lock_name, *entry.manifest.feature_locks()}
     own = [*_sources(folder), *(f for f in folder.glob("*requirements*") if f.name not in locks)]
     files = {path: path.relative_to(folder).as_posix() for path in (folder / MANIFEST, *own)}
     if variant := entry.framework.variant_folder:

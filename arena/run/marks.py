@@ -42,6 +42,10 @@ def _other_wires(trial: Trial) -> dict[str, str]:
         line = dict(zip(IDENTITY, one.key, strict=True))
         return next((each.verdict for each in known if matches(each, line)), "pass")
 
-    here, others = verdict(trial), (replace(trial, wire=w) for w in trial.entry.manifest.wires)
-    differing = (each for each in others if verdict(each) != here and not each.unsupported())
-    return {each.wire: verdict(each) for each in differing}
+    here = verdict(trial)
+    others = (replace(trial, wire=w) for w in trial.entry.manifest.wires if w != trial.wire)
+    return {
+        each.wire: there
+        for each in others
+        if (there := verdict(each)) != here and not each.unsupported()
+    }
