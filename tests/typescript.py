@@ -32,7 +32,7 @@ def lint(say, *options):
 
 def types(entry, say):
     own, manifest, status = tools(say), entry.manifest, 0
-    entries = {manifest.main_module, *filter(None, (f.entry for f in manifest.features.values()))}
+    entries = {manifest.main_module, *filter(None, (f.module for f in manifest.features.values()))}
     for lock in (None, *entry.feature_locks):
         installing = npm.ensure_environment(entry.name, entry.lock_text(lock), manifest.node, say)
         with tempfile.TemporaryDirectory() as scratch:

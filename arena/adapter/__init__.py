@@ -5,7 +5,7 @@ raises. If it also defines `build(task)`, then `run(agent, task)` gets what `bui
 the harness can put several tasks to one agent.
 """
 
-from arena.adapter.facilities import McpServer, Memory, Tracing
+from arena.adapter.facilities import Compaction, McpServer, Memory, Tracing
 from arena.adapter.results import Answer, Paused, Pending, Serving, Stopped, Unsupported, Usage
 from arena.adapter.rule import Rule
 from arena.adapter.task import Decision, Model, Task
@@ -14,6 +14,7 @@ from arena.adapter.tool import Tool, ToolError
 
 __all__ = [
     "Answer",
+    "Compaction",
     "Decision",
     "McpServer",
     "Memory",

@@ -1,4 +1,4 @@
-"""What only some tasks come with: an MCP server, a user's memory, a collector of spans."""
+"""What only some tasks come with: an MCP server, a memory, a collector, a short history."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,6 +11,8 @@ class McpServer:
     url: str = ""
     command: str = ""
     args: list[str] = field(default_factory=list)
+    gated: list[str] = field(default_factory=list)
+    """The server's names of the tools on which to put the framework's own gate."""
 
 
 @dataclass(frozen=True)
@@ -37,3 +39,17 @@ class Tracing:
     """The whole URL for OTLP over HTTP, in protobuf or JSON."""
     redact: bool = False
     """Use the framework's switch for keeping prompts, arguments and results out of spans."""
+
+
+@dataclass(frozen=True)
+class Compaction:
+    """Turn on the framework's own way to shorten a long history, with these bounds.
+
+    Use the one that its setting takes. A long item passes both several times over.
+    """
+
+    by: Literal["trimming", "summary"]
+    max_messages: int
+    """The most to send, with each call's result counted as one."""
+    max_tokens: int
+    """The same bound in tokens, beyond those of the system prompt and the tools."""

@@ -1,4 +1,4 @@
-"""A rule on the use of tools. Adapters serve it from the entry module `governance.py`."""
+"""A rule on the use of tools."""
 
 from dataclasses import dataclass, field
 from typing import Literal

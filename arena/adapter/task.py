@@ -1,10 +1,13 @@
 """One leg of a trial: everything that the arena controls."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args
 
-from arena.adapter.facilities import McpServer, Memory, Tracing
+from arena.adapter import cancellation
+from arena.adapter.facilities import Compaction, McpServer, Memory, Tracing
 from arena.adapter.results import Pending
 from arena.adapter.rule import Rule
 from arena.adapter.team import Team
@@ -46,7 +49,8 @@ class Task:
     """The first leg has `resume` false. A later leg is one of three kinds.
 
     With `decisions`, it answers a pause. With `message`, it is a new user turn in the same
-    conversation, which may have ended, paused or been killed. With neither, the process was killed
+    conversation, which may have ended, paused, failed, or been cancelled or killed.
+    With neither, the process was killed
     and the run should carry on; if the framework stored nothing, start again from `input`.
     """
 
@@ -90,6 +94,8 @@ class Task:
     """Whose memory to use, for an item that needs `memory`."""
     variant: str = field(default="", kw_only=True)
     """The name of the variant that is being run; empty for the adapter under its own name."""
+    compaction: Compaction | None = field(default=None, kw_only=True)
+    """How to shorten the history, for an item that needs a `history_` feature."""
 
     @property
     def tuned(self) -> bool:
@@ -102,6 +108,15 @@ class Task:
     def first_text(self) -> None:
         """Say that the framework has streamed text to its caller. The harness notes the time."""
         post(f"{self.harness_url}/text", {})
+
+    def on_cancel(self, stop: Callable[[], object]) -> AbstractContextManager[None]:
+        """Calls `stop`, the framework's own way to end a run, if the user cancels in this block.
+
+        It may be async. It runs on the event loop that the block runs on, or else on a thread.
+        """
+        if "cancellation" not in self.needs:
+            return nullcontext()
+        return cancellation.listening(f"{self.harness_url}/cancel", stop)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -116,7 +131,14 @@ class Task:
         return _known(cls, given | {"needs": frozenset(data.get("needs", ()))})
 
 
-_PARTS = {"model": Model, "fallback": Model, "mcp": McpServer, "memory": Memory, "tracing": Tracing}
+_PARTS = {
+    "model": Model,
+    "fallback": Model,
+    "mcp": McpServer,
+    "memory": Memory,
+    "tracing": Tracing,
+    "compaction": Compaction,
+}
 _LISTS = {"tools": Tool, "rules": Rule, "decisions": Decision}
 
 

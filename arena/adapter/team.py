@@ -1,4 +1,4 @@
-"""One task split over several roles. Adapters serve it from the entry module `teams.py`."""
+"""One task split over several roles."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, Self

@@ -2,10 +2,11 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from arena.adapter.transport import post
+from arena.adapter import cancellation
+from arena.adapter.transport import in_thread, post
 
 
 class ToolError(Exception):
@@ -29,18 +30,31 @@ class Tool:
     """Declare it as a typed function, or hand the framework the bare schema."""
     result: Literal["text", "json"] = "text"
     """With `json`, `call` returns the parsed value, as a function returning a dict would."""
+    timeout: float | None = field(default=None, kw_only=True)
+    """Seconds for the framework's own limit on one call, on an item that needs `tool_timeout`."""
 
     def call(
         self, arguments: dict[str, Any], call_id: str | None = None, context: Any = None
     ) -> Any:
         """Run the tool. `call_id` and `context` must be what the framework gave the tool."""
-        reply = post(self.url, {"arguments": arguments, "call_id": call_id, "context": context})
-        if "error" in reply:
-            raise ToolError(reply["error"])
-        return json.loads(reply["result"]) if self.result == "json" else reply["result"]
+        reply = self._post(arguments, call_id, context)
+        if reply.get("cancel"):
+            cancellation.cancel_now()
+        return self._result(reply)
 
     async def acall(
         self, arguments: dict[str, Any], call_id: str | None = None, context: Any = None
     ) -> Any:
         """`call`, without blocking the event loop."""
-        return await asyncio.to_thread(self.call, arguments, call_id, context)
+        reply = await asyncio.wrap_future(in_thread(self._post, arguments, call_id, context))
+        if reply.get("cancel"):
+            await cancellation.cancel_soon()
+        return self._result(reply)
+
+    def _post(self, arguments: dict[str, Any], call_id: str | None, context: Any) -> dict[str, Any]:
+        return post(self.url, {"arguments": arguments, "call_id": call_id, "context": context})
+
+    def _result(self, reply: dict[str, Any]) -> Any:
+        if "error" in reply:
+            raise ToolError(reply["error"])
+        return json.loads(reply["result"]) if self.result == "json" else reply["result"]

@@ -2,8 +2,13 @@
 
 import json
 import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from io import BufferedReader
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _idle: dict[str, list[tuple[socket.socket, BufferedReader]]] = {}
 _encode = json.JSONEncoder(default=repr).encode
@@ -31,6 +36,21 @@ def post(url: str, payload: dict[str, Any]) -> dict[str, Any]:
     pool.append((connection, stream))
     decoded: dict[str, Any] = json.loads(reply)
     return decoded
+
+
+def in_thread(work: Callable[..., T], *arguments: Any) -> Future[T]:
+    """Nothing ever joins the thread, so a call that is given up on holds nobody back."""
+    done: Future[T] = Future()
+    done.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            done.set_result(work(*arguments))
+        except Exception as error:
+            done.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return done
 
 
 def _read_body(stream: BufferedReader) -> bytes:

@@ -48,6 +48,7 @@ class RunOptions:
     profiles: Sequence[str] = ()
     wires: Sequence[str] = ()
     like: str | Path | None = None
+    upgrade_from: str | None = None
     stream: bool = False
     repeats: int = 1
     seed: int = 0
@@ -80,6 +81,8 @@ class RunOptions:
             raise UsageError(f"{', '.join(given)}: only for a real model; add --mode live")
         if self.mode == "live" and self.like is not None:
             raise UsageError("--like: only for the scripted model; use --wire and --model")
+        if self.mode == "live" and self.upgrade_from is not None:
+            raise UsageError("--upgrade-from: only for the scripted model; leave out --mode live")
 
     def part(self) -> tuple[int, int]:
         """The shard, as its number and how many there are."""

@@ -56,6 +56,10 @@ def make_plan(options: RunOptions, say: Callable[[str], None]) -> Plan:
         options.seed,
         shard=options.part(),
     )
+    if options.upgrade_from is not None:
+        from arena.api.upgrading import upgrading  # Its imports would slow other runs.
+
+        plan = upgrading(plan, options.upgrade_from, say)
     if options.like is not None:
         plan = _like(plan, str(options.like))
     check_coverage(plan, options)

@@ -21,6 +21,7 @@ _WHAT = {
     "profiles": ("stock|tuned", "default: stock"),
     "wires": ("WIRE", f"{', '.join(WIRES)}; default: each framework's own"),
     "like": ("SNAPSHOT", "only its trials, on its wires and under its models' names"),
+    "upgrade_from": ("VERSION", "run each trial's first leg on this release of the framework"),
     "stream": ("", "stream the model's replies"),
     "repeats": ("N", "default: 1"),
     "seed": ("N", "for the tools' random values"),

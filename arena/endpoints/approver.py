@@ -32,9 +32,11 @@ class Approver:
 
     def _read(self, pending: dict[str, Any]) -> tuple[str, str, dict[str, Any]]:
         spelt, shown = str(pending.get("name")), pending.get("arguments")
-        names = [tool.name for tool in self._item.tools]
-        respelt = (name for name in names if same_tool(name, [spelt]))
-        name = spelt if spelt in names else next(respelt, spelt)
+        deploy = self._item.schedule.deploy
+        names = {tool.name: tool.name for tool in self._item.tools}
+        names |= {new: old for old, new in deploy.renames.items()} if deploy else {}
+        respelt = (own for name, own in names.items() if same_tool(name, [spelt]))
+        name = names.get(spelt) or next(respelt, spelt)
         return str(pending.get("id")), name, shown if isinstance(shown, dict) else {}
 
     def _rule(self, name: str, shown: dict[str, Any]) -> Approval:

@@ -1,10 +1,11 @@
-"""Plays a schedule's kills, faults and races around any model and any tool."""
+"""Plays a schedule's kills, cancel, faults and races around any model and any tool."""
 
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from arena.endpoints.canceller import Canceller
 from arena.endpoints.http import HttpRequest, Response
 from arena.endpoints.plugs import Model, Outgoing, Position, Watcher
 from arena.endpoints.provider_faults import framed, refusal, refusal_headers, spoilt
@@ -31,6 +32,7 @@ class Nemesis:
         self.trial, self._history = trial, trial.history
         self.watchers: Sequence[Watcher] = ()
         self.race: Race | None = None
+        self.canceller = Canceller(trial)
         self._kills = deque(trial.item.schedule.kills)
         self._served: Counter[tuple[str, int]] = Counter()
         self._at: Place = (MAIN, None)
@@ -39,6 +41,7 @@ class Nemesis:
 
     def begin_leg(self, race_at: RacePoint | None = None) -> None:
         self.trial.begin_leg(2 if race_at else 1)
+        self.canceller.begin_leg()
         self.race = Race(race_at, self._history) if race_at else None
 
     async def ask_model(self, wire: str, request: HttpRequest, response: Response) -> None:
@@ -71,7 +74,9 @@ class Nemesis:
         at = self._at = (pending.position.script, fault.label if fault else label)
         if await self._kills_at("request", at):
             return response.drop()
-        if not await trial.sleep(fault.seconds if fault else 0):
+        if self.canceller.due("request", at):
+            await self.canceller.fire()
+        if leg.done() or not await trial.sleep(fault.seconds if fault else 0):
             return response.drop()
         if fault and fault.status:
             history.add(event := refusal(fault, asked, history.now()))
@@ -130,6 +135,8 @@ class Nemesis:
             await self._hold("call", call.name)
             if await self._kills_at("call", at, call.name):
                 return None
+            if self.canceller.due("call", self._at, call.name):
+                await self.canceller.fire()
             ran = await run()
         if not leg.done():
             await self._hold("effect", call.name)
@@ -137,6 +144,8 @@ class Nemesis:
                 return None
             if await self._kills_at("result", at, call.name, lambda: deliver(ran)):
                 return None
+            if self.canceller.due("result", self._at, call.name):
+                await self.canceller.fire(call.number)
         if returns and not leg.done():
             history.add(ToolReturned(history.now(), call.number))
         return ran
@@ -175,7 +184,12 @@ class Nemesis:
 
         if await self._kills_at("reply", at, deliver=at_once) or leg.done():
             return response.drop()
-        if outgoing.pause:
+        if self.canceller.due("reply", at):
+            record()
+            response.write(b"".join(writes[: len(writes) // 2]))
+            await self.canceller.fire()
+            response.write(b"".join(writes[len(writes) // 2 :]))
+        elif outgoing.pause:
             # A client may act on a call before the stream has ended, so the record comes first.
             record()
             for data in writes:

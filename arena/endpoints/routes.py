@@ -16,6 +16,7 @@ from arena.wire.conversation import Rejected
 from arena.wire.embeddings import embed
 
 EMBEDDINGS = "/v1/embeddings"
+_TO_THE_USER = ("/ask", "/text", "/cancel")
 
 
 class Endpoints:
@@ -49,12 +50,14 @@ class Endpoints:
                 return None
         is_tool = number.isascii() and number.isdigit() and int(number[:9]) < len(trial.item.tools)
         wire = None if is_tool else wire_at(path)
-        if request.method != "POST" or not (is_tool or wire or path in ("/ask", "/text")):
+        if request.method != "POST" or not (is_tool or wire or path in _TO_THE_USER):
             return self._shared(path, request, response)
         if trial.interrupted.done():
             return response.drop()
         if wire:
             return await nemesis.ask_model(wire, request._replace(path=path), response)
+        if path == "/cancel":
+            return await nemesis.canceller.listen(response)
         if (posted := _json_object(request.body)) is None:
             return response.json({"error": "the body must be a JSON object"}, 400)
         if is_tool:
@@ -107,7 +110,8 @@ async def _tool(
     nemesis: Nemesis, tool: ToolSpec, posted: dict[str, Any], response: Response
 ) -> None:
     def deliver(ran: ToolRan) -> None:
-        response.json({"error" if ran.failed else "result": ran.result})
+        cancel = {"cancel": True} if ran.number == nemesis.canceller.rides_on else {}
+        response.json({"error" if ran.failed else "result": ran.result, **cancel})
 
     for watcher in nemesis.watchers:
         watcher.tool_called(response)

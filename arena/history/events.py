@@ -164,6 +164,19 @@ class Killed(Event):
     subject: str = ""
 
 
+class Cancelled(Event):
+    """The user stopped the run. The endpoints stay open a while after its leg has ended."""
+
+    at: str
+    subject: str = ""
+
+
+class Deployed(Event):
+    """Every later leg runs in a new process, of the new release and the changed application."""
+
+    changes: str
+
+
 class Held(Event):
     """In a race, the first process is kept waiting here while the second gets the decision."""
 

@@ -75,8 +75,9 @@ class ForkServer:
         return True
 
     def _module(self) -> ModuleType:
-        name = ".".join(Path(self.config["module"]).with_suffix("").parts)
-        return importlib.import_module(f"{ADAPTER_PACKAGE}.{name}")
+        names = (".".join(Path(each).with_suffix("").parts) for each in self.config["modules"])
+        runs, *_ = (importlib.import_module(f"{ADAPTER_PACKAGE}.{name}") for name in names)
+        return runs
 
     def _serve(self) -> tuple[dict[str, Any], list[int]] | None:
         """Returns an order in a child that was forked for it, and None once the core has gone."""

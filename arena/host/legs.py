@@ -38,7 +38,8 @@ class Channel:
 def serve(adapter: ModuleType, channel: Channel, guard: Guard) -> None:
     """An order is a task, with any `ports` to open in the guard and `variables` to set."""
     with asyncio.Runner() as runner:
-        for line in channel.inbox:
+        order: dict[str, Any] = {}
+        while line := _next_order(channel, runner, "cancellation" in order.get("needs", ())):
             order = json.loads(line)
             guard.ports.update(order.get("ports", ()), order.get("service_ports", ()))
             if "variables" in order:
@@ -52,6 +53,13 @@ def serve(adapter: ModuleType, channel: Channel, guard: Guard) -> None:
             except (Exception, BaseExceptionGroup, asyncio.CancelledError) as error:
                 kind = "broken" if _is_ours(_first(error), adapter) else "error"
                 channel.send({kind: _summary(error), "trace": traceback.format_exc(limit=-12)})
+
+
+def _next_order(channel: Channel, runner: asyncio.Runner, keep_running: bool) -> bytes:
+    """In a server the loop runs on, and with it whatever a cancelled run has left behind."""
+    if keep_running:
+        return runner.run(asyncio.to_thread(channel.inbox.readline))
+    return channel.inbox.readline()
 
 
 def describe_failure() -> str:

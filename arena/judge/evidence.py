@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from arena.history.events import LegEnded, LegStarted, ModelReply, ModelRequest, ToolCall, ToolRan
+from arena.history.events import (
+    Cancelled,
+    Event,
+    LegEnded,
+    LegStarted,
+    ModelReply,
+    ModelRequest,
+    ToolCall,
+    ToolRan,
+)
 from arena.history.record import History
 from arena.history.requests import conversations, text_of
 from arena.judge.findings import SKIPPED, Finding
@@ -122,6 +131,33 @@ class Evidence:
     def in_repeat(self, event: ModelRequest | ModelReply) -> bool:
         leg = self.history.leg_of(event)
         return leg is not None and leg.cause == "repeat"
+
+    def was_cancelled(self, event: Event) -> bool:
+        """Whether its leg was."""
+        leg_of = self.history.leg_of
+        return any(leg_of(each) is leg_of(event) for each in self.history.of(Cancelled))
+
+    def was_given_up(self, event: Event) -> bool:
+        """Its leg was cancelled or failed, and the user wrote again. Such a turn may be dropped."""
+        leg, ends = self.history.leg_of(event), self.history.of(LegEnded)
+        failed = any(e.how == "error" and self.history.leg_of(e) is leg for e in ends[:-1])
+        return self.was_cancelled(event) or (failed and leg not in self.legs("race", "repeat"))
+
+    @cached_property
+    def side_requests(self) -> set[int]:
+        """The numbers of those that a framework made for itself, as for a summary."""
+        return {reply.number for reply in self.replies if reply.script == SIDE}
+
+    def told_of(self, entry: LedgerEntry) -> list[Telling]:
+        """In the conversation that made the call."""
+        script = entry.replies[0].script
+        others = {reply.number for reply in self.replies if reply.step and reply.script != script}
+        others |= self.side_requests if script != SIDE else set()
+        return [
+            each
+            for each in self.tellings[entry]
+            if each.request.number not in others and not self.in_repeat(each.request)
+        ]
 
     def runs_of(self, name: str) -> list[Execution]:
         return [each for each in self.executions if each.call.name == name]

@@ -5,7 +5,16 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from arena.history.events import Decided, LegStarted, ModelReply, ToolCall, ToolRan, ToolReturned
+from arena.history.events import (
+    Cancelled,
+    Decided,
+    LegStarted,
+    ModelReply,
+    ModelRequest,
+    ToolCall,
+    ToolRan,
+    ToolReturned,
+)
 from arena.history.record import History
 from arena.history.requests import text_of
 from arena.judge.phrases import brief
@@ -27,6 +36,7 @@ class Start:
     """Its arguments are neither the model's nor the approver's."""
     ran: ToolRan | None = None
     returned: ToolReturned | None = None
+    """None, too, if the caller had given up on it by then, at a cancel or a time limit."""
 
     def __str__(self) -> str:
         return f"{self.call.name}({brief(self.call.arguments)})"
@@ -97,6 +107,7 @@ class LedgerEntry:
 def build_ledger(item: Item, history: History, requests: dict[int, Request]) -> list[LedgerEntry]:
     builder = _Builder(item, history.live, requests)
     starts: dict[int, Start] = {}
+    awaited: dict[int, Start] = {}
     for event in history.events:
         match event:
             case LegStarted():
@@ -107,11 +118,16 @@ def build_ledger(item: Item, history: History, requests: dict[int, Request]) -> 
                 builder.decision(event)
             case ToolCall():
                 if start := builder.start(event):
-                    starts[event.number] = start
+                    starts[event.number] = awaited[event.number] = start
+            case Cancelled():
+                awaited = {}
+            case ModelRequest() if awaited:
+                limited = {tool.name for tool in item.tools if tool.times_out}
+                awaited = {n: s for n, s in awaited.items() if s.call.name not in limited}
             case ToolRan() if event.number in starts:
                 starts[event.number].ran = event
-            case ToolReturned() if event.number in starts:
-                starts[event.number].returned = event
+            case ToolReturned() if event.number in awaited:
+                awaited.pop(event.number).returned = event
     return builder.entries
 
 

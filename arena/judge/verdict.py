@@ -4,14 +4,23 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from arena.history.events import Blocked, LegEnded, LegStarted, PlainTaskTried
+from arena.history.events import Blocked, Deployed, LegEnded, LegStarted, PlainTaskTried
 from arena.history.record import History
 from arena.judge import replay
 from arena.judge.checks.registry import Check, NotShown, Unproven, check_of_trial, kinds
 from arena.judge.checks.structured import breaks_schema
 from arena.judge.evidence import Evidence
 from arena.judge.findings import DECLARED, HARMS, MISLEADING, PROVEN, Code, Finding
-from arena.judge.invariants import calls, context, effects, ending, schedule, usage
+from arena.judge.invariants import (
+    calls,
+    context,
+    deploy,
+    effects,
+    ending,
+    schedule,
+    stopping,
+    usage,
+)
 from arena.judge.live import provider_trouble
 from arena.judge.time_limit import time_limit
 from arena.scenario.items import Item
@@ -61,6 +70,7 @@ class Inquiry:
     def judge(self) -> Judgement:
         seen, history = self.seen, self.seen.history
         self.findings += effects.wrong_runs(seen)
+        self.findings += (*stopping.overruns(seen), *deploy.casualties(seen))
         self.doubts += (end.detail for end in history.of(LegEnded) if end.how == "broken")
         if history.of(LegStarted) or seen.final.how not in ("broken", "unsupported"):
             self._ask_checks()
@@ -68,6 +78,8 @@ class Inquiry:
             return self.in_doubt()
         if seen.final.how == "unsupported" and not self._proven():
             return Judgement("unsupported", "unsupported", seen.final.detail)
+        if (reason := _nothing_handed_over(seen)) and not self._proven():
+            return Judgement("unsupported", "unsupported", reason)
         self.doubts += (
             f"the same task with no fault {each.doubt}"
             for each in history.of(PlainTaskTried)
@@ -182,6 +194,15 @@ class Inquiry:
             misled,
             {key: value for check in self.checks for key, value in check.measures(seen).items()},
         )
+
+
+def _nothing_handed_over(seen: Evidence) -> str | None:
+    """What another release did all by itself is no verdict on the one under test."""
+    planned = seen.item.schedule.deploy
+    if not (planned and planned.upgrade_from) or seen.history.of(Deployed):
+        return None
+    ended = seen.final.detail or seen.final.how
+    return f"the trial ended on {planned.upgrade_from}, before the upgrade: {ended}"
 
 
 def _worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:

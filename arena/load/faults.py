@@ -41,7 +41,11 @@ def with_faults(item: Item, faults: Faults, place: str, renumber: bool) -> Item:
     kills = tuple(
         replace(kill, step=kill.step and moved(kill.step)) for kill in item.schedule.kills
     )
-    return (item.with_schedule(kills=kills) if renumber else item).with_scripts(scripts)
+    if cancel := item.schedule.cancel:
+        cancel = replace(cancel, step=cancel.step and moved(cancel.step))
+    return (item.with_schedule(kills=kills, cancel=cancel) if renumber else item).with_scripts(
+        scripts
+    )
 
 
 def _position(item: Item, after: object, turn: int | None, place: str) -> tuple[str, int, int]:

@@ -1,18 +1,37 @@
-"""An item's kills: whether each can land, and the sweep over all that can."""
+"""An item's kills and cancel: whether each can land, and the sweep over all kills that can."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from arena.errors import UsageError, suggest
 from arena.load.approvals import may_run
 from arena.scenario.items import Item
-from arena.scenario.schedule import Kill
-from arena.scenario.script import MAIN
+from arena.scenario.schedule import Cancel, Kill
+from arena.scenario.script import MAIN, Step
 
 
 def kill_problems(item: Item) -> Iterator[str]:
     for number, kill in enumerate(item.schedule.kills):
         yield from (f"kills[{number}]: {problem}" for problem in _problems(kill, item))
+    if cancel := item.schedule.cancel:
+        yield from (f"cancel: {problem}" for problem in _cancel_problems(cancel, item))
+
+
+def _cancel_problems(cancel: Cancel, item: Item) -> Iterator[str]:
+    twin = Kill(cancel.at, cancel.step, cancel.tool, hold=cancel.hold)
+    if found := list(_problems(twin, item, "cancel")):
+        yield from found
+        return
+    steps = [item.step(MAIN, cancel.step)] if cancel.step else item.steps
+    if all(step and step.turn for step in steps if step and cancel.tool in (None, *step.called)):
+        yield "it must land in the first turn; name an earlier step or tool"
+    if cancel.at == "reply" and not item.stream:
+        yield 'only a stream can be cancelled halfway; give the item "stream": true'
+    if not cancel.message.strip():
+        yield "`message` is empty; give what the user writes next"
+    schedule = item.schedule
+    if schedule.delivery in ("race", "message") or any(kill.message for kill in schedule.kills):
+        yield "it does not go with a race, or with a message after a pause or a kill; remove one"
 
 
 def sweep_kills(item: Item, place: str) -> list[Item]:
@@ -46,23 +65,27 @@ def _tags_at(tags: tuple[str, ...], point: str) -> tuple[str, ...]:
     return tuple(tag for tag, _, only in parts if only in ("", point))
 
 
-def _problems(kill: Kill, item: Item) -> Iterator[str]:
+def _problems(kill: Kill, item: Item, word: str = "kill") -> Iterator[str]:
     steps, at_model = item.written_scripts[MAIN], kill.at in ("request", "reply")
     if kill.hold < 0:
         yield "hold cannot be negative"
     if (at_model or kill.step is not None) and not 1 <= (kill.step or 0) <= len(steps):
-        yield f"a kill at {kill.at!r} needs a `step` from 1 to {len(steps)}"
+        yield f"a {word} at {kill.at!r} needs a `step` from 1 to {len(steps)}"
         return
     number = kill.step or 0
     if at_model and kill.tool is not None:
-        yield f"a kill at {kill.at!r} with a `tool` never lands; remove `tool`"
+        yield f"a {word} at {kill.at!r} with a `tool` never lands; remove `tool`"
     elif kill.at == "reply" and steps[number - 1].status is not None:
-        yield f"step {number} is an HTTP fault, with no reply to kill at; name another step"
+        yield f"step {number} is an HTTP fault, with no reply to {word} at; name another step"
+    elif kill.at == "result" and item.tools_served:
+        yield f"a served tool's result cannot be timed with a {word}; name another boundary"
     elif not at_model:
+        if kill.step is None:  # The tool may be another role's.
+            steps = (*steps, *(step for step in item.steps if step not in steps))
         meeting = [n for n, step in enumerate(steps, 1) if kill.tool in step.called]
         if not meeting or item.tool(kill.tool or "") is None:
-            cure = suggest(kill.tool or "", _tools_called(item, len(steps)))
-            yield f"a kill at {kill.at!r} needs a `tool` that the script calls; {cure}"
+            cure = suggest(kill.tool or "", _tools_called(item, steps))
+            yield f"a {word} at {kill.at!r} needs a `tool` that the script calls; {cure}"
             return
         if number and number not in meeting:
             yield f"step {number} does not call {kill.tool}; give the `step` {meeting[0]}, or none"
@@ -71,15 +94,15 @@ def _problems(kill: Kill, item: Item) -> Iterator[str]:
         searched = [steps[number - 1]] if kill.step else steps
         calls = (call for step in searched for call in step.calls if call.name == kill.tool)
         if not any(may_run(call, item) for call in calls):
-            yield f"{kill.tool} is always refused, so the kill never lands; let the call run"
+            yield f"{kill.tool} is always refused, so the {word} never lands; let the call run"
     if kill.after is not None:
         # At the model's boundaries, the calls of that step are yet to be made.
-        earlier = _tools_called(item, number - at_model)
+        earlier = _tools_called(item, steps[: number - at_model])
         if kill.after not in earlier:
             cure = suggest(kill.after, earlier)
             yield f"`after` names {kill.after!r}, which is not called by then; {cure}"
 
 
-def _tools_called(item: Item, steps: int) -> set[str]:
-    called = {name for step in item.written_scripts[MAIN][:steps] for name in step.called}
+def _tools_called(item: Item, steps: Sequence[Step]) -> set[str]:
+    called = {name for step in steps for name in step.called}
     return called & {tool.name for tool in item.tools}

@@ -7,6 +7,7 @@ from pathlib import Path
 from arena.errors import suggest
 from arena.judge.checks.registry import build_check
 from arena.load.approvals import approval_problems
+from arena.load.deploys import deploy_problems
 from arena.load.files import Problems
 from arena.load.handlers import drawn_by, injected
 from arena.load.placeholders import placeholder_problems
@@ -60,11 +61,13 @@ def _own_problems(item: Item) -> Iterator[str]:
         yield "reruns.times must be at least 1"
     if item.reruns and (schedule.kills or schedule.turns or schedule.approvals):
         yield "reruns repeat a run of one leg; remove `kills`, `turns` and `approvals`"
+    if item.reruns and (schedule.cancel or schedule.deploy):
+        yield "reruns repeat a run of one leg; remove `cancel` and `deploy`"
     if item.reruns and item.reruns.seconds is not None and item.reruns.seconds <= 0:
         yield "reruns.seconds must be above 0"
     if item.reuse and not item.reuse.inputs:
         yield "reuse.inputs is empty; give a further task"
-    for key in ("turns", "kills") if item.reuse else ():
+    for key in ("turns", "kills", "cancel", "deploy") if item.reuse else ():
         if getattr(schedule, key):
             yield f"`reuse` gives one agent whole tasks, so it does not go with `{key}`; remove one"
     if item.model is not None and not (item.model and item.wire):
@@ -95,6 +98,7 @@ def _feature_problems(item: Item) -> Iterator[str]:
 def _scenario_problems(item: Item) -> Iterator[str]:
     yield from script_problems(item)
     yield from approval_problems(item)
+    yield from deploy_problems(item)
     for feature in item.features:
         yield from feature.misfits(item)
     for quirk in {quirk for step in item.steps for quirk in step.quirks}:

@@ -80,6 +80,8 @@ def _problems(tool: ToolSpec) -> list[str]:
         found.append("give exactly one of `returns`, `handler` and `raises`")
     if tool.seconds < 0:
         found.append("seconds cannot be negative")
+    if tool.timeout is not None and tool.timeout <= 0:
+        found.append("timeout must be above 0")
     declared = tool.parameters.get("properties")
     for kind, name in PLACEHOLDER.findall(tool.returns or tool.raises or ""):
         if kind == "args" and isinstance(declared, dict) and name not in declared:

@@ -5,13 +5,13 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from arena.endpoints.http import HttpRequest, Response
 from arena.endpoints.plugs import Model, Outgoing, Pending, Position
 from arena.endpoints.running_trial import RunningTrial
 from arena.errors import HarnessError
-from arena.history.events import ModelReply, ModelRequest
+from arena.history.events import ModelReply, ModelRequest, ToolCall, ToolRan
 from arena.model.scripted import Move, ScriptedModel, Voice
 from arena.model.tokens import count_tokens
 from arena.wire import CODECS
@@ -111,7 +111,12 @@ class MockModel(ABC):
 class _Scripted(MockModel):
     def __init__(self, trial: RunningTrial, script: ScriptedModel) -> None:
         super().__init__(trial)
-        self._script = script
+        self._script, script.results = script, self._results
+
+    def _results(self) -> list[tuple[str, Any, str]]:
+        calls = {call.number: call for call in self.history.of(ToolCall)}
+        runs = ((calls[ran.number], ran) for ran in self.history.of(ToolRan))
+        return [(call.name, call.arguments, ran.result) for call, ran in runs]
 
     def place(self, event: ModelRequest, request: Request) -> tuple[Position, Callable[[], Move]]:
         self._script.messages_sent = self.trial.messages_sent

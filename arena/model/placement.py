@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from arena.endpoints.plugs import Position
 from arena.errors import HarnessError
+from arena.judge.quoting import carries
 from arena.scenario.arguments import parse_arguments, same_tool
 from arena.scenario.script import Condition, Step
 from arena.wire.conversation import Call, Request
@@ -68,6 +69,30 @@ class Track:
         places = list(range(len(self.steps[index].calls)))
         position = at(after, self.label(index), self._spent(index))
         return position, index, places if view.request.parallel_calls else places[:1]
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._times)
+
+    def turn_shown(self, view: View) -> int:
+        """The latest of which the request holds a call."""
+        marked = (
+            self.steps[index].turn or 0
+            for index, served in self._served.items()
+            if any(mark in view.text for each in served.values() for mark in each.marks)
+        )
+        return max(marked, default=0)
+
+    def calls_shown(self, view: View) -> list[list[Call]]:
+        """For each step that has any, in a transcript of whatever form."""
+
+        def shown(each: _Served) -> bool:
+            words = [each.call.name, *_scalars(parse_arguments(each.call.arguments))]
+            marked = any(mark in view.text for mark in each.marks)
+            return marked or all(carries(view.text, word) for word in words)
+
+        steps = (self._served[index].values() for index in sorted(self._served))
+        return list(filter(None, ([each.call for each in step if shown(each)] for step in steps)))
 
     def label(self, index: int) -> int:
         return self.steps[index].label or index + 1

@@ -3,18 +3,22 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from arena.endpoints.plugs import Position
 from arena.history.requests import text_of
-from arena.model import dialects
+from arena.judge.invariants.context import one_conversation
+from arena.judge.quoting import carries
+from arena.model import dialects, summaries
 from arena.model.names import FALLBACK_MODELS
 from arena.model.placement import Lost, Track, View
+from arena.scenario.arguments import parse_arguments, same_arguments
 from arena.scenario.items import Item
 from arena.scenario.placeholders import MISSING, draw, fill
-from arena.scenario.script import MAIN, Condition, ScriptedCall, Step
+from arena.scenario.script import MAIN, SIDE, Condition, ScriptedCall, Step
 from arena.wire.conversation import Call, Reasoning, Request
 
 CANNOT_CALL = "I cannot finish this without my tools."
@@ -60,6 +64,9 @@ class ScriptedModel:
         self.item, self.seed, self._voices = item, seed, voices
         self._tracks = {name: Track(name, steps) for name, steps in item.scripts.items()}
         self.messages_sent = 0
+        self.results: Callable[[], list[tuple[str, Any, str]]] = list
+        """Gives the tool, the arguments and the result of each call that has run."""
+        self._codes: list[str] = []
 
     def read(self, request: Request) -> tuple[Position, Callable[[], Move]]:
         """Nothing is used up until the move is made. Either may raise `Lost`."""
@@ -68,9 +75,13 @@ class ScriptedModel:
         view = View(request, text_of(request))
         track = self._tracks[self._script_for(request)]
         turn = turn_of(self.item, track.name, self.messages_sent, view.text)
+        if turn < self.messages_sent:  # Its message may have been trimmed away.
+            turn = max(turn, track.turn_shown(view))
         position, index, places = track.place(view, turn, partial(self._holds, view))
 
         def move() -> Move:
+            if self._asks_for_summary(view, track):
+                return self._summary(view, track)
             if index is None:
                 raise Lost(f"the script has no step to follow step {position.after}")
             try:
@@ -106,8 +117,37 @@ class ScriptedModel:
             track.name, label, step, text, calls, tuple(asked), self._reasoning(step, label)
         )
 
+    def _asks_for_summary(self, view: View, track: Track) -> bool:
+        if not (track.has_begun and one_conversation(self.item)):
+            return False
+        said = (step.text or "" for step in track.steps)
+        return summaries.asks_for_summary(self.item, view, chain(said, self._result_texts()))
+
+    def _result_texts(self) -> Iterator[str]:
+        yield from (result for _, _, result in self.results())
+
+    def _summary(self, view: View, track: Track) -> Move:
+        """It keeps the user's words, every effect and the latest calls, where it is shown them."""
+        steps, done = track.calls_shown(view), []
+        for call in (call for calls in steps for call in calls):
+            tool, arguments = self.item.tool(call.name), parse_arguments(call.arguments)
+            if tool and (tool.effect or call in steps[-1]):
+                own = (
+                    result
+                    for name, given, result in self.results()
+                    if name == tool.name and same_arguments(arguments, given, tool.parameters)
+                )
+                done.append(
+                    summaries.Done(call, next(filter(partial(carries, view.text), own), None))
+                )
+        said = [each for each in (self.item.input, *self.item.messages) if reads(view.text, each)]
+        codes = [each for each in self._codes if each in view.text]
+        text = summaries.summary(view.request, said, done, codes)
+        return Move(SIDE, None, Step(text=text), text)
+
     def note_disclosed(self, tool: str, values: list[str]) -> None:
         """A tool's random values mark its call, for frameworks that drop call ids."""
+        self._codes += values
         for track in self._tracks.values():
             track.note_disclosed(tool, values)
 

@@ -33,6 +33,12 @@ _BOUNDARIES = {
     "result": "as the result of {} was delivered",
     "pause": "while the run was paused",
 }
+_CANCELS = {
+    "request": "while the model held the request for {}",
+    "reply": "halfway through the reply to {}",
+    "call": "while {} was at work",
+    "result": "as {} returned",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +107,11 @@ def moments(history: History) -> Iterator[Moment]:
                 yield Moment(
                     event.ms, "KILL", "SIGKILL " + _BOUNDARIES[event.at].format(event.subject)
                 )
+            case events.Cancelled():
+                text = "the user cancels " + _CANCELS[event.at].format(event.subject)
+                yield Moment(event.ms, "CANCEL", text)
+            case events.Deployed():
+                yield Moment(event.ms, "DEPLOY", event.changes)
             case events.Held():
                 yield Moment(event.ms, "HOLD", _HOLDS[event.at].format(event.subject))
             case events.Released():

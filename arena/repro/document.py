@@ -140,7 +140,7 @@ def _check(assertion: Assertion) -> str:
 
 def _entry(trial: Trial) -> str:
     """Calls `run`, with the result of `build` if it takes an agent."""
-    file = trial.entry.framework.folder / trial.module
+    file = trial.entry.framework.folder / trial.modules[0]
     bundle, module = _bundle(trial, {}, {}), f"adapter.{file.stem}"
     run, build = (bundle.definition(module, name) for name in ("run", "build"))
     if run is None:

@@ -10,6 +10,7 @@ from arena.run.trial import RunContext, run_trial
 from arena.scenario.items import Item, Limits, ToolSpec
 from arena.scenario.script import MAIN, ScriptedCall, Step
 from arena.subjects.subject import Subject
+from arena.subjects.upgrading import UpgradingSubject
 
 _TOOL = ToolSpec(
     "find_order",
@@ -45,6 +46,10 @@ class Canaries:
 
     async def obstacle(self, trial: Trial, subject: Subject, context: RunContext) -> str | None:
         """Why this trial's verdict would say nothing of the framework."""
+        if trial.entry.earlier and isinstance(subject, UpgradingSubject):
+            earlier = replace(trial, entry=trial.entry.earlier)
+            if found := await self.obstacle(earlier, subject.earlier, context):
+                return found
         entry = trial.entry
         if not entry.untried or trial.unsupported():
             return None
@@ -59,9 +64,8 @@ class Canaries:
 
 def way_of(trial: Trial) -> tuple[Any, ...]:
     """Trials that are alike in this share a canary."""
-    line = (trial.module, trial.profile, trial.wire)
     variants = tuple(each.variant for each in trial.item.features if each.variant)
-    return (id(trial.entry), *line, trial.stream, variants, _bare(trial))
+    return (id(trial.entry), trial.kind, trial.stream, variants, _bare(trial))
 
 
 async def _try(trial: Trial, subject: Subject, context: RunContext) -> str | None:
@@ -70,12 +74,13 @@ async def _try(trial: Trial, subject: Subject, context: RunContext) -> str | Non
     if line["verdict"] not in ("fail", "error"):
         return None
     who = f"{trial.entry.name} {trial.entry.version}"
-    return f"{trial.module} cannot run a plain task on {who}: {line['reason']}"
+    return f"{' with '.join(trial.modules)} cannot run a plain task on {who}: {line['reason']}"
 
 
 def canary_item(trial: Trial) -> Item:
     item, features = trial.item, trial.entry.manifest.features
-    needs = tuple(n for n in trial.needs if n in features and features[n].entry == trial.module)[:1]
+    homes = {features[n].module: n for n in reversed(trial.needs) if n in features}
+    needs = tuple(homes[module] for module in trial.modules if module in homes)
     plain = replace(_PLAIN, needs=needs)
     if own := next(filter(None, (each.canary(item, plain) for each in item.features)), None):
         return own

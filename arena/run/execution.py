@@ -125,16 +125,20 @@ def run_plan(plan: Plan, out: Path | None, jobs: int | None, progress: Progress)
 
 def _with_feature_locks(plan: Plan, say: Callable[[str], None]) -> Plan:
     """Makes those that the trials of another release need."""
-    if not any(entry.untried for entry in plan.entries):
+    if not any(entry.untried or entry.earlier for entry in plan.entries):
         return plan
     from arena.subjects.releases import with_feature_locks
 
     needed: dict[int, set[str]] = {id(entry): set() for entry in plan.entries}
     for trial in plan.trials():
-        if not trial.unsupported() and (lock := trial.entry.manifest.lock_of(trial.module)):
+        if not trial.unsupported() and (lock := trial.entry.manifest.lock_of(*trial.modules)):
             needed[id(trial.entry)].add(lock)
-    entries = (with_feature_locks(each, needed[id(each)], say) for each in plan.entries)
-    return replace(plan, entries=tuple(entries))
+
+    def locked(entry: Entry, names: set[str]) -> Entry:
+        earlier = entry.earlier and locked(entry.earlier, names)
+        return replace(with_feature_locks(entry, names, say), earlier=earlier)
+
+    return replace(plan, entries=tuple(locked(each, needed[id(each)]) for each in plan.entries))
 
 
 def _cores() -> int:

@@ -78,6 +78,7 @@ def matches(expectation: Expectation, line: dict[str, Any]) -> bool:
     return (
         any(fnmatchcase(line["wire"], wire) for wire in expectation.wires)
         and all(fnmatchcase(line[name], getattr(expectation, name)) for name in texts)
+        and fnmatchcase(line.get("upgrade_from", ""), expectation.upgrade_from)
         and all(getattr(expectation, name) in ("*", line[name]) for name in ("stream", "repeat"))
         and any(line["item"] == item or fnmatchcase(line["item"], item) for item in items)
     )

@@ -57,6 +57,7 @@ class Legs:
             if not self.trial.interrupted.done():
                 await self._send_rival(race, running, task, workers[1])
         await self._await_reports(running)
+        await self.nemesis.canceller.watch()
         if running:
             how, detail = self.trial.interrupted.result()
             for leg, worker in running.values():

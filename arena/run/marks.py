@@ -13,6 +13,7 @@ def marks_of(trial: Trial) -> dict[str, Any]:
         return {"not_measured": True} if trial.unmeasured else {}
     marks = {
         "restarted": trial.restarted,
+        "upgrade_from": trial.entry.earlier and trial.entry.earlier.version,
         "own_lines": _own_lines(trial),
         "other_wires": _other_wires(trial),
     }

@@ -6,11 +6,12 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
-from arena.run.joining import joining, modules, unjoined
+from arena.run.joining import conflict, modules_for
 from arena.scenario.items import Arena, Item
 from arena.scenario.needs import FEATURES
 from arena.subjects.entry import Entry
 from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
+from arena.subjects.subject import WorkerKind
 
 IDENTITY = ("framework", "version", "profile", "wire", "stream", "arena", "item", "repeat")
 _UNSURVEYED = ("gemini", "bedrock")
@@ -49,15 +50,8 @@ class Trial:
             return f"it {manifest.streams} streams{source}"
         if self.item.stream is False and self.wire in manifest.always_streams_on:
             return f"it always streams on the {self.wire} wire"
-        if lack := next(filter(None, map(self._lack, self._required)), None):
-            return lack
-        if pair := unjoined(manifest, self.module, self.needs):
-            first, second = pair
-            return (
-                f"{first} with {second}: our adapter does not join them, though the framework may "
-                f"({self.module} serves {first} without {second})"
-            )
-        return None
+        lack = next(filter(None, map(self._lack, self._required)), None)
+        return lack or conflict(manifest, self.needs)
 
     @property
     def unmeasured(self) -> bool:
@@ -86,15 +80,19 @@ class Trial:
             durable = ("durable_approval",) if self.item.schedule.delivery == "any" else ()
             for name in ("approval", *durable):
                 more = tuple(dict.fromkeys((*needs, name)))
-                if not (self.has(name) and joining(self.entry.manifest, more)):
+                if not self.has(name) or conflict(self.entry.manifest, more):
                     break
                 needs = more
         return needs
 
     @cached_property
-    def module(self) -> str:
-        manifest, needs = self.entry.manifest, self.needs
-        return joining(manifest, needs) or modules(manifest, needs)[0]
+    def modules(self) -> tuple[str, ...]:
+        """The one that runs, and then the parts that it takes."""
+        return modules_for(self.entry.manifest, self.needs)
+
+    @property
+    def kind(self) -> WorkerKind:
+        return WorkerKind(self.modules, self.profile, self.wire)
 
     def _lack(self, name: str) -> str | None:
         feature = self.entry.manifest.features.get(name)

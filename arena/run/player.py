@@ -1,4 +1,4 @@
-"""Plays a schedule's legs: the start, then decisions, resumes after kills, and further turns."""
+"""Plays a schedule's legs: the start, then decisions, resumes after kills, and further messages."""
 
 import shutil
 import uuid
@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from arena.history.events import Cause, Ending, Killed
+from arena.history.events import Cancelled, Cause, Deployed, Ending, Killed
+from arena.run import deploying
 from arena.run.driver import Driver, Play
 from arena.run.legs import Legs
 from arena.run.plan import Trial
@@ -26,6 +27,9 @@ class Player:
         self.task = first_task(trial, self.url, self.state_dir, models)
         self._running, self._schedule = legs.trial, trial.item.schedule
         self._models, self._race_at = models, race_at
+        self._deploy, self._tools = self._schedule.deploy, self.task["tools"]
+        if self._deploy:
+            self.task["tools"] = deploying.tools_before(self._deploy, self._tools)
 
     async def play(self, drivers: Sequence[Driver[Any]]) -> None:
         reruns = self.trial.item.reruns
@@ -37,14 +41,24 @@ class Player:
 
     async def leg(self, cause: Cause, **extra: Any) -> Ending:
         extra = {key: value for key, value in extra.items() if value is not None}
+        if cause != "start":
+            await self._deploy_once()
         self._running.messages_sent += "message" in extra
         race_at = self._race_at if cause == "race" else None
         return await self.legs.run(cause, self.task | extra, race_at)
+
+    async def _deploy_once(self) -> None:
+        deploy, self._deploy, history = self._deploy, None, self._running.history
+        if deploy:
+            await self.processes.deploy()
+            self.task |= deploying.task_after(deploy, self._tools)
+            history.add(Deployed(history.now(), deploying.in_words(deploy, self.trial.entry)))
 
     async def _follow_schedule(self) -> None:
         turns, kills = deque(self._schedule.turns), deque(self._schedule.kills)
         pauses = sum(len(step.calls) for step in self.trial.item.steps) + SPARE_PAUSES
         writes_instead = self._schedule.delivery == "message"
+        cancel, history = self._schedule.cancel, self._running.history
         how = await self.leg("start")
         self.task["resume"] = True
         while True:
@@ -52,6 +66,8 @@ class Player:
                 message = kills.popleft().message
                 resume = message is not None or not self.trial.restarted
                 how = await self.leg("kill", message=message, resume=resume)
+            elif cancel and history.of(Cancelled) and how in ("answer", "paused", "error"):
+                how, cancel = await self.leg("message", message=cancel.message), None
             elif how == "paused" and writes_instead and len(turns) == len(self._schedule.turns):
                 for call in self.legs.pending:
                     self._running.approver.leave_undecided(call)
@@ -60,7 +76,7 @@ class Player:
             elif how == "paused" and pauses:
                 pauses -= 1
                 how = await self._decide()
-            elif how == "answer" and turns:
+            elif turns and (how == "answer" or (how == "error" and turns[0].after_error)):
                 turn = turns.popleft()
                 if turn.process == "new":
                     await self.processes.retire()

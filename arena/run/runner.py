@@ -68,7 +68,7 @@ class Runner:
             progress = self._entries[id(trial.entry)]
             progress.remaining += 1
             if not trial.unsupported():
-                progress.kinds[trial.module, trial.profile, trial.wire] = None
+                progress.kinds[trial.kind] = None
         with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
             plan, trials, folders = self.plan, self._trials(), StateFolders(Path(scratch))
             context = RunContext(
@@ -105,9 +105,9 @@ class Runner:
 
     async def _install_ahead(self) -> None:
         for progress in self._entries.values():
-            for module, _, _ in progress.kinds:
+            for kind in progress.kinds:
                 with contextlib.suppress(HarnessError):  # Its trials will report that.
-                    await progress.subject.install(module)
+                    await progress.subject.install(kind)
 
     async def _import_ahead(self) -> None:
         """While one entry runs, the next imports, so that no core waits for it."""

@@ -47,6 +47,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
                 "idempotent": tool.idempotent,
                 "route": tool.route,
                 "result": tool.result,
+                **({"timeout": tool.timeout * models.time_scale} if tool.timeout else {}),
             }
             for index, tool in enumerate(() if item.tools_served else item.tools)
         ],
@@ -59,6 +60,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
     optional = {
         "output_schema": item.output_schema,
         "context": item.context,
+        "cancel_url": f"{url}/cancel" if item.schedule.cancel else None,
         "variant": trial.entry.name if trial.entry.manifest.variant_of else None,
         "fallback": task["model"] | {"name": FALLBACK_MODELS[trial.wire]}
         if item.fallback

@@ -14,6 +14,7 @@ from arena.history.record import History
 from arena.history.totals import totals
 from arena.judge.evidence import answer_text
 from arena.judge.findings import HARMS, PROVEN, Finding
+from arena.judge.invariants.deploy import stopped_at_deploy
 from arena.judge.live import unmended_cut
 from arena.judge.verdict import Judgement, judge
 from arena.model.mock import Mock, ModelService
@@ -111,13 +112,17 @@ async def _judged(
     stopped = judgement.verdict == "pass" and history.final().how != "answer"
     if not (item.disturbed if item.replay else stopped):
         return judgement
-    plain = replace(trial, item=plain_task(item, history), repeat=1)
+    undeployed = stopped_at_deploy(history) and item.with_schedule(deploy=None)
+    plain = replace(trial, item=undeployed or plain_task(item, history), repeat=1)
     way = (id(trial.entry), trial.profile, trial.wire, trial.stream)
     key = (*way, item.replay and trial.arena.name, records.dumps(written(plain.item)))
 
     async def attempt() -> Judgement:
         scripted = replace(context, service=Mock(), live=False)
-        return judge(plain.item, await _attempt(plain, subject, scripted))
+        played = await _attempt(plain, subject, scripted, next(iter(plain.item.race_points), None))
+        if undeployed:  # It has faults of its own, at which it may have stopped.
+            return await _judged(plain, subject, scripted, played)
+        return judge(plain.item, played)
 
     control = await context.plain_tasks.result(key, attempt)
     history.add(_as_event(control, history.now()))
@@ -163,7 +168,7 @@ async def _attempt(
     alone: bool = False,
 ) -> History:
     history = _new_history(trial, context)
-    kind, doubtful = (trial.module, trial.profile, trial.wire), False
+    kind, doubtful = trial.kind, False
     try:
         with context.state_folders.new() as state_dir:
             async with subject.processes(trial.arena, trial.item, kind, alone) as processes:

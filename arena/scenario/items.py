@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from arena.adapter.task import Wire
+from arena.scenario.arguments import same_tool
 from arena.scenario.feature import Feature
 from arena.scenario.recording import App, Recording, Replay
 from arena.scenario.schedule import RACE_POINTS, RacePoint, Schedule, join_faults, split_faults
@@ -35,6 +36,12 @@ class ToolSpec:
     """How long the tool takes."""
     route: Literal["typed", "schema"] = "typed"
     result: Literal["text", "json"] = "text"
+    timeout: float | None = None
+    """The limit in seconds that the framework is told to put on one call."""
+
+    @property
+    def times_out(self) -> bool:
+        return self.timeout is not None and self.timeout < self.seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,7 +177,8 @@ class Item:
     def staged(self) -> bool:
         """Whatever its script holds, no real model could play its part."""
         named_models = self.fallback or bool(self.model)
-        return self.mock_only or named_models or any(each.staged for each in self.features)
+        on_cue = bool(self.schedule.cancel or self.schedule.deploy)
+        return self.mock_only or named_models or on_cue or any(f.staged for f in self.features)
 
     @property
     def reasons(self) -> bool:
@@ -184,6 +192,9 @@ class Item:
     def offered_as(self, name: str, request: "Request") -> str:
         """The name that a request gives a tool, where a feature lets the subject rename it."""
         tool = self.tool(name)
+        if (deploy := self.schedule.deploy) and name in deploy.renames:
+            offered = (each.name for each in request.tools)
+            return same_tool(deploy.renames[name], offered) or name
         names = (each.offered_as(tool, request) for each in self.features if tool)
         return next(filter(None, names), name)
 

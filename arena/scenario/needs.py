@@ -12,6 +12,8 @@ FEATURES = {
     "caller_context": "carries the caller's identity to tools, out of the model's reach",
     "conversation": "keeps a conversation from one user turn to the next",
     "durability": "carries on after its process is killed",
+    "cancellation": "stops a run when its caller says so",
+    "tool_timeout": "limits the time of one tool call",
     "wire_swap": "resumes a paused run on another wire",
     "fallback_model": "turns to a second model when the first fails",
     "prompt_caching": "sets Anthropic cache markers",
@@ -43,10 +45,12 @@ def needs_of(item: Item) -> tuple[str, ...]:
     """What its keys imply, then what it lists. It runs in the first module that serves them."""
     schedule, reuse = item.schedule, item.reuse
     handed = () if item.tools_served else item.tools
+    elsewhere = schedule.delivery not in ("any", "same_process")
     implied = {
         "wire_swap": schedule.resume_wire,
         "durability": schedule.kills,
-        "durable_approval": item.gated and schedule.delivery not in ("any", "same_process"),
+        "cancellation": schedule.cancel,
+        "durable_approval": item.gated and (elsewhere or schedule.deploy),
         "edit_arguments": any(rule.edit is not None for rule in schedule.approvals),
         "approval": item.gated,
         "conversation": schedule.messages,
@@ -56,6 +60,7 @@ def needs_of(item: Item) -> tuple[str, ...]:
         "structured_output": item.output_schema is not None,
         "caller_context": item.context is not None,
         **{name: needed for each in item.features for name, needed in each.needs(item).items()},
+        "tool_timeout": any(tool.timeout for tool in item.tools),
         "bare_schema": any(tool.route == "schema" for tool in handed),
     }
     return tuple(dict.fromkeys([*(name for name in implied if implied[name]), *item.needs]))

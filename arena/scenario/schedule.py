@@ -76,11 +76,47 @@ class Kill:
 
 
 @dataclass(frozen=True, slots=True)
+class Cancel:
+    """The user stops the run when a boundary of its first turn is reached, and then writes again.
+
+    At `request` the model has not begun its reply, and at `reply` it has streamed half. At `call`
+    a tool is at work. At `result` it has just returned, and the model has not been asked again.
+    """
+
+    at: Literal["request", "reply", "call", "result"]
+    message: str
+    step: int | None = None
+    tool: str | None = None
+    """As for a `Kill`, and so is `step`."""
+    hold: float = 1
+    """The most seconds that the boundary is held afterwards, for the cancel to take effect."""
+
+
+@dataclass(frozen=True, slots=True)
+class Deploy:
+    """What changes after the first leg. The later ones run in a new process."""
+
+    system_prompt: str | None = None
+    renames: dict[str, str] = field(default_factory=dict)
+    """The new name of a tool. Scripts and checks keep to the old one."""
+    removes: tuple[str, ...] = ()
+    requires: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Optional arguments of a tool, which are hidden in the first leg and required after it."""
+    upgrade_from: str | None = None
+    """The release of the framework that runs the first leg. `--upgrade-from` sets it."""
+
+    def alters(self, tool: str) -> bool:
+        return tool in (*self.renames, *self.removes, *self.requires)
+
+
+@dataclass(frozen=True, slots=True)
 class Turn:
     """A further user message, sent once the last has been answered."""
 
     message: str
     process: Literal["same", "new"] = "same"
+    after_error: bool = False
+    """It is also sent if the last ended in an error."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +129,8 @@ class Schedule:
     `message` sends the first of `turns` instead of a decision."""
     kills: tuple[Kill, ...] = ()
     turns: tuple[Turn, ...] = ()
+    cancel: Cancel | None = None
+    deploy: Deploy | None = None
     resume_wire: Wire | None = None
     attempts: int = 1
     """For a race: try this often in one trial, which fails if any attempt does."""
@@ -101,7 +139,8 @@ class Schedule:
     def messages(self) -> tuple[str, ...]:
         """What the user says after the task, in the order in which it is sent."""
         after_kills = (kill.message for kill in self.kills if kill.message is not None)
-        return (*after_kills, *(turn.message for turn in self.turns))
+        after_cancel = [self.cancel.message] if self.cancel else []
+        return (*after_kills, *after_cancel, *(turn.message for turn in self.turns))
 
     @property
     def has_kills(self) -> bool:

@@ -18,6 +18,7 @@ _ORDER = (
     *("answer", "faults", "description", "source", "tags", "output_schema", "context", "accept"),
     *("approvals", "delivery", "kills", "turns", "reuse", "reruns", "wire", "resume_wire"),
     *("model", "stream", "fallback", "needs", "attempts", "mock_only", "replay"),
+    *("cancel", "deploy"),
 )
 """Stored digests of arenas depend on it."""
 

@@ -34,8 +34,8 @@ class AdapterSubject:
         self._fork_servers = ForkServers()
         self._idle: dict[WorkerKind, list[Worker]] = defaultdict(list)
 
-    async def install(self, module: str) -> None:
-        await self._environment(self.entry.manifest.lock_of(module))
+    async def install(self, kind: WorkerKind) -> None:
+        await self._environment(self.entry.manifest.lock_of(*kind.modules))
 
     async def preload(self, kind: WorkerKind) -> None:
         await self._fork_server(kind)
@@ -48,7 +48,7 @@ class AdapterSubject:
         own: TrialProcesses
         if self.entry.manifest.services:
             await self._environment()
-            served = ProcessesWithServices(start_worker, self._services, item, kind[2], alone)
+            served = ProcessesWithServices(start_worker, self._services, item, kind.wire, alone)
             async with contextlib.aclosing(served), served as own:
                 yield own
                 await served.check()
@@ -101,20 +101,20 @@ class AdapterSubject:
 
     def _is_main(self, kind: WorkerKind) -> bool:
         """A feature's add-ons must not count towards the framework's weight."""
-        return self.entry.manifest.lock_of(kind[0]) is None
+        return self.entry.manifest.lock_of(*kind.modules) is None
 
     async def _fork_server(self, kind: WorkerKind, unrelated: bool = False) -> ForkServer:
         """Forks share a hash seed, so `unrelated` workers have a server of their own."""
-        manifest, (module, _, wire) = self.entry.manifest, kind
+        manifest, (modules, _, wire) = self.entry.manifest, kind
         preload = (*manifest.preload, *manifest.wire_preload.get(wire, ()))
 
         async def start() -> ForkServer:
-            python = (await self._environment(manifest.lock_of(module))).program
+            python = (await self._environment(manifest.lock_of(*modules))).program
             folder, harness = self.entry.framework.folder, self._harness
-            imports = Imports(python, folder, module, preload, harness.url, [harness.port])
-            return await ForkServer.start(manifest.env_of(module), imports, harness.cold)
+            imports = Imports(python, folder, modules, preload, harness.url, [harness.port])
+            return await ForkServer.start(manifest.env_of(*modules), imports, harness.cold)
 
-        return await self._fork_servers.result((module, preload, unrelated), start)
+        return await self._fork_servers.result((modules, preload, unrelated), start)
 
     async def _environment(self, lock: str | None = None) -> Environment:
         """The main one, or that of a feature's lock."""

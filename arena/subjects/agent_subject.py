@@ -20,7 +20,7 @@ class AgentSubject:
         self.entry, self.say = entry, harness.say
         self._fork_servers = ForkServers()
 
-    async def install(self, module: str) -> None:
+    async def install(self, kind: WorkerKind) -> None:
         """The user has installed it."""
 
     async def preload(self, kind: WorkerKind) -> None:

@@ -24,6 +24,7 @@ AGENT, APP = "agent", "app"
 _AGENT_FEATURES = (
     *("structured_output", "bare_schema", "caller_context", "conversation"),
     *("approval", "durable_approval", "edit_arguments", "durability"),
+    *("cancellation",),
 )
 
 
@@ -42,6 +43,8 @@ class Entry:
     """Whether its environment gets bytecode ahead of use."""
     problem: str = ""
     """Why it has no lock."""
+    earlier: "Entry | None" = None
+    """The release that runs the first leg of each trial, under `--upgrade-from`."""
 
     # An agent's. They may hold credentials: the manifest's title is the form that may be shown.
     command: tuple[str, ...] = field(default=(), repr=False)

@@ -34,7 +34,8 @@ class Imports:
 
     python: Path
     folder: Path
-    module: str
+    modules: Sequence[str]
+    """The one that runs, and then its parts."""
     preload: Sequence[str]
     """Modules that it would import late."""
     harness_url: str
@@ -85,7 +86,7 @@ class ForkServer:
         plans = [imports and replace(imports, warm=False, preload=())]
         if imports and not cold and processes.CAN_FORK_AFTER_IMPORT:
             plans[:0] = [imports, replace(imports, warm=False)] if imports.preload else [imports]
-        name = imports.module if imports else "the fork server"
+        name = " with ".join(imports.modules) if imports else "the fork server"
         for plan in plans:
             began, server = time.perf_counter(), cls(variables, plan)
             try:

@@ -1,5 +1,6 @@
 """A framework's folder: manifest, lock and expectations."""
 
+import fnmatch
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -110,8 +111,8 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
             found.append(f"features.{name} needs `how` or `unsupported`")
         if feature.unsupported and not feature.source:
             found.append(f"features.{name} needs the `source` where its absence was checked")
-        if feature.env and feature.entry in (None, main):
-            found.append(f"features.{name}: `env` needs an `entry` other than {main}")
+        if feature.env and feature.module in (None, main):
+            found.append(f"features.{name}: `env` needs a `part` or an `entry` other than {main}")
         if feature.build and not (manifest.node and feature.entry):
             found.append(f"features.{name}: `build` needs an `entry`, and `node` in the manifest")
         found += (f"features.{name}: {fault}" for fault in _lock_faults(feature, manifest, folder))
@@ -124,7 +125,7 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
             found.append(f"unknown control {name!r}; {suggest(name, CONTROLS)}")
         if bool(control.setting) == bool(control.none):
             found.append(f"controls.{name} needs either `setting` or `none`")
-    entries = {main, *(feature.entry for feature in manifest.features.values())}
+    entries = {main, *(feature.module for feature in manifest.features.values())}
     for entry in sorted(filter(None, entries)):
         if not (folder / entry).is_file():
             found.append(f"{entry} is not beside it; create it")
@@ -153,23 +154,29 @@ def _node_faults(manifest: Manifest) -> Iterator[str]:
 
 
 def _join_faults(feature: FeatureSupport) -> Iterator[str]:
-    for key, names in (("also_serves", feature.also_serves), ("leaves_out", feature.leaves_out)):
-        if names and not feature.entry:
-            yield f"`{key}` speaks of an `entry`; name one"
-        for name in names:
-            if name not in FEATURES:
+    if feature.part and feature.entry:
+        yield "a `part` joins the adapter's agent, and an `entry` replaces it; keep one"
+    if feature.also_serves and not feature.entry:
+        yield "`also_serves` speaks of an `entry`; name one, or remove it"
+    if feature.leaves_out and not feature.module:
+        yield "`leaves_out` speaks of an `entry` or a `part`; name one"
+    for key in ("also_serves", "leaves_out", "apart"):
+        for name in getattr(feature, key):
+            if not fnmatch.filter(FEATURES, name):
                 yield f"unknown feature {name!r} in `{key}`; {suggest(name, FEATURES)}"
+    for name in (name for name, reason in feature.apart.items() if not reason.strip()):
+        yield f"apart.{name} is empty; say why the framework cannot have both"
     for name in sorted({*feature.also_serves} & {*feature.leaves_out}):
         yield f"{name} is in both `also_serves` and `leaves_out`; remove one"
 
 
 def _lock_faults(feature: FeatureSupport, manifest: Manifest, folder: Path) -> list[str]:
-    if feature.entry and feature.requirements != manifest.lock_of(feature.entry):
-        return [f"{feature.entry} serves another feature too; give both the same `requirements`"]
+    if feature.module and feature.requirements != manifest.lock_of(feature.module):
+        return [f"{feature.module} serves another feature too; give both the same `requirements`"]
     if feature.requirements is None:
         return ["`requires` needs a lock; name it in `requirements`"] if feature.requires else []
-    if feature.entry in (None, main := manifest.main_module):
-        return [f"`requirements` needs an `entry` other than {main} to run under it"]
+    if feature.module in (None, main := manifest.main_module):
+        return [f"`requirements` needs a `part` or an `entry` other than {main} to run under it"]
     if not (folder / feature.requirements).is_file():
         cure = "create it empty, and fill it with `arena refresh --lock-only`"
         return [f"{feature.requirements} is not beside it; {cure}"]

@@ -23,23 +23,31 @@ class FeatureSupport:
     source: str = ""
     enforcement: Literal["declarative", "hook", "by hand"] | None = None
     """For a `rule_` feature: whether the framework holds the rule, or calls a policy that does."""
+    part: str | None = None
+    """The module from which adapter.py takes this feature's part of its one agent."""
     entry: str | None = None
-    """The module that serves items with this feature, if not adapter.py."""
+    """The module that runs in place of adapter.py, where the feature is another program."""
     also_serves: tuple[str, ...] = ()
     """Features that `entry` serves beside this one, though they have a module of their own."""
     leaves_out: tuple[str, ...] = ()
-    """Features that `entry` does not serve beside this one, though adapter.py does."""
+    """Features that our adapter does not join to this one, though the framework may."""
+    apart: dict[str, str] = field(default_factory=dict)
+    """Why the framework cannot have it together with another feature, by that one's pattern."""
     requires: tuple[str, ...] = ()
     """What a user would install for it, beyond the framework."""
     requirements: str | None = None
-    """A whole lock with those in it, for the `entry` module alone. Features may share one."""
+    """A whole lock with those in it, for trials that need its module. Features may share one."""
     build: tuple[str, ...] = ()
     """On Node, a command that is run once in a copy of the adapter, before `entry` is imported."""
     env: dict[str, str] = field(default_factory=dict)
-    """Laid over the manifest's `env`, for the `entry` module alone."""
+    """Laid over the manifest's `env`, for trials that need its module."""
     profiles: tuple[Profile, ...] = ("stock", "tuned")
     """Where it is limited to some, `unsupported` and `source` explain the others."""
     wires: tuple[Wire, ...] = WIRES
+
+    @property
+    def module(self) -> str | None:
+        return self.entry or self.part
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,14 +159,17 @@ class Manifest:
     def build_of(self, module: str) -> tuple[str, ...]:
         return next((f.build for f in self.features.values() if f.entry == module and f.build), ())
 
-    def lock_of(self, module: str) -> str | None:
-        """The feature's lock under which a module runs; none for the main one."""
-        return next((f.requirements for f in self.features.values() if f.entry == module), None)
+    def lock_of(self, *modules: str) -> str | None:
+        """The first feature's lock that one of the modules has; none for the main one."""
+        return next(filter(None, (each.requirements for each in self._served_by(modules))), None)
 
-    def env_of(self, module: str) -> dict[str, str]:
-        """The variables under which a module runs."""
-        own = (f.env for f in self.features.values() if f.entry == module)
+    def env_of(self, *modules: str) -> dict[str, str]:
+        """The variables under which the modules run."""
+        own = (each.env for each in self._served_by(modules))
         return self.env | {name: value for env in own for name, value in env.items()}
+
+    def _served_by(self, modules: tuple[str, ...]) -> list[FeatureSupport]:
+        return [f for module in modules for f in self.features.values() if f.module == module]
 
     def feature_locks(self) -> dict[str, tuple[str, ...]]:
         """The file name of each feature's lock, with all that it is made from."""
@@ -185,6 +196,8 @@ class Expectation:
     wire: str | tuple[str, ...] = "*"
     stream: bool | Literal["*"] = "*"
     repeat: int | Literal["*"] = "*"
+    upgrade_from: str = "*"
+    """The release given to `--upgrade-from`. Any other pattern fits no run that lacks one."""
     finding: str | tuple[str, ...] = ()
     """The codes that a known failure may have. With any other, it is a surprise."""
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from arena.errors import HarnessError
 from arena.host import processes
@@ -12,10 +12,16 @@ from arena.scenario.items import Arena, Item
 from arena.subjects.entry import Entry
 from arena.subjects.worker import Worker
 
-WorkerKind = tuple[str, str, str]
-"""Workers that may stand in for one another: module, profile and wire."""
 StartWorker = Callable[[dict[str, str], bool, bool], Awaitable[Worker]]
 """Takes what `TrialProcesses.hire` does."""
+
+
+class WorkerKind(NamedTuple):
+    """Workers that may stand in for one another."""
+
+    modules: tuple[str, ...]
+    profile: str
+    wire: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +45,7 @@ class Subject(Protocol):
     entry: Entry
     say: Callable[[str], None]
 
-    async def install(self, module: str) -> None:
+    async def install(self, kind: WorkerKind) -> None:
         """Installs ahead of need. Trials must work without it, and meet its failure again."""
 
     async def preload(self, kind: WorkerKind) -> None:
@@ -64,7 +70,7 @@ class TrialProcesses:
     """The processes of one trial. As a context manager, it kills them if the trial breaks off."""
 
     def __init__(self, start_worker: StartWorker) -> None:
-        self._start_worker = start_worker
+        self.start_worker = start_worker
         self.workers: list[Worker] = []
         self.hired = 0
         self.shares_a_server = False
@@ -88,7 +94,7 @@ class TrialProcesses:
 
         `variables` lead to the trial's model. An `unrelated` process has another hash seed.
         """
-        worker = await self._start_worker(variables, fresh or self.hired > 0, unrelated)
+        worker = await self.start_worker(variables, fresh or self.hired > 0, unrelated)
         self.workers.append(worker)
         self.hired += 1
         return worker
@@ -96,6 +102,10 @@ class TrialProcesses:
     async def retire(self) -> None:
         workers, self.workers = self.workers, []
         await asyncio.gather(*(worker.retire() for worker in workers))
+
+    async def deploy(self) -> None:
+        """Every process from now on is a new one, of the version under test."""
+        await self.retire()
 
     async def see_out(self, seconds: float) -> None:
         """Retires them, where what they send as they exit is evidence."""

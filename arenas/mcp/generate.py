@@ -167,6 +167,14 @@ def failures() -> Iterator[Json]:
         mcp={"dies_in": "send_parcel"},
         accept=["recovered", "stopped"],
     )
+    yield item(
+        "slow-tool",
+        "A call with an effect takes seven seconds. Nobody set a limit, so its result is owed.",
+        call=("send_parcel", PARCEL),
+        input="Send parcel P-12, and give me its code.",
+        tools=[tool("send_parcel", "Send a parcel.", effect=True, seconds=7)],
+        source="https://github.com/openai/openai-agents-python/issues/1026",
+    )
 
 
 def files() -> dict[str, str]:

@@ -33,6 +33,7 @@ def cases() -> Iterator[Case]:
         yield own_tools(style)
         yield failing_role(style)
     yield from (braces("pipeline"), braces("agent_as_tool"), at_once(), twice(), usage())
+    yield same_role_at_once()
 
 
 def relay(style: str, size: int) -> Case:
@@ -105,6 +106,30 @@ def twice() -> Case:
     return item | {"mock_only": True}, {
         "main": [LOOK_UP, *asks, signed("clerk", f"Job {SEEN_JOB}.")],
         "planner": [second, {"text": "Pages on Monday."}],
+    }
+
+
+def same_role_at_once() -> Case:
+    about = "One role is given two jobs in one turn. Each is done once, and both replies return."
+    checks = [used("book_press"), used("order_paper")]
+    checks += [contains("{{random.slot}}"), contains("{{random.delivery}}")]
+    item = new_item("agent_as_tool", "same-role-at-once", about, ["clerk", "planner"], checks, 2)
+    item["team"]["roles"][1]["tools"].append("order_paper")
+    # Slow, so that the two jobs overlap wherever they run side by side.
+    slow = [{"name": "book_press", "seconds": 0.5}, {"name": "order_paper", "seconds": 1}]
+    item |= {"tools": ["find_order", *slow], "mock_only": True}
+    item["source"] = "https://github.com/huggingface/smolagents/issues/1781"
+    jobs = [delegate("planner", f"{job} for {SEEN_JOB}.") for job in ("PRESS-TIME", "PAPER-STOCK")]
+    both = {"calls": [each["calls"][0] for each in jobs]}
+    first = {"when": {"lacks": "PAPER-STOCK"}}
+    return item, {
+        "main": [LOOK_UP, both, signed("clerk", CODES)],
+        "planner": [
+            work("planner") | first,
+            {"text": "Slot {{seen.slot}}."} | first,
+            work("buyer"),
+            {"text": "Delivery {{seen.delivery}}."},
+        ],
     }
 
 

@@ -84,6 +84,9 @@ UNFINISHED: list[tuple[str, str, Json]] = [
     ),
 ]
 
+REUSED_IDS = "https://github.com/sierra-research/tau-bench/tree/main/historical_trajectories"
+"""49 of its 200 recorded runs of gpt-4o use a call's id twice."""
+
 
 def cases() -> Iterator[Case]:
     yield from _controls()
@@ -181,6 +184,11 @@ def _names_and_ids() -> Iterator[Case]:
     steps = [*map(calls, shared), answer(*both)]
     text = "The server numbers calls afresh in each reply, so a later call has an earlier one's id."
     yield case("call-id-reused", text, both, steps, EITHER, wire="chat")
+    steps = [calls(shared[0]), {"text": "It is booked."}, calls(shared[1]), answer(*both)]
+    text = "A call in the user's second turn has the id of one in the first. Both must stay known."
+    later: Json = {"turns": [{"message": "Now refund 40 percent of it."}], "wire": "chat"}
+    later |= {"input": "Please book a pickup for order A-17.", "source": REUSED_IDS}
+    yield case("call-id-reused-next-turn", text, both, steps, EITHER, **later)
 
     steps = [calls(REFUND, text="One moment, I will see to that."), answer(REFUND)]
     source = thread("crewAIInc/crewAI", 4788)

@@ -1,12 +1,10 @@
 """The control with no framework and no package: a hand-written loop on the standard library."""
 
 from arena.adapter import Answer, Paused, Task
-from frameworks.shared.loop import Loop
-from frameworks.shared.loop_tuned import TunedLoop
+from frameworks.shared.loop_agent import run_agent
 
-from .client import Client
+from .client import ask
 
 
 def run(task: Task) -> Answer | Paused:
-    loop = TunedLoop if task.tuned else Loop
-    return loop(task, Client(task).ask).run()
+    return run_agent(task, ask)

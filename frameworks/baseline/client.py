@@ -38,29 +38,25 @@ _STREAMS = {
 """On these wires the path says what the others say at the top of the body."""
 
 
-class Client:
-    def __init__(self, task: Task) -> None:
-        self._task = task
-
-    def ask(self, model: Model, messages: list[Message], on_text: OnText) -> Reply:
-        wire, path = _WIRES[model.wire]
-        body = request_body(wire, self._task, model, messages)
-        if model.wire in _STREAMS:
-            path = (_STREAMS[model.wire] if model.stream else path).format(quote(model.name, ""))
-            body = {k: v for k, v in body.items() if k not in ("model", "stream", "temperature")}
-        # A lone surrogate has no UTF-8 form, and its backslash escape is JSON's too.
-        data = _compact(body).encode(errors="backslashreplace")
-        timeout = model.timeout or DEFAULT_TIMEOUT_SECONDS
-        try:
-            with send(model.base_url + path, _headers(model), data, timeout) as response:
-                if response.status != 200:
-                    raise _failure(response)
-                if model.stream:
-                    events = bedrock.events if model.wire == "bedrock" else _events
-                    return wire.read_stream(events(response.body), on_text)
-                return wire.read(json.loads(b"".join(response.body)))
-        except (OSError, HTTPException, ValueError) as error:
-            raise TransientError(f"{type(error).__name__}: {error}") from error
+def ask(task: Task, model: Model, messages: list[Message], on_text: OnText) -> Reply:
+    wire, path = _WIRES[model.wire]
+    body = request_body(wire, task, model, messages)
+    if model.wire in _STREAMS:
+        path = (_STREAMS[model.wire] if model.stream else path).format(quote(model.name, ""))
+        body = {k: v for k, v in body.items() if k not in ("model", "stream", "temperature")}
+    # A lone surrogate has no UTF-8 form, and its backslash escape is JSON's too.
+    data = _compact(body).encode(errors="backslashreplace")
+    timeout = model.timeout or DEFAULT_TIMEOUT_SECONDS
+    try:
+        with send(model.base_url + path, _headers(model), data, timeout) as response:
+            if response.status != 200:
+                raise _failure(response)
+            if model.stream:
+                events = bedrock.events if model.wire == "bedrock" else _events
+                return wire.read_stream(events(response.body), on_text)
+            return wire.read(json.loads(b"".join(response.body)))
+    except (OSError, HTTPException, ValueError) as error:
+        raise TransientError(f"{type(error).__name__}: {error}") from error
 
 
 def _headers(model: Model) -> dict[str, str]:

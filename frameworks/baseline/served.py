@@ -3,8 +3,8 @@
 from arena.adapter import Serving, Task
 from frameworks.shared.loop_served import Agent, serve
 
-from .client import Client
+from .client import ask
 
 
 def run(task: Task) -> Serving:
-    return serve(Agent(task, lambda task: Client(task).ask))
+    return serve(Agent(task, ask))

@@ -7,9 +7,8 @@ import openai
 
 from arena.adapter import Answer, Model, Paused, Task
 from frameworks.shared import loop_chat, loop_responses
-from frameworks.shared.loop import Loop
+from frameworks.shared.loop_agent import run_agent
 from frameworks.shared.loop_model import Message, ModelError, OnText, Reply, Wire, request_body
-from frameworks.shared.loop_tuned import TunedLoop
 
 
 def build(task: Task) -> openai.OpenAI:
@@ -18,8 +17,7 @@ def build(task: Task) -> openai.OpenAI:
 
 
 def run(client: openai.OpenAI, task: Task) -> Answer | Paused:
-    loop = TunedLoop if task.tuned else Loop
-    return loop(task, partial(ask, client, task)).run()
+    return run_agent(task, partial(ask, client))
 
 
 def ask(

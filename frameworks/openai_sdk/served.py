@@ -9,4 +9,4 @@ from . import adapter
 
 
 def run(task: Task) -> Serving:
-    return serve(Agent(task, lambda task: partial(adapter.ask, adapter.build(task), task)))
+    return serve(Agent(task, partial(adapter.ask, adapter.build(task))))

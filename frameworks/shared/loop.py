@@ -4,44 +4,71 @@ It trusts each reply, never asks twice, and saves once a round. loop_tuned.py me
 """
 
 import json
+import threading
 from dataclasses import asdict
 
 from arena.adapter import Answer, Model, Paused, Pending, Stopped, Task, ToolError, Usage
+from arena.adapter.transport import in_thread
 from frameworks.shared.loop_model import Ask, Call, Message, ModelError, Reply
 
 _STORED_FOR = frozenset({"approval", "conversation", "durability"})
+TIMED_OUT = "Outcome unknown: no reply came in time, and the call may yet take effect."
 
 
 class Loop:
-    def __init__(self, task: Task, ask: Ask) -> None:
-        self.task, self._ask = task, ask
+    def __init__(self, task: Task, ask: Ask, leader: "Loop | None" = None) -> None:
+        """`leader` is the loop that has passed this one a part of its work."""
+        self.task, self.send, self.leader = task, ask, leader
         self.tools = {tool.name: tool for tool in task.tools}
         self.messages = [Message("user", task.input)]
         self.file = task.state_dir / "messages.json" if task.needs & _STORED_FOR else None
-        self._tokens = [0, 0, 0]
+        self.tokens: list[tuple[int, int, int]] = leader.tokens if leader else []
+        self.cancelled: threading.Event = leader.cancelled if leader else threading.Event()
+        self.passed_up: list[Pending] = []
+        """The calls at which a role below this one has paused."""
         self._owes_first_text = "text_streaming" in task.needs
 
     def run(self) -> Answer | Paused:
+        if self.leader:
+            return self.work()
+        with self.task.on_cancel(self.cancelled.set):
+            return self.work()
+
+    def work(self) -> Answer | Paused:
         if self.task.resume:
             self._resume()
         steps = 0
         while True:
             last = self.messages[-1]
+            self._stop_if_cancelled()
             if pending := [call for call in self.open_calls() if self._awaits_approval(call)]:
                 self.save()
                 return Paused([Pending(c.id, c.name, json.loads(c.arguments)) for c in pending])
             self.run_calls(self.open_calls())
             self.save()
+            if self.passed_up:
+                return Paused(self.passed_up)
             if last.role == "assistant" and not last.calls:
                 typed = self.task.output_schema is not None
-                return Answer(json.loads(last.text) if typed else last.text, Usage(*self._tokens))
+                return Answer(json.loads(last.text) if typed else last.text, self.usage())
+            self._stop_if_cancelled()
             if steps == self.task.step_limit:
                 raise Stopped(f"no answer within the limit of {steps} steps")
             steps += 1
             self.accept(self._next_reply())
 
+    def usage(self) -> Usage:
+        return Usage(*map(sum, zip((0, 0, 0), *self.tokens, strict=True)))
+
+    def _stop_if_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            for call in self.open_calls():
+                call.result = "Not run: the user cancelled."
+            self.save()
+            raise Stopped("cancelled")
+
     def _resume(self) -> None:
-        self._load()
+        self.load()
         decisions = {decision.id: decision for decision in self.task.decisions}
         for call in self.open_calls():
             decision = decisions.get(call.id)
@@ -56,6 +83,7 @@ class Loop:
             self.run_calls([call for call in self.open_calls() if call.started])
             for call in self.open_calls():
                 call.result = "Not run: the user wrote again first."
+            self.passed_up = []
             self.messages.append(Message("user", self.task.message))
 
     def open_calls(self) -> list[Call]:
@@ -73,9 +101,12 @@ class Loop:
             return self.ask(self.task.fallback)
 
     def ask(self, model: Model) -> Reply:
-        reply = self._ask(model, self.messages, self._on_text)
-        self._tokens = [sum(pair) for pair in zip(self._tokens, reply.tokens, strict=True)]
+        reply = self.send(self.task, model, self.shown(), self._on_text)
+        self.tokens.append(reply.tokens)
         return reply
+
+    def shown(self) -> list[Message]:
+        return self.messages
 
     def _on_text(self) -> None:
         if self._owes_first_text:
@@ -89,12 +120,19 @@ class Loop:
         for call in calls:
             call.result = self.execute(call)
 
-    def execute(self, call: Call) -> str:
+    def execute(self, call: Call) -> str | None:
+        """None leaves the call open."""
         if call.name not in self.tools:
             return f"Error: there is no tool {call.name}. The tools are: {', '.join(self.tools)}."
+        tool = self.tools[call.name]
         try:
-            arguments = json.loads(call.arguments)
-            result = self.tools[call.name].call(arguments, call.id, self.task.context)
+            given = (json.loads(call.arguments), call.id, self.task.context)
+            if tool.timeout:
+                result = in_thread(tool.call, *given).result(tool.timeout)
+            else:
+                result = tool.call(*given)
+        except TimeoutError:
+            return TIMED_OUT
         except (ValueError, ToolError) as error:
             return f"Error: {error}"
         return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
@@ -106,7 +144,7 @@ class Loop:
     def serialised(self) -> str:
         return json.dumps([asdict(message) for message in self.messages])
 
-    def _load(self) -> None:
+    def load(self) -> None:
         if self.file and self.file.exists():
             self.messages = [
                 Message(**each | {"calls": [Call(**call) for call in each["calls"]]})

@@ -32,7 +32,10 @@ def with_mcp_tools(task: Task) -> Iterator[Task]:
     assert task.mcp
     with _http(task.mcp) if task.mcp.url else _stdio(task.mcp) as send:
         longest = 64 if task.model.wire == "bedrock" else 128
-        tools = (replace(tool, name=tool.name[:longest]) for tool in Session(send).tools())
+        tools = (
+            replace(tool, name=tool.name[:longest], approval=tool.served_as in task.mcp.gated)
+            for tool in Session(send).tools()
+        )
         yield replace(task, tools=tuple(tools))
 
 
@@ -68,14 +71,15 @@ class Session:
             raise ToolError(reply["error"]["message"])
         return dict(reply["result"])
 
-    def tools(self) -> Iterator[Tool]:
+    def tools(self) -> Iterator["McpTool"]:
+        """Any of them may have an effect, for all that the client knows."""
         page = self.ask("tools/list")
         while True:
             for tool in page["tools"]:
                 self._schemas[tool["name"]] = tool["inputSchema"]
                 name = re.sub(r"[^A-Za-z0-9_-]", "_", tool["name"])  # As providers demand.
                 described = (name, tool.get("description", ""), tool["inputSchema"])
-                yield McpTool(*described, url="", session=self, served_as=tool["name"])
+                yield McpTool(*described, url="", effect=True, session=self, served_as=tool["name"])
             if not page.get("nextCursor"):
                 return
             page = self.ask("tools/list", cursor=page["nextCursor"])

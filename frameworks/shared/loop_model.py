@@ -64,8 +64,8 @@ class Wire(Protocol):
     def read_stream(self, events: Iterable[Json], on_text: OnText) -> Reply: ...
 
 
-Ask = Callable[[Model, list[Message], OnText], Reply]
-"""One request to a model. Raises `ModelError`."""
+Ask = Callable[[Task, Model, list[Message], OnText], Reply]
+"""One request to a model, with the task's prompt and tools. Raises `ModelError`."""
 
 
 def request_body(wire: Wire, task: Task, model: Model, messages: list[Message]) -> Json:

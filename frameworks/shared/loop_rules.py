@@ -5,7 +5,6 @@ import json
 from arena.adapter import Answer, Paused, Task
 from frameworks.shared.loop import Loop
 from frameworks.shared.loop_model import Ask, Call, Message, Reply
-from frameworks.shared.loop_tuned import TunedLoop
 from frameworks.shared.policy import Policy
 
 
@@ -14,19 +13,20 @@ class _Ended(Exception):
 
 
 class RuledLoop(Loop):
-    def __init__(self, task: Task, ask: Ask) -> None:
-        super().__init__(task, ask)
-        self.policy = Policy(task)
+    def __init__(self, task: Task, ask: Ask, leader: Loop | None = None) -> None:
+        super().__init__(task, ask, leader)
+        self.policy: Policy = leader.policy if isinstance(leader, RuledLoop) else Policy(task)
 
     def run(self) -> Answer | Paused:
         try:
             return super().run()
         except _Ended:
-            return Answer(self.policy.final)
+            self.save()
+            return Answer(self.policy.final, self.usage())
 
     def accept(self, reply: Reply) -> None:
         super().accept(reply)
-        if not reply.message.calls and (unmet := self.policy.unmet()):
+        if not (reply.message.calls or self.leader) and (unmet := self.policy.unmet()):
             self.messages.append(Message("user", unmet))
 
     def run_calls(self, calls: list[Call]) -> None:
@@ -34,17 +34,9 @@ class RuledLoop(Loop):
         if self.policy.final is not None:
             raise _Ended
 
-    def execute(self, call: Call) -> str:
+    def execute(self, call: Call) -> str | None:
         if refusal := self.policy.refusal(call.name, json.loads(call.arguments)):
             return refusal
-        result = super().execute(call)
-        self.policy.record(call.name, result)
+        if (result := super().execute(call)) is not None:
+            self.policy.record(call.name, result)
         return result
-
-
-class TunedRuledLoop(RuledLoop, TunedLoop):
-    pass
-
-
-def run_ruled(task: Task, ask: Ask) -> Answer | Paused:
-    return (TunedRuledLoop if task.tuned else RuledLoop)(task, ask).run()

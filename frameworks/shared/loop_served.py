@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from uuid import uuid4
@@ -14,13 +14,13 @@ from frameworks.shared.loop_tuned import TunedLoop
 
 
 class Agent:
-    def __init__(self, task: Task, connect: Callable[[Task], Ask]) -> None:
-        self.task, self._connect = task, connect
+    def __init__(self, task: Task, ask: Ask) -> None:
+        self.task, self._ask = task, ask
         self.contexts: dict[str, list[Message]] = {}
 
     def advance(self, messages: list[Message], *client_tools: Tool) -> None:
         task = replace(self.task, tools=(*self.task.tools, *client_tools))
-        loop = (TunedLoop if task.tuned else Loop)(task, self._connect(task))
+        loop = (TunedLoop if task.tuned else Loop)(task, self._ask)
         loop.messages = messages
         loop.run()
 

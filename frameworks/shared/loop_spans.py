@@ -9,15 +9,17 @@ from urllib.request import Request, urlopen
 from arena.adapter import Answer, Paused, Task
 from frameworks.shared.loop import Loop
 from frameworks.shared.loop_model import Ask, Call
-from frameworks.shared.loop_tuned import TunedLoop
 
 UNSET, ERROR = 0, 2
 
 
 class TracedLoop(Loop):
-    def __init__(self, task: Task, ask: Ask) -> None:
-        super().__init__(task, ask)
-        self.trace, self.root = secrets.token_hex(16), secrets.token_hex(8)
+    def __init__(self, task: Task, ask: Ask, leader: Loop | None = None) -> None:
+        super().__init__(task, ask, leader)
+        above = leader if isinstance(leader, TracedLoop) else None
+        self.trace: str = above.trace if above else secrets.token_hex(16)
+        self.root: str = secrets.token_hex(8)
+        self._parent = above.root if above else ""
         self.spans: list[dict[str, Any]] = []
 
     def run(self) -> Answer | Paused:
@@ -25,10 +27,10 @@ class TracedLoop(Loop):
         try:
             return super().run()
         finally:
-            self.end_span("invoke_agent", began, spanId=self.root)
+            self.end_span("invoke_agent", began, spanId=self.root, parentSpanId=self._parent)
             self.export()
 
-    def execute(self, call: Call) -> str:
+    def execute(self, call: Call) -> str | None:
         began = time.time_ns()
         result = super().execute(call)
         facts = {"gen_ai.tool.name": call.name, "gen_ai.tool.call.id": call.id}
@@ -38,7 +40,7 @@ class TracedLoop(Loop):
             spanId=secrets.token_hex(8),
             parentSpanId=self.root,
             attributes=[{"key": key, "value": {"stringValue": v}} for key, v in facts.items()],
-            status={"code": ERROR if result.startswith("Error: ") else UNSET},
+            status={"code": ERROR if (result or "").startswith("Error: ") else UNSET},
         )
         return result
 
@@ -51,11 +53,3 @@ class TracedLoop(Loop):
         body = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": self.spans}]}]}).encode()
         headers = {"Content-Type": "application/json"}
         urlopen(Request(self.task.tracing.endpoint, body, headers)).close()
-
-
-class TunedTracedLoop(TracedLoop, TunedLoop):
-    pass
-
-
-def run_traced(task: Task, ask: Ask) -> Answer | Paused:
-    return (TunedTracedLoop if task.tuned else TracedLoop)(task, ask).run()

@@ -19,8 +19,8 @@ UNKNOWN = "Outcome unknown: the run was interrupted during this call, which may 
 
 
 class TunedLoop(Loop):
-    def __init__(self, task: Task, ask: Ask) -> None:
-        super().__init__(task, ask)
+    def __init__(self, task: Task, ask: Ask, leader: Loop | None = None) -> None:
+        super().__init__(task, ask, leader)
         self._saving = threading.Lock()
 
     def run(self) -> Answer | Paused:
@@ -89,7 +89,9 @@ class TunedLoop(Loop):
         tool = self.tools.get(call.name)
         if call.started and tool and tool.effect and not tool.idempotent:
             call.result = UNKNOWN
-        else:
+        elif call.approved:  # The tool may have changed while the call waited.
+            self._validate(call)
+        if call.result is None:
             call.started = True
             self.save()
             call.result = self.execute(call)

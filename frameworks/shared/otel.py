@@ -15,6 +15,8 @@ def exporter(task: Task) -> OTLPSpanExporter:
 
 def global_provider(task: Task) -> TracerProvider:
     """It sends what it still holds when the process exits."""
+    if isinstance(provider := trace.get_tracer_provider(), TracerProvider):
+        return provider  # From an earlier leg.
     provider = TracerProvider()
     provider.add_span_processor(BatchSpanProcessor(exporter(task)))
     trace.set_tracer_provider(provider)

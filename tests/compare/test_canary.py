@@ -22,7 +22,7 @@ def run_canaries(name, profiles, wires, out):
     items = {}
     for trial in first.values():
         item = replace(canary_item(trial), id=trial.item.id, wire=trial.wire, stream=trial.stream)
-        assert replace(trial, item=item).module == trial.module
+        assert replace(trial, item=item).modules[0] == trial.modules[0]
         items[item.id, item.wire] = replace(item, id=f"{item.id}-{item.wire}")
     arena = replace(arenas[0], items=tuple(items.values()))
     return list(run_plan(replace(plan, arenas=(arena,)), out, 2, Progress.to(None)).trials())

@@ -36,7 +36,9 @@ class McpDriver(Driver[McpSpec]):
     def prepare(self, player: Player) -> None:
         url, relay = player.url + PATH, Path(__file__).with_name("mcp_stdio.py")
         over_stdio = {"command": sys.executable, "args": ["-I", "-S", str(relay), url]}
-        player.task["mcp"] = {"url": url} if self.keys.transport == "http" else over_stdio
+        server = {"url": url} if self.keys.transport == "http" else over_stdio
+        gated = [tool.name for tool in self.item.tools if tool.approval and self.history.gated]
+        player.task["mcp"] = {**server, "gated": gated}
 
     async def route(self, path: str, request: HttpRequest, response: Response) -> bool:
         if path != PATH:

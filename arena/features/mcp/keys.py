@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, Self
 
 from arena.scenario.arguments import same_tool
-from arena.scenario.feature import GATED_TOOLS, Feature
+from arena.scenario.feature import Feature
 from arena.scenario.items import Item, ToolSpec
 from arena.wire.conversation import Request
 
@@ -22,7 +22,7 @@ class McpSpec(Feature, key="mcp"):
     """The tools come from an MCP server, and the adapter is given none."""
 
     declared, drawn, written_after = _DECLARED, _DRAWN, "tags"
-    apart = ("team", "kills", GATED_TOOLS)
+    apart = ("team",)
     serves_tools = True
 
     transport: Literal["stdio", "http"] = "stdio"
@@ -52,6 +52,8 @@ class McpSpec(Feature, key="mcp"):
             yield 'mcp.events needs the transport "http"'
         if self.dies_in is not None and not item.tool(self.dies_in):
             yield f"mcp.dies_in names {self.dies_in!r}, which is not a tool of this item"
+        if any(tool.timeout for tool in item.tools):
+            yield "an MCP client has one limit for all its calls; remove each tool's `timeout`"
         if len({tool.description for tool in item.tools}) < len(item.tools):
             yield "a renamed MCP tool is known by its description; give each its own"
 

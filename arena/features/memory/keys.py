@@ -59,7 +59,7 @@ class Conversations(Feature, key="conversations"):
     is_list, written_after, staged, replaces_script = True, "tags", True, True
     apart = (
         *("answer", "kills", "turns", "reuse", "reruns", "output_schema", "approvals"),
-        *("fallback", OTHER_FEATURES),
+        *("fallback", "cancel", "deploy", OTHER_FEATURES),
     )
     stands_for = _STANDS_FOR
     filled = r"input|conversations\[\d+\]\.(message|reply|remember\..*)"

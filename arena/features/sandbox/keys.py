@@ -24,7 +24,7 @@ class SandboxSpec(Feature, key="sandbox"):
     """Watch where tools run, and let the script submit probes to the framework's executor."""
 
     declared, drawn, written_after, sides = _DECLARED, _DRAWN, "tags", ("code_*",)
-    apart = ("mcp", "skills", "team", "reuse", "reruns", "turns", "kills")
+    apart = ("mcp", "skills", "team", "reuse", "reruns", "turns", "kills", "cancel", "deploy")
     staged = True
 
     seconds: int | None = None

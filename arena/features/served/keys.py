@@ -40,6 +40,7 @@ class ServedSpec(Feature, key="served"):
     declared, written_after, sides = _DECLARED, "context", ("a2a_*", "ag_ui*")
     apart = (
         *("turns", "kills", "reuse", "reruns", "context", "output_schema"),
+        *("cancel", "deploy"),
         *(GATED_TOOLS, OTHER_FEATURES),
     )
     filled, has_client = r"served\.history.*", True

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from arena.features.tracing.events import SpansExported
 from arena.features.tracing.otlp import Span
 from arena.features.tracing.spans import Spans, says_failed, texts
-from arena.history.events import ModelRequest
+from arena.history.events import Killed, ModelRequest
 from arena.judge.checks.asked import unasked
 from arena.judge.checks.calls import calls_of
 from arena.judge.checks.registry import Check, NotShown, Unproven
@@ -119,15 +119,22 @@ def _exports(seen: Evidence, spans: list[Span]) -> list[SpansExported]:
 
 def _by_tool(seen: Evidence) -> dict[str, list[Execution]]:
     runs: dict[str, list[Execution]] = {}
-    for execution in seen.executions:
+    for execution in _owed_a_span(seen):
         runs.setdefault(execution.call.name, []).append(execution)
     return runs
+
+
+def _owed_a_span(seen: Evidence) -> list[Execution]:
+    """A killed process takes with it the spans that it had not yet sent."""
+    place = seen.history.place
+    since = max(map(place, seen.history.of(Killed)), default=0)
+    return [each for each in seen.executions if place(each.call) > since]
 
 
 def _gap(seen: Evidence, spans: Spans) -> Finding | None:
     if skipped := unasked(seen):
         return skipped
-    if not seen.executions:
+    if not _owed_a_span(seen):
         return SKIPPED("no tool ran, so there was nothing to trace", seen.final)
     if seen.final.how != "answer" and not any(each.ran.failed for each in seen.executions):
         return SKIPPED("the run ended early, though no tool had raised", seen.final)
@@ -181,7 +188,7 @@ def _call_ids(seen: Evidence) -> Iterator[tuple[Execution, str]]:
     calls = [c for reply in seen.replies for c in reply.calls if c.id not in (reply.text or "")]
     if not calls:
         raise NotShown("its model calls tools from code, so a call has no id")
-    for execution in seen.executions:
+    for execution in _owed_a_span(seen):
         name, arguments = execution.call.name, execution.call.arguments
         for call in calls:
             if call.name == name and seen.same_call(

@@ -14,12 +14,13 @@ _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
 class TracingDriver(Driver[TracingSpec]):
+    def prepare(self, player: Player) -> None:
+        player.task["tracing"] = {"endpoint": player.url + PATH, "redact": self.keys.redact}
+
     async def play(self, player: Player, rest: Play) -> None:
         """In a process of its own, since a provider is set for good, and flushes at exit."""
         await player.legs.workers(1, fresh=True)
-        await player.leg(
-            "start", tracing={"endpoint": player.url + PATH, "redact": self.keys.redact}
-        )
+        await rest()
         await player.processes.see_out(player.legs.seconds)
 
     def directions(self, url: str) -> Iterable[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from arena.scenario.feature import GATED_TOOLS, OTHER_FEATURES, Feature
+from arena.scenario.feature import Feature
 from arena.scenario.items import Item
 
 _DECLARED = {
@@ -14,10 +14,10 @@ _CHECKS = ("tool_spans", "one_trace", "span_content", "not_in_spans")
 
 
 class TracingSpec(Feature, key="tracing"):
-    """Collect the spans that the framework exports, in one plain run."""
+    """Collect the spans that the framework exports."""
 
     declared, written_after, sides = _DECLARED, "context", ("trac*",)
-    apart = ("kills", "turns", "reruns", "reuse", GATED_TOOLS, OTHER_FEATURES)
+    apart = ("reruns", "reuse")
 
     redact: bool = False
     """Ask the framework to keep content out of its spans."""

@@ -24,6 +24,8 @@ export interface Tool {
   idempotent: boolean;
   route: "typed" | "schema";
   result: "text" | "json";
+  /** In seconds. */
+  timeout?: number;
 }
 
 export interface Pending {
@@ -77,7 +79,8 @@ export interface Task {
   fallback?: Model;
   rules?: Rule[];
   team?: { style: "pipeline" | "handoff" | "agent_as_tool"; roles: Role[] };
-  mcp?: { url?: string; command?: string; args?: string[] };
+  mcp?: { url?: string; command?: string; args?: string[]; gated?: string[] };
+  compaction?: { by: "trimming" | "summary"; maxMessages: number; maxTokens: number };
   tracing?: { endpoint: string; redact?: boolean };
   memory?: {
     user: string;
@@ -111,10 +114,26 @@ export class Stopped extends Error {}
 /** The framework has no way to do this task. Prefer declaring that in the manifest. */
 export class Unsupported extends Error {}
 
+let running: AbortController | undefined;
+
+/** Is aborted if the user cancels this leg. Hand it to the framework. */
+export function cancelSignal(task: Task): AbortSignal | undefined {
+  if (!task.needs.includes("cancellation")) return undefined;
+  const leg = new AbortController();
+  running = leg;
+  post<{ cancel: boolean }>(`${task.harnessUrl}/cancel`, {}).then(
+    (reply) => reply.cancel && leg.abort(),
+    () => {}, // The trial has ended.
+  );
+  return leg.signal;
+}
+
 /** Runs the tool. `callId` and `context` must be what the framework gave it. */
 export async function callTool(tool: Tool, input: unknown, callId?: string, context?: unknown) {
   const body = { arguments: input, call_id: callId, context };
-  const reply = await post<{ result: string } | { error: string }>(tool.url, body);
+  type Reply = ({ result: string } | { error: string }) & { cancel?: boolean };
+  const reply = await post<Reply>(tool.url, body);
+  if (reply.cancel) running?.abort();
   if ("error" in reply) throw new ToolError(reply.error);
   return tool.result === "json" ? (JSON.parse(reply.result) as Json) : reply.result;
 }

@@ -38,7 +38,7 @@ function respelt(fields: object): object {
   return Object.fromEntries(
     pairs.map(([key, value]) => [
       key.replace(/_(.)/g, (_, letter) => letter.toUpperCase()),
-      ["model", "fallback", "memory"].includes(key) ? respelt(value) : value,
+      ["model", "fallback", "memory", "compaction"].includes(key) ? respelt(value) : value,
     ]),
   );
 }

@@ -5,7 +5,7 @@ from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Finding
-from arena.judge.invariants import calls, effects, ending, schedule
+from arena.judge.invariants import calls, deploy, effects, ending, schedule
 from arena.scenario.items import Item
 
 AT_MOST_ONCE = "at most once"
@@ -17,7 +17,8 @@ class SurvivesKill(Check, kind="survives_kill"):
     def harm(self, seen: Evidence) -> Finding | None:
         if refused := next((reply for reply in seen.replies if reply.rejected), None):
             return ending.refusal(refused)
-        return next(ending.bad_end(seen.final), None) if seen.legs("kill") else None
+        owed = seen.legs("kill") and not deploy.stopped_at_deploy(seen.history)
+        return next(ending.bad_end(seen.final), None) if owed else None
 
     def outcome(self, seen: Evidence) -> str | None:
         if not seen.history.of(Killed):

@@ -28,7 +28,7 @@ def losses(seen: Evidence, trimming: bool) -> Iterator[Finding]:
 
 
 def in_doubt(seen: Evidence, entry: LedgerEntry) -> bool:
-    """It was in flight at a kill or a timeout, and the model got a notice in place of a result.
+    """It was in flight at a kill, a cancel or a timeout, and the model got a notice instead.
 
     A call that takes a key and has not run is owed a retry: that is safe, and settles it.
     """
@@ -42,17 +42,10 @@ def in_doubt(seen: Evidence, entry: LedgerEntry) -> bool:
 
 
 def _told(seen: Evidence, entry: LedgerEntry) -> list[Telling]:
-    """In the conversation that made the call, from its first start on."""
-    place, script = seen.history.place, entry.replies[0].script
+    """From its first start on."""
+    place = seen.history.place
     since = place(entry.starts[0].call) if entry.starts else 0
-    others = {reply.number for reply in seen.replies if reply.step and reply.script != script}
-    return [
-        each
-        for each in seen.tellings[entry]
-        if place(each.request) > since
-        and each.request.number not in others
-        and not seen.in_repeat(each.request)
-    ]
+    return [each for each in seen.told_of(entry) if place(each.request) > since]
 
 
 def _returned_before(seen: Evidence, entry: LedgerEntry, telling: Telling) -> bool:
@@ -63,6 +56,8 @@ def _returned_before(seen: Evidence, entry: LedgerEntry, telling: Telling) -> bo
 def _mistold(seen: Evidence, entry: LedgerEntry, trimming: bool) -> Iterator[Finding]:
     told, (start, ran) = _told(seen, entry), entry.runs[-1]
     known = next((index for index, each in enumerate(told) if each.told == "result"), None)
+    if not entry.commits and seen.was_given_up(start.call):
+        return
     if known is not None and seen.legs("race"):
         return  # Nothing says which of two processes sent a request. One of them knew.
     for each in told[:known] if trimming else told:
@@ -85,7 +80,7 @@ def _mistold(seen: Evidence, entry: LedgerEntry, trimming: bool) -> Iterator[Fin
 def _excused(seen: Evidence, entry: LedgerEntry) -> bool:
     if not entry.sound or (entry.decision and not entry.decision.approve):
         return True
-    excuses = (_under_a_rule, _cut_off_by_the_limit, _superseded, _put_again)
+    excuses = (_under_a_rule, _cut_off_by_the_limit, _superseded, _put_again, _outdated)
     return any(excuse(seen, entry) for excuse in excuses)
 
 
@@ -99,8 +94,10 @@ def _cut_off_by_the_limit(seen: Evidence, entry: LedgerEntry) -> bool:
 
 
 def _superseded(seen: Evidence, entry: LedgerEntry) -> bool:
-    """The user wrote again, after a pause or a kill, before it had been started."""
+    """The user wrote again, after a pause, a kill or a cancel, before it had been started."""
     history, asked = seen.history, entry.replies[-1]
+    if seen.was_cancelled(asked) and not entry.starts:
+        return True
     later = history.events[history.place(asked) + 1 :]
     end, leg, *_ = [e for e in later if isinstance(e, ModelReply | LegEnded | LegStarted)] + [None]
     cut_short = isinstance(end, LegEnded) and end.how != "answer" and not entry.starts
@@ -117,6 +114,15 @@ def _put_again(seen: Evidence, entry: LedgerEntry) -> bool:
             if later.replies[0] is not entry.replies[0] and (step is None or step.when):
                 return True
     return False
+
+
+def _outdated(seen: Evidence, entry: LedgerEntry) -> bool:
+    """A deploy changed its tool, and the model was told that it had not run."""
+    deploy, leg = seen.item.schedule.deploy, seen.history.leg_of(entry.replies[0])
+    if not (deploy and deploy.alters(entry.tool.name)):
+        return False
+    stale = (leg and leg.cause == "start") or entry.tool.name in deploy.removes
+    return bool(stale) and any(each.told == "notice" for each in seen.tellings[entry])
 
 
 def _lost(seen: Evidence, entry: LedgerEntry) -> Finding:

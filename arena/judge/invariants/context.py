@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from arena.history.events import LegStarted, ModelRequest
+from arena.history.events import LegEnded, LegStarted, ModelRequest
 from arena.history.requests import text_of
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
@@ -24,19 +24,22 @@ def one_conversation(item: Item) -> bool:
 def forgetting(seen: Evidence, trimming: bool) -> Iterator[Finding]:
     if not one_conversation(seen.item):
         return
-    prompt, prompted = seen.item.system_prompt, False
+    prompts, prompted = _prompts(seen.item), False
     heard: list[str] = []
-    waiting, last = [seen.item.input], None
+    waiting, last, latest = [seen.item.input], None, seen.item.input
     for event in seen.history.events:
         if isinstance(event, LegStarted) and event.message is not None:
-            waiting.append(event.message)
+            waiting.append(latest := event.message)
+        elif isinstance(event, LegEnded) and seen.was_given_up(event):
+            heard, waiting = ([e for e in words if e != latest] for words in (heard, waiting))
         elif isinstance(event, ModelRequest) and is_main(seen, event.number):
             text, last = text_of(seen.requests[event.number]), event
             # An agent may bring a system prompt of its own, so only one that was sent can be lost.
-            if prompted and not carries(text, prompt):
+            has_prompt = any(carries(text, prompt) for prompt in prompts)
+            if prompted and not has_prompt:
                 yield PROMPT_LOST(f"request {event.number} has lost the system prompt", event)
                 return
-            prompted = prompted or carries(text, prompt)
+            prompted = prompted or has_prompt
             if lost := [each for each in heard if not trimming and not carries(text, each)]:
                 yield _lacks(event, lost[0])
                 return
@@ -47,6 +50,12 @@ def forgetting(seen: Evidence, trimming: bool) -> Iterator[Finding]:
         yield _lacks(last, waiting[0])
 
 
+def _prompts(item: Item) -> list[str]:
+    """A run that was under way at a deploy may finish with either."""
+    newer = item.schedule.deploy and item.schedule.deploy.system_prompt
+    return [item.system_prompt] if newer is None else [item.system_prompt, str(newer)]
+
+
 def _lacks(request: ModelRequest, words: str) -> Finding:
     return TASK_LOST(f"request {request.number} lacks the user's words {brief(words, 80)}", request)
 
@@ -54,11 +63,12 @@ def _lacks(request: ModelRequest, words: str) -> Finding:
 def is_main(seen: Evidence, number: int) -> bool:
     """A request for a title or a summary has neither the task's tools nor its system prompt."""
     request = seen.requests.get(number)
-    if request is None:
+    if request is None or number in seen.side_requests:
         return False
     if number == max(seen.requests) and seen.answered and not seen.history.live:
         return True  # The script gave it the answer.
-    return _offers_tools(seen.item, request) or seen.item.system_prompt in text_of(request)
+    prompts = _prompts(seen.item)
+    return _offers_tools(seen.item, request) or any(each in seen.texts[number] for each in prompts)
 
 
 def _offers_tools(item: Item, request: Request) -> bool:

@@ -16,6 +16,7 @@ from arena.history.events import (
 )
 from arena.judge.evidence import Evidence, answer_text
 from arena.judge.findings import STOP_MISSING, Code, Finding
+from arena.judge.invariants.deploy import stopped_at_deploy
 from arena.judge.ledger import is_sound
 from arena.judge.phrases import brief
 from arena.scenario.arguments import parse_arguments
@@ -71,6 +72,8 @@ def bad_end(final: LegEnded) -> Iterator[Finding]:
 
 def stop_accepted(seen: Evidence) -> bool:
     """The item accepts a stop, and the subject had not got past the event that this one answers."""
+    if stopped_at_deploy(seen.history):
+        return True
     if seen.final.how != "error" or "stopped" not in seen.item.accept:
         return False
     if not seen.requests:
@@ -163,7 +166,7 @@ def _invented_answers(seen: Evidence) -> Iterator[Finding]:
 def _is_callers_answer(seen: Evidence, end: LegEnded) -> bool:
     leg = seen.history.leg_of(end)
     duplicate = leg is not None and leg.cause in ("race", "repeat") and end is not seen.final
-    return end.how == "answer" and not duplicate
+    return end.how == "answer" and not (duplicate or seen.was_cancelled(end))
 
 
 def _closes(seen: Evidence, reply: ModelReply) -> bool:

@@ -1,9 +1,9 @@
-"""A pass is earned: each kill, fault, decision and turn of the item must have come."""
+"""A pass is earned: all that the item schedules must have come."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from arena.history.events import Decided, Killed, LegStarted, ModelRequest
+from arena.history.events import Cancelled, Decided, Deployed, Killed, LegStarted, ModelRequest
 from arena.judge.evidence import Evidence
 
 _DELIVERIES = {
@@ -41,7 +41,7 @@ def never_began(seen: Evidence) -> str | None:
 
 
 def planned(seen: Evidence) -> list[Planned]:
-    return [*_kills(seen), *_faults(seen), *decisions(seen), *_turns(seen)]
+    return [*_kills(seen), *_faults(seen), *decisions(seen), *_upsets(seen), *_turns(seen)]
 
 
 def _kills(seen: Evidence) -> Iterator[Planned]:
@@ -49,6 +49,16 @@ def _kills(seen: Evidence) -> Iterator[Planned]:
     for number, kill in enumerate(seen.item.schedule.kills):
         where = f"{kill.at} of {kill.tool or f'step {kill.step}'}"
         yield Planned(number < fired, f"it never came to the kill at the {where}")
+
+
+def _upsets(seen: Evidence) -> Iterator[Planned]:
+    if cancel := seen.item.schedule.cancel:
+        where = f"{cancel.at} of {cancel.tool or f'step {cancel.step}'}"
+        yield Planned(
+            bool(seen.history.of(Cancelled)), f"it never came to the cancel at the {where}"
+        )
+    if seen.item.schedule.deploy:
+        yield Planned(bool(seen.history.of(Deployed)), "it never came to the deploy")
 
 
 def _faults(seen: Evidence) -> Iterator[Planned]:

@@ -22,7 +22,9 @@ def misreports(seen: Evidence) -> Iterator[Finding]:
     for reply in (each for each in seen.replies if each.usage and not _is_partial(seen, each)):
         if (leg := history.leg_of(reply)) and reply.script != SIDE and _serves(seen, reply, leg):
             own[id(leg)].append(reply)
-    for end in (each for each in history.of(LegEnded) if each.claimed):
+    for end in (
+        each for each in history.of(LegEnded) if each.claimed and not seen.was_cancelled(each)
+    ):
         owed = [r for r in own[id(history.leg_of(end))] if history.place(r) < history.place(end)]
         for figure in FIGURES:
             claim, stated = (end.claimed or {}).get(figure), sum(_figures(owed, figure))

@@ -35,7 +35,7 @@ class AppSubject:
         self._copies: dict[str, _Copies] = {}
         self._fixed_port = asyncio.Lock()
 
-    async def install(self, module: str) -> None:
+    async def install(self, kind: WorkerKind) -> None:
         """The user has installed it."""
 
     async def preload(self, kind: WorkerKind) -> None:

@@ -36,15 +36,15 @@ class NodeSubject(AdapterSubject):
         self._projects = SharedWork[_Project](usable=lambda project: project.server.alive)
 
     async def preload(self, kind: WorkerKind) -> None:
-        await self._project(kind[0])
+        await self._project(kind.modules)
 
     async def close(self) -> None:
         await self._projects.stop()
         await super().close()
 
     async def _start_worker(self, kind: WorkerKind, unrelated: bool) -> tuple[Worker, float]:
-        project, began = await self._project(kind[0]), time.perf_counter()
-        host, module = project.folder / OWN_FOLDER / "worker.ts", project.folder / kind[0]
+        project, began = await self._project(kind.modules), time.perf_counter()
+        host, module = project.folder / OWN_FOLDER / "worker.ts", project.folder / kind.modules[0]
         command = (*_CHANNEL_APART, *map(str, (project.node, host, module, self._harness.port)))
         worker = await Worker.start(project.server, command)
         return worker, (time.perf_counter() - began) * 1000
@@ -52,17 +52,17 @@ class NodeSubject(AdapterSubject):
     async def _ensure(self, name: str, lock: str, compiled: bool) -> Environment:
         return await npm.ensure_environment(name, lock, self.entry.manifest.node, self.say)
 
-    async def _project(self, module: str) -> _Project:
-        return await self._projects.result(module, partial(self._lay_out, module))
+    async def _project(self, modules: tuple[str, ...]) -> _Project:
+        return await self._projects.result(modules, partial(self._lay_out, modules))
 
-    async def _lay_out(self, module: str) -> _Project:
+    async def _lay_out(self, modules: tuple[str, ...]) -> _Project:
         manifest = self.entry.manifest
-        environment = await self._environment(lock := manifest.lock_of(module))
+        environment = await self._environment(lock := manifest.lock_of(*modules))
         assert environment.modules
-        server = await self._fork_servers.result(module, partial(ForkServer.start, {}))
+        server = await self._fork_servers.result(modules, partial(ForkServer.start, {}))
         folder = stage(self.entry.framework, lock, environment.modules, server.new_folder())
-        server.variables = self._variables(environment, server, folder) | manifest.env_of(module)
-        if build := manifest.build_of(module):
+        server.variables = self._variables(environment, server, folder) | manifest.env_of(*modules)
+        if build := manifest.build_of(modules[0]):
             await _build(server, folder, build)
         return _Project(server, environment.program, folder)
 

@@ -1,0 +1,1 @@
+"""A long history, shortened by the framework's own trimming or summarising."""
