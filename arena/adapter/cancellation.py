@@ -30,6 +30,10 @@ def listening(url: str, stop: Callable[[], object]) -> Iterator[None]:
         _listeners.remove(listener)
 
 
+def is_listening() -> bool:
+    return bool(_listeners)
+
+
 def cancel_now() -> None:
     """From a tool that is about to return, so that the framework has no request in flight."""
     fired = [each.fire() for each in list(_listeners)]

@@ -52,7 +52,8 @@ class Tool:
         return self._result(reply)
 
     def _post(self, arguments: dict[str, Any], call_id: str | None, context: Any) -> dict[str, Any]:
-        return post(self.url, {"arguments": arguments, "call_id": call_id, "context": context})
+        call = {"arguments": arguments, "call_id": call_id, "context": context}
+        return post(self.url, call | {"listening": cancellation.is_listening()})
 
     def _result(self, reply: dict[str, Any]) -> Any:
         if "error" in reply:

@@ -55,6 +55,7 @@ def make_plan(options: RunOptions, say: Callable[[str], None]) -> Plan:
         options.repeats,
         options.seed,
         shard=options.part(),
+        core_only=not (options.arenas or options.items or options.tags or options.like),
     )
     if options.upgrade_from is not None:
         from arena.api.upgrading import upgrading  # Its imports would slow other runs.

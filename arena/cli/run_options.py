@@ -11,7 +11,7 @@ from arena.api.options import MAX_COST, MAX_TOKENS, TIME_SCALE, RunOptions, flag
 _TYPES = {field.name: field.type for field in fields(RunOptions)}
 _SHORT = {"arenas": ["-a"], "frameworks": ["-f"], "jobs": ["-j"]}
 _WHAT = {
-    "arenas": ("NAME|DIR", "default: the core arenas"),
+    "arenas": ("NAME|DIR", "default: the core arenas, less the items tagged extended"),
     "frameworks": ("NAME[@VERSION]|DIR", "default: all but the large installs"),
     "agent": ("COMMAND", "an agent in any language, started for each trial"),
     "app": ("COMMAND", "for a recorded arena: run this in place of the recorded command"),

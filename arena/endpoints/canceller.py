@@ -18,6 +18,8 @@ WATCH_SECONDS = 0.5
 class Canceller:
     def __init__(self, trial: RunningTrial) -> None:
         self._trial, self._cancel = trial, trial.item.schedule.cancel
+        self.callers_listen = False
+        """The tools are called by the process that listens, so a result can bring the cancel."""
         self.rides_on: int | None = None
         """The number of the call whose result brings the cancel."""
         self.begin_leg()
@@ -52,7 +54,7 @@ class Canceller:
         self._fired = True
         subject = cancel.tool or f"step {cancel.step}"
         trial.history.add(Cancelled(trial.history.now(), cancel.at, subject))
-        if cancel.at == "result":
+        if cancel.at == "result" and self.callers_listen:
             self.rides_on = call
         else:
             self._said.set_result(None)

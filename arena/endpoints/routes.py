@@ -115,6 +115,7 @@ async def _tool(
 
     for watcher in nemesis.watchers:
         watcher.tool_called(response)
+    nemesis.canceller.callers_listen = posted.get("listening") is True
     call_id = None if posted.get("call_id") is None else str(posted["call_id"])
     arguments, context = posted.get("arguments", {}), posted.get("context")
     ran = await nemesis.call_tool(tool, arguments, call_id, context, deliver)

@@ -14,6 +14,7 @@ from arena.load.files import read_toml
 from arena.report.scorecard import Row
 from arena.run.folder import TrialRecord
 from arena.run.marks import rests_on_adapter
+from arena.scenario.items import EXTENDED
 
 Status = Literal["met", "failed", "unsupported", "not measured"]
 ItemKey = tuple[str, str]
@@ -68,6 +69,7 @@ def assess(guarantee: Guarantee, lines: list[TrialRecord], rows: list[Row]) -> A
     owed = items_of(guarantee)
     lines = [line for line in lines if (line["arena"], line["item"]) in owed]
     found = None if guarantee.tokens else _breach(guarantee, lines)
+    owed = frozenset(key for key in owed if EXTENDED not in _bundled_tags()[key])
     return found or _gap(owed, lines) or _cost(guarantee, rows) or _support(guarantee, lines)
 
 

@@ -42,6 +42,7 @@ def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:
             "shard": list(plan.shard),
             "trials": trials,
             **({"like": _digest(plan.like)} if plan.like else {}),
+            **({"core_only": True} if plan.core_only else {}),
             **({"upgrade_from": earlier.version} if (earlier := plan.entries[0].earlier) else {}),
         },
         "arenas": [

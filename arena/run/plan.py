@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from arena.run.joining import conflict, modules_for
-from arena.scenario.items import Arena, Item
+from arena.scenario.items import EXTENDED, Arena, Item
 from arena.scenario.needs import FEATURES
 from arena.subjects.entry import Entry
 from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
@@ -130,11 +130,13 @@ class Plan:
     shard: tuple[int, int] = (1, 1)
     like: Precedent | None = None
     """Limits the plan to that run's items, and replaces the default wires and models."""
+    core_only: bool = False
+    """Leaves out the items tagged EXTENDED."""
 
     def selects(self, item: Item) -> bool:
         named = any(item.id == each or fnmatchcase(item.id, each) for each in self.items)
         tagged = any(tag in item.tags for tag in self.tags)
-        if self.live and item.mock_only:
+        if (self.live and item.mock_only) or (self.core_only and EXTENDED in item.tags):
             return False
         return (named or not self.items) and (tagged or not self.tags)
 

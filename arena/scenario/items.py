@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from arena.wire.conversation import Request
 
 CheckSpec = dict[str, Any]
+EXTENDED = "extended"
+"""The tag of an item that has so far always shown what another shows. A default run skips it."""
 
 
 @dataclass(frozen=True, slots=True)

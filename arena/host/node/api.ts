@@ -128,11 +128,17 @@ export function cancelSignal(task: Task): AbortSignal | undefined {
   return leg.signal;
 }
 
-/** Runs the tool. `callId` and `context` must be what the framework gave it. */
-export async function callTool(tool: Tool, input: unknown, callId?: string, context?: unknown) {
-  const body = { arguments: input, call_id: callId, context };
+/** Runs the tool. `callId`, `context` and `signal` must be what the framework gave it. */
+export async function callTool(
+  tool: Tool,
+  input: unknown,
+  callId?: string,
+  context?: unknown,
+  signal?: AbortSignal,
+) {
+  const body = { arguments: input, call_id: callId, context, listening: Boolean(running) };
   type Reply = ({ result: string } | { error: string }) & { cancel?: boolean };
-  const reply = await post<Reply>(tool.url, body);
+  const reply = await post<Reply>(tool.url, body, signal);
   if (reply.cancel) running?.abort();
   if ("error" in reply) throw new ToolError(reply.error);
   return tool.result === "json" ? (JSON.parse(reply.result) as Json) : reply.result;
@@ -149,7 +155,7 @@ export async function firstText(task: Task): Promise<void> {
 }
 
 /** Never retried: a repeat could be a second effect. */
-async function post<Reply>(url: string, body: unknown): Promise<Reply> {
-  const response = await fetch(url, { method: "POST", body: JSON.stringify(body) });
+async function post<Reply>(url: string, body: unknown, signal?: AbortSignal): Promise<Reply> {
+  const response = await fetch(url, { method: "POST", body: JSON.stringify(body), signal });
   return (await response.json()) as Reply;
 }
