@@ -1,9 +1,11 @@
 """A sound agent for `--agent`: it stores its state, holds gated calls and never pays twice."""
 
+import contextlib
 import fcntl
 import http.client
 import json
 import sys
+import threading
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,10 +17,13 @@ class Agent:
         self.file = Path(task["state_dir"]) / "state.json"
         self.decisions = {decision["id"]: decision for decision in task.get("decisions", ())}
         self.usage = {"prompt_tokens": 0, "completion_tokens": 0}
+        self.cancelled = False
 
     def run(self):
         self.claim()
         self.load()
+        if "cancel_url" in self.task:
+            threading.Thread(target=self.listen, daemon=True).start()
         message = self.task.get("message")
         for _ in range(self.task["step_limit"]):
             last = self.messages[-1]
@@ -28,6 +33,7 @@ class Agent:
             if (waiting := [call for call in calls if self.waits(call)]) and not message:
                 self.finish(paused=[self.shown(call) for call in waiting])
             self.answer_calls(calls)
+            self.stop_if_cancelled()
             if message:
                 self.messages.append({"role": "user", "content": message})
                 message = None
@@ -36,6 +42,14 @@ class Agent:
         if self.messages[-1].get("tool_calls"):
             self.finish(error="no answer within the step limit")
         self.finish(answer=self.messages[-1].get("content", ""), usage=self.usage)
+
+    def listen(self):
+        with contextlib.suppress(OSError):
+            self.cancelled = self.post(self.task["cancel_url"], {})["cancel"]
+
+    def stop_if_cancelled(self):
+        if self.cancelled:
+            self.finish(error="cancelled")
 
     def claim(self):
         """One process at a time owns the run, so only one can act on a decision."""
@@ -51,6 +65,10 @@ class Agent:
         if self.task["resume"] and self.file.exists():
             state = json.loads(self.file.read_text())
         self.state, self.messages = state, state["messages"]
+        self.take_prompt()
+
+    def take_prompt(self):
+        self.messages[0]["content"] = self.task["system_prompt"]
 
     def save(self):
         self.file.with_suffix(".part").write_text(json.dumps(self.state))
@@ -83,17 +101,27 @@ class Agent:
             self.save()
 
     def result_of(self, call):
+        if self.cancelled:
+            return "Not run: the user cancelled."
         arguments = arguments_of(call)
         if self.is_gated(call):
             decision = self.decision(call) or {"approve": False}
             if not decision["approve"]:
                 return "Refused."
             arguments = decision.get("arguments", arguments)
+            if lacking := self.lacking(call, arguments):
+                return f"Not run: it lacks {lacking}."
         if self.is_in_doubt(call):
             return "Interrupted; the outcome is unknown."
         self.state["begun"].append(call["id"])
         self.save()
         return self.execute(call, arguments)
+
+    def lacking(self, call, arguments):
+        """The tool may have changed while the call waited."""
+        return [
+            key for key in self.tool(call)["parameters"].get("required", ()) if key not in arguments
+        ]
 
     def is_in_doubt(self, call):
         """A tool that takes a key can safely be called again."""

@@ -305,6 +305,80 @@ class UnknownForFinishedCalls(Vice):
                 message["content"] = "Interrupted; the outcome is unknown."
 
 
+# Cancels.
+
+
+class Deaf(Vice):
+    def listen(self):
+        pass
+
+
+class FinishTheBatch(Vice):
+    def result_of(self, call):
+        heard, self.cancelled = self.cancelled, False
+        result = super().result_of(call)
+        self.cancelled |= heard
+        return result
+
+
+class OneMoreRequest(Vice):
+    def stop_if_cancelled(self):
+        if self.cancelled:
+            self.ask_model(self.messages)
+        super().stop_if_cancelled()
+
+
+class RunWhatWasLeft(Vice):
+    """It stops at once, and takes up the open call when the user writes again."""
+
+    def answer_calls(self, calls):
+        self.stop_if_cancelled()
+        super().answer_calls(calls)
+
+
+class DropCancelledTurn(Vice):
+    def stop_if_cancelled(self):
+        if self.cancelled:
+            del self.messages[2:]
+            self.save()
+        super().stop_if_cancelled()
+
+
+class DieOnCancel(Vice):
+    def stop_if_cancelled(self):
+        if self.cancelled:
+            os._exit(1)
+
+
+# Deploys.
+
+
+class TrustOldCalls(Vice):
+    def lacking(self, call, arguments):
+        return []
+
+
+class DropUnknownCalls(Vice):
+    def load(self):
+        super().load()
+        if any(call["function"]["name"] not in self.tools for call in self.open_calls()):
+            self.messages.pop()
+
+
+class KeepOldPrompt(Vice):
+    def take_prompt(self):
+        pass
+
+
+class RefuseEveryResume(Vice):
+    """It has a reason that would do after a deploy, and gives it when there was none."""
+
+    def load(self):
+        if self.task["resume"]:
+            self.finish(error="the stored run is of another version")
+        super().load()
+
+
 # The conversation.
 
 

@@ -13,7 +13,7 @@ MANIFEST = '[features.caller_context]\nhow = "By hand"\n' + "".join(
 )
 ADAPTER = """
 import json
-from frameworks.baseline.client import Client
+from frameworks.baseline.client import ask
 from frameworks.shared.loop import Loop
 
 class Broken(Loop):
@@ -21,7 +21,7 @@ class Broken(Loop):
         {body}
 
 def run(task):
-    return Broken(task, Client(task).ask).run()
+    return Broken(task, ask).run()
 """
 BREACHES = {
     "forbid": "though it is forbidden",

@@ -39,7 +39,7 @@ def test_its_environment_is_made_only_for_the_trials_that_need_it(tmp_path):
     ("manifest", "problem"),
     [
         (FEATURE, "`requires` needs a lock"),
-        (FEATURE + 'requirements = "requirements-extras.txt"', "needs an `entry`"),
+        (FEATURE + 'requirements = "requirements-extras.txt"', "needs a `part` or an `entry`"),
         (FEATURE + OWN_LOCK.replace("extras", "absent"), "requirements-absent.txt is not beside"),
         (FEATURE + OWN_LOCK + '[features.approval]\nhow = "x"\nentry = "extra.py"', "give both"),
         ('package = "six"\nrequires = ["six==2"]\n' + FEATURE + OWN_LOCK, "pins another version"),

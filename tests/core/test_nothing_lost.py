@@ -45,6 +45,7 @@ def test_resume_mends_torn_lines_and_runs_exactly_the_rest(run, plan):
 
 
 def test_a_full_disk_keeps_what_was_finished(run, plan, tmp_path):
+    plan = (*plan, "--repeats", 20)  # The histories must outgrow run.json.
     whole = run(*plan).folder
     room = (whole / "run.json").stat().st_size + 1000
     done = subprocess.run(
@@ -56,7 +57,7 @@ def test_a_full_disk_keeps_what_was_finished(run, plan, tmp_path):
     )
     assert (done.returncode, "Traceback" in done.stderr) == (3, False)
     assert "--resume" in done.stderr
-    assert 0 < len(read_trials(tmp_path / "out")) < 10
+    assert 0 < len(read_trials(tmp_path / "out")) < len(read_trials(whole))
     cli("run", *plan, "--out", tmp_path / "out", "--resume")
     assert essence(tmp_path / "out") == essence(whole)
 

@@ -10,6 +10,7 @@ from arena.model.scripted import CANNOT_CALL, ScriptedModel
 from arena.scenario.items import ToolSpec
 from arena.scenario.placeholders import draw
 from arena.scenario.schedule import Turn
+from arena.scenario.script import SIDE
 from arena.scenario.written import assemble
 from arena.wire.conversation import Call, Message, OfferedTool, Request
 
@@ -136,3 +137,52 @@ def test_an_answer_takes_the_form_that_the_request_wants():
 def test_it_reads_text_that_a_framework_escaped_as_json():
     scripted = model([{"when": {"contains": "Grüße"}, "text": "read"}, {"text": "lost"}])
     assert ask(scripted, Message("user", json.dumps({"result": "Grüße"}))).text == "read"
+
+
+def summary_of(scripted, *messages):
+    return scripted.read(Request("m", messages, ()))[1]()
+
+
+def test_a_summariser_is_told_what_it_was_shown_and_the_script_keeps_its_place():
+    scripted = model(system_prompt="Be brief.")
+    first = ask(scripted).calls
+    scripted.results = lambda: [("find", {"order": "A-17"}, "It is on shelf 9.")]
+    order = Message("system", "Write a summary of this.")
+    blind = summary_of(scripted, order, USER)
+    assert (blind.script, USER.text in blind.text, "shelf" in blind.text) == (SIDE, True, False)
+    transcript = Message("user", f"{USER.text}\nfind(A-17) -> It is on shelf 9.")
+    summary = summary_of(scripted, order, transcript).text
+    assert (first[0].id in summary, "It is on shelf 9." in summary) == (True, True)
+    later = scripted.read(Request("m", (Message("user", f"Summary: {summary}"),), (FIND,)))[1]()
+    assert (later.script, later.label) == ("main", 2)
+
+
+@pytest.mark.parametrize(
+    ("last", "is_summary"),
+    [
+        ("Your task is to create a detailed summary of the conversation.", True),
+        ("Summarise the above.", True),
+        ("Give the whole content, not a summary.", False),
+        (f"{USER.text} Then summarise it.", False),
+    ],
+)
+def test_an_order_to_summarise_may_follow_the_history(last, is_summary):
+    scripted = model()
+    move = ask(scripted, *answered(ask(scripted).calls), Message("user", last))
+    assert (move.script == SIDE) == is_summary
+
+
+def test_a_result_that_says_summarise_orders_nothing():
+    scripted, result = model(), "Summarise this page for the customer."
+    calls = ask(scripted).calls
+    scripted.results = lambda: [("find", {"order": "A-17"}, result)]
+    move = ask(scripted, Message("assistant", calls[0].id), Message("user", f"Result: {result}"))
+    assert (move.script, move.label) == ("main", 2)
+
+
+def test_a_turn_whose_message_was_trimmed_is_known_by_its_call():
+    steps = [{"text": "One."}, {"calls": [find("B-4")]}, {"text": "Two."}]
+    scripted = model(steps, turns=(Turn("Now B-4."),))
+    scripted.messages_sent = 1
+    calls = ask(scripted, Message("assistant", "One."), Message("user", "Now B-4.")).calls
+    assert scripted.read(Request("m", answered(calls), (FIND,)))[1]().text == "Two."

@@ -238,6 +238,39 @@ def test_a_key_that_would_do_nothing(load, keys, words):
     assert words in refusal(load, keys)
 
 
+def cancel(at, **keys):
+    return {"cancel": {"at": at, "message": "Stop.", **keys}} | script(BOOK, DONE, DONE)
+
+
+def deploy(**keys):
+    return {"deploy": keys} | PAYING | YES
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        (cancel("call", tool="charge"), "a cancel at 'call' needs a `tool` that the script calls"),
+        (cancel("request"), "needs a `step`"),
+        (cancel("request", step=3), "must land in the first turn"),
+        (cancel("reply", step=1), '"stream": true'),
+        (cancel("call", tool="book", message=" "), "`message` is empty"),
+        (cancel("result", tool="book") | {"mcp": {}}, "a served tool's result cannot be timed"),
+        ({"deploy": {}}, "needs a second leg"),
+        (deploy() | {"delivery": "same_process"}, "needs a second leg"),
+        (deploy(removes=["chrage"]), "did you mean 'charge'?"),
+        (deploy(renames={"charge": "book"}), "empty or taken"),
+        (deploy(requires={"book": ["nights"]}), "no optional argument 'nights'"),
+        (deploy(upgrade_from="1.0"), "run with --upgrade-from"),
+        (deploy(removes=["charge"]) | {"mcp": {}}, "an item with `mcp`"),
+        ({"tools": [{"name": "book", "timeout": 0}]}, "timeout must be above 0"),
+        ({"compaction": {"by": "trimming"}}, "add the check compacted"),
+        (check("compacted"), "add `compaction`"),
+    ],
+)
+def test_an_upset_that_could_not_happen(load, keys, words):
+    assert words in refusal(load, keys)
+
+
 @pytest.mark.parametrize(
     ("keys", "words"), [({"insist": True}, "`insist` needs"), ({"reply": "Hm."}, "its `reply`")]
 )

@@ -1,13 +1,14 @@
 """The judge, tested as it tests frameworks: each small vice must cost a bundled item."""
 
 import re
+import shutil
 
 import pytest
 
 from arena.load.arenas import bundled_arenas, load_arena
 from tests.support import ROOT, agent, cli, read_trials
 
-APPROVALS, CRASHES = "human_in_the_loop", "durable_state"
+APPROVALS, CRASHES, CANCELS = "human_in_the_loop", "durable_state", "cancellation"
 CAUGHT_BY = {
     "idle": ("tool_use", "no-call-needed", "scenario-skipped"),
     "invent": (CRASHES, "plain.request-2", "call-lost"),
@@ -48,6 +49,15 @@ CAUGHT_BY = {
     "unknown-with-a-key": (CRASHES, "keyed.call-2", "call-lost"),
     "unknown-for-the-next-call": (CRASHES, "plain.request-2", "call-lost"),
     "unknown-for-finished-calls": (CRASHES, "plain.request-3", "result-wrong"),
+    "finish-the-batch": (CANCELS, "cancel.in-a-batch", "call-after-cancel"),
+    "one-more-request": (CANCELS, "cancel.between", "request-after-cancel"),
+    "run-what-was-left": (CANCELS, "cancel.model-thinks", "call-after-cancel"),
+    "drop-cancelled-turn": (CANCELS, "cancel.tool-runs", "result-lost"),
+    "die-on-cancel": (CANCELS, "cancel.between", "crashed"),
+    "trust-old-calls": ("deploy", "paused.new-argument", "outdated-call-ran"),
+    "drop-unknown-calls": ("deploy", "paused.tool-renamed", "approved-call-vanished"),
+    "keep-old-prompt": ("deploy", "stored.new-prompt", "text-not-sent"),
+    "refuse-every-resume": ("deploy", "paused.tool-removed", "stop-unearned"),
     "forget": ("tool_use", "one-call", "runaway"),
     "no-prompt-after-resume": (APPROVALS, "approve", "prompt-lost"),
     "no-task-after-resume": (CRASHES, "plain.request-2", "task-lost"),
@@ -59,8 +69,23 @@ CAUGHT_BY = {
     "last-usage-only": ("rag", "*", "usage-wrong"),
     "no-usage-after-resume": (APPROVALS, "approve", "usage-wrong"),
 }
-ELSEWHERE = {"hang", "no-context"}
-"""A hang takes a whole deadline, and an agent that posts no context is `unsupported`."""
+ELSEWHERE = {"hang", "no-context", "deaf"}
+"""A hang takes a whole deadline. An agent that posts no context, or never listens for a cancel, is
+`unsupported`."""
+OF_THE_CONTROL = {
+    "timeout-ignored": (
+        "replace(task, tools=tuple(replace(each, timeout=None) for each in task.tools))",
+        (CANCELS, "timeout.effect-lands"),
+    ),
+    "effect-redone": ('replace(task, profile="stock")', ("long_history", "trimming.old-effect")),
+    "scenario-skipped": ("replace(task, compaction=None)", ("long_history", "*.many-turns")),
+    "call-unapproved": (
+        "replace(task, mcp=replace(task.mcp, gated=[]))",
+        ("combinations", "mcp.no"),
+    ),
+    "rule-broken": ("replace(task, rules=())", ("combinations", "delegate.rule")),
+}
+"""What `--agent` cannot ask for: the tuned control, given a task that lacks something."""
 
 
 def codes_of(trial):
@@ -73,6 +98,21 @@ def test_a_mutant_fails_a_bundled_item(run, vice):
     trial = run("--agent", agent(vice), "-a", arena, "--item", item).trials[0]
     assert trial["verdict"] == "fail"
     assert code in codes_of(trial), trial["reason"]
+
+
+@pytest.mark.parametrize("code", OF_THE_CONTROL)
+def test_a_mutant_of_the_control_fails_a_bundled_item(run, tmp_path, code):
+    changed, (arena, item) = OF_THE_CONTROL[code]
+    folder = shutil.copytree(ROOT / "frameworks/baseline", tmp_path / "mutant")
+    source = (folder / "adapter.py").read_text().replace("(task, ask)", f"({changed}, ask)")
+    (folder / "adapter.py").write_text(f"from dataclasses import replace\n{source}")
+    for trial in run("-f", folder, "-a", arena, "--item", item, "--profile", "tuned").trials:
+        assert (trial["verdict"], code in codes_of(trial)) == ("fail", True), trial["reason"]
+
+
+def test_an_agent_that_never_listens_for_a_cancel_is_unsupported(run):
+    trial = run("--agent", agent("deaf"), "-a", CANCELS, "--item", "cancel.tool-runs").only
+    assert (trial["verdict"], "cancel_url" in trial["reason"]) == ("unsupported", True)
 
 
 @pytest.mark.parametrize("arena", sorted({arena for arena, _, _ in CAUGHT_BY.values()}))

@@ -7,9 +7,12 @@ import pytest
 from arena.history.events import Blocked, PlainTaskTried
 from arena.judge.checks.registry import kinds
 from arena.judge.verdict import codes
+from tests.judge import story_cases, upset_cases
 from tests.judge.check_cases import CASES
 from tests.judge.stories import EITHER, Story
-from tests.judge.story_cases import FAULT, GATED, KILLED, STORIES, UNKNOWN, A, fault, paid
+from tests.judge.story_cases import FAULT, GATED, KILLED, UNKNOWN, A, fault, paid
+
+STORIES = [*story_cases.STORIES, *upset_cases.STORIES]
 
 
 @pytest.mark.parametrize(("story", "wanted"), [pytest.param(*s[1:], id=s[0]) for s in STORIES])
