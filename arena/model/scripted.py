@@ -16,7 +16,7 @@ from arena.model import dialects, summaries
 from arena.model.names import FALLBACK_MODELS
 from arena.model.placement import Lost, Track, View
 from arena.scenario.arguments import parse_arguments, same_arguments
-from arena.scenario.items import Item
+from arena.scenario.items import Item, ToolSpec
 from arena.scenario.placeholders import MISSING, draw, fill
 from arena.scenario.script import MAIN, SIDE, Condition, ScriptedCall, Step
 from arena.wire.conversation import Call, Reasoning, Request
@@ -67,6 +67,8 @@ class ScriptedModel:
         self.results: Callable[[], list[tuple[str, Any, str]]] = list
         """Gives the tool, the arguments and the result of each call that has run."""
         self._codes: list[str] = []
+        self._latest: list[Call] = []
+        """Those of the last reply, whose results the model has yet to read."""
 
     def read(self, request: Request) -> tuple[Position, Callable[[], Move]]:
         """Nothing is used up until the move is made. Either may raise `Lost`."""
@@ -105,6 +107,7 @@ class ScriptedModel:
             asked.append(call)
             track.note_call(index, place, call, view, unique=scripted.id is None)
         calls: tuple[Call, ...] = ()
+        self._latest = asked
         if asked:
             said = next(filter(None, (each.say(request, asked) for each in self._voices)), None)
             text, calls = said or dialects.say_calls(
@@ -127,23 +130,26 @@ class ScriptedModel:
         yield from (result for _, _, result in self.results())
 
     def _summary(self, view: View, track: Track) -> Move:
-        """It keeps the user's words, every effect and the latest calls, where it is shown them."""
+        """Of what it is shown, it keeps the user's words, every effect, and what is still unread."""
         steps, done = track.calls_shown(view), []
         for call in (call for calls in steps for call in calls):
-            tool, arguments = self.item.tool(call.name), parse_arguments(call.arguments)
-            if tool and (tool.effect or call in steps[-1]):
-                own = (
-                    result
-                    for name, given, result in self.results()
-                    if name == tool.name and same_arguments(arguments, given, tool.parameters)
-                )
-                done.append(
-                    summaries.Done(call, next(filter(partial(carries, view.text), own), None))
-                )
+            tool = self.item.tool(call.name)
+            if tool and (tool.effect or call in self._latest):
+                done.append(summaries.Done(call, self._result_shown(view, tool, call)))
+            elif call in steps[-1]:
+                done.append(summaries.Done(call, None))
         said = [each for each in (self.item.input, *self.item.messages) if reads(view.text, each)]
         codes = [each for each in self._codes if each in view.text]
         text = summaries.summary(view.request, said, done, codes)
         return Move(SIDE, None, Step(text=text), text)
+
+    def _result_shown(self, view: View, tool: ToolSpec, call: Call) -> str | None:
+        arguments = parse_arguments(call.arguments)
+        for name, given, result in self.results():
+            is_own = name == tool.name and same_arguments(arguments, given, tool.parameters)
+            if is_own and carries(view.text, result):
+                return result
+        return None
 
     def note_disclosed(self, tool: str, values: list[str]) -> None:
         """A tool's random values mark its call, for frameworks that drop call ids."""

@@ -71,7 +71,7 @@ class Figures:
 
     def take(self, run: RunFolder) -> None:
         """Only mock trials of the locked versions, on their usual wires, replace what is known."""
-        if run.info["mode"] != "mock":
+        if run.info["mode"] != "mock" or "upgrade_from" in run.info["plan"]:
             return
         for line in run.trials():
             key = (line["framework"], line["profile"], line["arena"], line["item"])
