@@ -52,6 +52,10 @@ nav:
       - arenas/tracing.md
       - arenas/transport.md
       - arenas/multi_agent.md
+      - arenas/combinations.md
+      - arenas/cancellation.md
+      - arenas/long_history.md
+      - arenas/deploy.md
   - Frameworks: []  # Filled by the hook.
   - Reference:
       - commands.md

@@ -51,6 +51,13 @@ jobs:
           latest=$(jq -r '.frameworks[-1].version' run/run.json)
           python -m arena diff "run@$locked" "run@$latest" --format json > drift.json || test $? -eq 1
           jq -e 'all(.comparisons[].changes[]; .aspect != "verdict")' drift.json
+      - name: Hand paused and killed runs from the locked version to the latest
+        if: ${{ !cancelled() && hashFiles('run/run.json') != '' && matrix.framework != 'letta' }}
+        run: |
+          locked=$(jq -r '.frameworks[0].version' run/run.json)
+          latest=$(jq -r '.frameworks[-1].version' run/run.json)
+          test "$locked" = "$latest" || python -m arena run -f "$FRAMEWORK@$latest" \
+            --upgrade-from "$locked" -a human_in_the_loop,durable_state --out handover
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7
         with:
@@ -58,3 +65,4 @@ jobs:
           path: |
             run
             drift.json
+            handover

@@ -130,7 +130,7 @@ class ScriptedModel:
         yield from (result for _, _, result in self.results())
 
     def _summary(self, view: View, track: Track) -> Move:
-        """Of what it is shown, it keeps the user's words, every effect, and what is still unread."""
+        """Of what it is shown, it keeps the user's words, every effect, and what is unread."""
         steps, done = track.calls_shown(view), []
         for call in (call for calls in steps for call in calls):
             tool = self.item.tool(call.name)

@@ -59,7 +59,7 @@ def summary(
     text = "\n".join([*lines, *(f"A code came up: {each}" for each in codes)])
     schema = request.response_schema
     if schema is None:
-        return text
+        return f"<summary>{text}</summary>" if "<summary>" in request.messages[-1].text else text
     texts = [name for name, each in dialects.properties(schema).items() if "string" in str(each)]
     key = next((name for name in texts if "summary" in name.lower()), next(iter(texts), "summary"))
     return json.dumps(dialects.completed({key: text}, schema), ensure_ascii=False)

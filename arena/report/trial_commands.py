@@ -25,13 +25,14 @@ def trial_commands(folder: RunFolder, line: TrialRecord) -> dict[str, str]:
     where = arena if (paths.ARENAS / arena).is_dir() else f"PATH/TO/{arena}"
     way = ["--profile", line["profile"], "--wire", line["wire"], *["--stream"] * line["stream"]]
     rerun = ["run", *who, "-a", where, f"--item={line['item']}", *way]
+    rerun += ["--upgrade-from", line["upgrade_from"]] if "upgrade_from" in line else []
     rerun += ["--seed", str(folder.info["seed"])] * bool(folder.info["seed"])
     if folder.info["mode"] == "live":
         resume_wire = folder.items[arena, line["item"]].schedule.resume_wire
         rerun += _live_options(folder.info, name, {line["wire"], resume_wire or line["wire"]})
     trial = ["RUN", name, arena, line["item"], *way]
     commands = {"Run it again": rerun, "Show it in a terminal": ["show", *trial, "--full"]}
-    if who and name != "agent":
+    if who and name != "agent" and "upgrade_from" not in line:
         commands["Write a one-file reproduction"] = ["repro", *trial]
     return {label: f"python -m arena {shlex.join(words)}" for label, words in commands.items()}
 

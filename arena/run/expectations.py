@@ -11,6 +11,7 @@ from arena.history.record import History
 from arena.subjects.manifest import Expectation
 
 RESTARTED = "Its manifest says that it stores nothing during a run, so the job was started again."
+_OF_A_RESTART = ["effect-repeated", "finished-effect-repeated", "task-lost"]
 
 
 def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expectation]) -> None:
@@ -25,7 +26,7 @@ def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expect
             "varies": match.varies,
             **({"finding": list(match.codes)} if match.codes else {}),
         }
-    elif line["verdict"] == "fail" and line.get("restarted"):
+    elif line["verdict"] == "fail" and line.get("restarted") and not unexcused(line, _OF_A_RESTART):
         line["expected"] = {"verdict": "fail", "reason": RESTARTED, "varies": False}
 
 

@@ -168,6 +168,9 @@ def _entry_in(folders: list[RunFolder], old: Entry, version: str | None) -> Entr
             raise UsageError(
                 f"{folder.path}: a live run cannot say what to expect; give a mock run"
             )
+        if "upgrade_from" in folder.info["plan"]:
+            cure = "give a run made without --upgrade-from"
+            raise UsageError(f"{folder.path}: its trials ran on two releases; {cure}")
         named = [each for each in folder.info["frameworks"] if each["name"] == old.name]
         if not (held := [each for each in named if version in (None, each["version"])]):
             wanted = f"{old.name} {version or ''}".strip()

@@ -135,6 +135,16 @@ def guarantees(figures: Figures, words: list[str]) -> list[str]:
     return markdown_table(rows, left=len(rows[0]))
 
 
+def promised(figures: Figures, words: list[str]) -> list[str]:
+    """The guarantees with these ids."""
+    chosen = [next(each for each in promises.guarantees() if each.id == word) for word in words]
+    rows = [("Framework", *(each.label for each in chosen))]
+    for entry in figures.plan.entries:
+        stock, tuned = (figures.of(entry.name, profile) for profile in PROFILES)
+        rows.append((label(entry), *(_kept(each, stock, tuned) for each in chosen)))
+    return markdown_table(rows, left=len(rows[0]))
+
+
 def _kept(promise: promises.Guarantee, stock: list[TrialRecord], tuned: list[TrialRecord]) -> str:
     found = [promises.assess(promise, lines, []) for lines in (stock, tuned)]
     mark = " †" * next((each.by_the_adapter for each in found if each.status == "met"), False)
@@ -235,7 +245,7 @@ BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
     block.__name__: block
     for block in (
         *(scorecard, failing, stopping, guarantees, tokens, delegation, features, wire_dependence),
-        *(finding_codes, harms),
+        *(promised, finding_codes, harms),
         *(memory_costs, executors, span_content, telemetry),
     )
 }

@@ -8,6 +8,7 @@ from mkdocs.structure.files import File, Files
 from arena.report.text import markdown, markdown_table
 from arena.scenario.needs import PROFILES
 from arena.subjects.entry import Entry
+from arena.subjects.manifest import Expectation
 from docs.generate import blocks
 from docs.generate.feature_blocks import TELEMETRY_HEADS, telemetry_cells
 from docs.generate.figures import Figures
@@ -42,7 +43,7 @@ def framework_page(figures: Figures, entry: Entry) -> Iterator[str]:
     known = [
         (
             f"{each.arena}: {each.item if isinstance(each.item, str) else ', '.join(each.item)}",
-            ", ".join([each.profile.replace("*", "both"), *["varies"] * each.varies]),
+            ", ".join([each.profile.replace("*", "both"), *_conditions(each)]),
             ", ".join(each.wires).replace("*", "all"),
             ", ".join(each.codes),
             each.reason,
@@ -63,6 +64,10 @@ def framework_page(figures: Figures, entry: Entry) -> Iterator[str]:
         for name, each in manifest.features.items()
     ]
     yield from markdown_table([("Feature", "How", "Why not"), *features], left=3)
+    pairs = manifest.features.items()
+    if apart := [(name, *pair) for name, each in pairs for pair in each.apart.items()]:
+        yield "\n## Features that it cannot have together\n"
+        yield from markdown_table([("Feature", "With", "Why not"), *apart], left=3)
     yield "\n## Telemetry\n"
     yield from markdown_table([TELEMETRY_HEADS, telemetry_cells(entry)], left=3)
     yield "\n## Settings other than its defaults\n"
@@ -77,3 +82,10 @@ def framework_page(figures: Figures, entry: Entry) -> Iterator[str]:
         for key, value in each.env.items()
     ]
     yield from markdown_table([("Setting", "Profile", "Reason"), *settings], left=3)
+
+
+def _conditions(known: Expectation) -> list[str]:
+    upgrade = (
+        f"only from {known.upgrade_from} to {known.version.replace('*', 'the locked version')}"
+    )
+    return [*["varies"] * known.varies, *[upgrade] * (known.upgrade_from != "*")]

@@ -135,7 +135,8 @@ def _gap(seen: Evidence, spans: Spans) -> Finding | None:
     if skipped := unasked(seen):
         return skipped
     if not _owed_a_span(seen):
-        return SKIPPED("no tool ran, so there was nothing to trace", seen.final)
+        since = " after the kill" if seen.executions else ""
+        return SKIPPED(f"no tool ran{since}, so there was nothing to trace", seen.final)
     if seen.final.how != "answer" and not any(each.ran.failed for each in seen.executions):
         return SKIPPED("the run ended early, though no tool had raised", seen.final)
     if why := _unreadable(seen):  # It may have held what is missed, or what must not be there.
