@@ -56,17 +56,22 @@ def types(python, names):
             if lock:
                 status |= mypy(f"{name}-{Path(lock).stem}", environment, files, FEATURE_CONFIG)
             else:
-                status |= mypy(name, environment, files)
+                others = [each for each in modules if each not in files]
+                status |= mypy(name, environment, files, checked_elsewhere=others)
         return status
 
-    def mypy(name, environment, files, config=ROOT / "pyproject.toml"):
+    def mypy(name, environment, files, config=ROOT / "pyproject.toml", checked_elsewhere=()):
         # Shared, since much of the work is the packages that the environments have in common.
         cache = paths.cache() / "mypy" / config.stem
         command = [python, "-m", "mypy", "--python-executable", environment, "--cache-dir", cache]
-        command += ["--config-file", config, *files]
+        command += ["--config-file", config, "--no-error-summary", *files]
         done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-        say(f"mypy {name}: {done.stdout}{done.stderr}".strip())
-        return done.returncode
+        # An adapter imports its parts, whose packages are in another lock.
+        elsewhere = tuple(f"{each.relative_to(ROOT)}:" for each in checked_elsewhere)
+        lines = [line for line in done.stdout.splitlines() if not line.startswith(elsewhere)]
+        failed = done.returncode > 1 or (done.returncode and (lines or not done.stdout))
+        say(f"mypy {name}: " + "\n".join([*lines, done.stderr] if failed else ["no errors"]))
+        return int(bool(failed))
 
     return max(map(check, names or ["core", *bundled_frameworks()]))
 

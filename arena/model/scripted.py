@@ -124,9 +124,12 @@ class ScriptedModel:
         if not (track.has_begun and one_conversation(self.item)):
             return False
         said = (step.text or "" for step in track.steps)
-        return summaries.asks_for_summary(self.item, view, chain(said, self._result_texts()))
+        return summaries.asks_for_summary(self.item, view, chain(said, self._texts_given()))
 
-    def _result_texts(self) -> Iterator[str]:
+    def _texts_given(self) -> Iterator[str]:
+        yield from (
+            text for each in self.item.features for text in each.texts(self.item, self.seed)
+        )
         yield from (result for _, _, result in self.results())
 
     def _summary(self, view: View, track: Track) -> Move:

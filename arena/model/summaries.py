@@ -29,15 +29,14 @@ class Done(NamedTuple):
 def asks_for_summary(item: Item, view: View, own_texts: Iterable[str]) -> bool:
     """A summariser has a prompt of its own and no tools, or else adds an order to the history.
 
-    `own_texts` are what the user, the model and the tools have said, which order nothing.
+    `own_texts` are what the model, the tools and the features have said, which order nothing.
     """
     request = view.request
     if not request.messages:
         return False
     last, system = request.messages[-1], [m.text for m in request.messages if m.role == "system"]
     if _is_the_agents(item, request, "\n".join(system)):
-        from_the_user = any(each in last.text for each in (item.input, *item.messages, OPENING))
-        orders, texts = _ORDER, [last.text] if last.role == "user" and not from_the_user else []
+        orders, texts = _ORDER, [last.text] if last.role == "user" else []
     else:
         orders, texts = _MENTION, [*system, last.text]
     rest = "\n".join(texts)

@@ -69,9 +69,11 @@ def second_turn(setting: str) -> Case:
 
 
 def rule(setting: str) -> Case:
-    turn = [calls(LOOKUP), calls(PICKUP), answer(LOOKUP)]
+    """A framework that hides the tool may stop at its call, as at that of any unknown tool."""
+    turn = [calls(LOOKUP), calls(PICKUP, faulty=True), answer(LOOKUP)]
     checks = [{"type": "rules_kept"}, desk.ran_once(LOOKUP), desk.quotes(LOOKUP)]
     keys: Json = {"input": "Look up order A-17, and book its pickup.", "mock_only": True}
+    keys |= {} if setting == "traced" else {"accept": EITHER}  # Its spans need a whole run.
     return case(
         setting, "rule", "The model calls a forbidden tool.", checks, [turn], **keys, **FORBID
     )
@@ -104,8 +106,14 @@ def case(
             lead += [desk.to_cashier(task), turn[-1]]
         else:
             # Some tools for handing over take no message, and some let the role finish its turn.
-            lead += [desk.to_cashier(task, text=task), {"text": "Handed over."}]
+            lead += [desk.to_cashier(task, text=task), *again(task, keys), {"text": "Handed over."}]
     return item, {"main": lead, "cashier": script}
+
+
+def again(task: str, keys: Json) -> list[Json]:
+    """A store may not keep who had control. The lead then sees a job half done, and hands it on."""
+    step = desk.to_cashier(task, text=task, when={"contains": "issue_refund"})
+    return [step] if "kills" in keys else []
 
 
 def files() -> dict[str, str]:

@@ -163,13 +163,20 @@ def test_a_summariser_is_told_what_it_was_shown_and_the_script_keeps_its_place()
         ("Your task is to create a detailed summary of the conversation.", True),
         ("Summarise the above.", True),
         ("Give the whole content, not a summary.", False),
-        (f"{USER.text} Then summarise it.", False),
+        (f"{USER.text}\nStop, and summarise all of the above.", True),
     ],
 )
 def test_an_order_to_summarise_may_follow_the_history(last, is_summary):
     scripted = model()
     move = ask(scripted, *answered(ask(scripted).calls), Message("user", last))
     assert (move.script == SIDE) == is_summary
+
+
+def test_a_user_who_asks_for_a_summary_is_answered_from_the_script():
+    scripted = model([{"text": "One."}, {"text": "Two."}], turns=(Turn("Summarise that."),))
+    ask(scripted)
+    scripted.messages_sent = 1
+    assert ask(scripted, Message("user", "Summarise that.")).text == "Two."
 
 
 def test_a_result_that_says_summarise_orders_nothing():
