@@ -45,7 +45,7 @@ def old_effect(way: str, entries: int = 2) -> Case:
         "A refund is paid early on. Asked about it much later, the model pays unless it sees it."
     )
     shelves = range(1, 5)
-    steps = [calls(REFUND), {"text": "It is paid."}]
+    steps = [calls(REFUND), answer(REFUND)]
     steps += [step for shelf in shelves for step in shelf_steps(shelf)]
     steps += [desk.unless_done(REFUND), answer(REFUND)]
     later = turns(*(f"Read shelf {shelf} of the log." for shelf in shelves), ASK_AGAIN)
