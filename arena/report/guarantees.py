@@ -68,6 +68,8 @@ def assess(guarantee: Guarantee, lines: list[TrialRecord], rows: list[Row]) -> A
     """`lines` and `rows` are those of one framework under one profile."""
     owed = items_of(guarantee)
     lines = [line for line in lines if (line["arena"], line["item"]) in owed]
+    if any("upgrade_from" in line for line in lines):  # A stop would pass for anything there.
+        return Assessment("not measured", "these trials ran on two releases")
     found = None if guarantee.tokens else _breach(guarantee, lines)
     owed = frozenset(key for key in owed if EXTENDED not in _bundled_tags()[key])
     return found or _gap(owed, lines) or _cost(guarantee, rows) or _support(guarantee, lines)

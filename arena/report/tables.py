@@ -74,6 +74,8 @@ def notes(info: dict[str, Any]) -> list[str]:
     mode = "Mock mode says nothing of answer quality. " if info["mode"] == "mock" else ""
     index, shards = info["plan"]["shard"]
     part = f"This is only shard {index}/{shards} of the run. " * (shards > 1)
+    if earlier := info["plan"].get("upgrade_from"):
+        part += f"Each trial's first leg ran on version {earlier}. "
     return [
         f"{part}{mode}Tokens are {info['tokens']}. {cost}",
         "calls, bytes, tokens: a trial's mean, and the ratio to baseline's passes on that wire.",

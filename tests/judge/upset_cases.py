@@ -149,6 +149,11 @@ STORIES = [
         after_two_reads(shortened("summary")).forgets(2, 4).says(),
         ["scenario-skipped"],
     ),
+    (
+        "history: nothing at all is kept",
+        after_two_reads(shortened()).says().forgets(1).leg("message", NEXT).says(),
+        ["task-lost"],
+    ),
     ("history: the task goes", after_two_reads(shortened()).forgets(1, 4).says(), ["task-lost"]),
     (
         "history: a payment goes, and is made again",

@@ -36,6 +36,7 @@ def status(fields, lines):
         ({}, failing(MISCOUNTED), "met"),
         ({}, {"verdict": "error"}, "not measured"),
         ({}, PASS | {"arena": "other"}, "not measured"),
+        ({}, PASS | {"upgrade_from": "1.0"}, "not measured"),
         ({}, racing(), "failed"),
         ({"broken_by": ("call-lost",)}, racing("effect-repeated"), "met"),
         ({"broken_by": ("effect-repeated",)}, racing("effect-repeated"), "failed"),

@@ -3,11 +3,11 @@
 from itertools import combinations
 
 from arena.features.compaction.keys import CompactionSpec
-from arena.history.events import LegStarted, ModelRequest
+from arena.history.events import LegEnded, LegStarted, ModelRequest
 from arena.judge.checks.context import HistorySound
 from arena.judge.checks.fitting import lacking
 from arena.judge.checks.registry import Check
-from arena.judge.evidence import Evidence
+from arena.judge.evidence import Evidence, answer_text
 from arena.judge.findings import Code, Finding
 from arena.judge.invariants import ending
 from arena.judge.invariants.context import TASK_LOST, is_main
@@ -41,7 +41,7 @@ class Compacted(Check, kind="compacted"):
         return seen.skipped("no result ever dropped out of the history")
 
     def failure(self, seen: Evidence) -> Finding | None:
-        return HistorySound().failure(seen)
+        return HistorySound().failure(seen) or _last_turn_lost(seen)
 
     def measures(self, seen: Evidence) -> dict[str, float]:
         return {"summaries": len(seen.side_requests)} if seen.side_requests else {}
@@ -62,6 +62,23 @@ def _task_lost(seen: Evidence) -> Finding | None:
         if not carries(seen.texts[event.number], task):
             text = f"request {event.number} has lost the task in hand, {brief(task, 80)}"
             return TASK_LOST(text, event)
+    return None
+
+
+def _last_turn_lost(seen: Evidence) -> Finding | None:
+    """Keeping no conversation at all would otherwise pass for shortening it."""
+    words, opens_turn = [seen.item.input], False
+    for event in seen.history.events:
+        if isinstance(event, LegEnded) and event.how == "answer":
+            words.append(answer_text(event.answer))
+        elif isinstance(event, LegStarted) and event.message is not None:
+            before, words, opens_turn = words, [event.message], True
+        elif opens_turn and isinstance(event, ModelRequest) and is_main(seen, event.number):
+            opens_turn = False
+            if not any(each and carries(seen.texts[event.number], each) for each in before):
+                return TASK_LOST(
+                    f"request {event.number} has no trace of the turn before it", event
+                )
     return None
 
 
