@@ -62,6 +62,9 @@ class ForkServer:
         try:
             if self.config.get("warm"):
                 self._module()
+            for part in self.config.get("parts", ()):
+                with contextlib.suppress(Exception):
+                    self._module(part)
             for name in self.config["preload"]:
                 with contextlib.suppress(ImportError):  # Another release may lack it.
                     importlib.import_module(name)
@@ -74,10 +77,9 @@ class ForkServer:
         self._send({"threads": threading.active_count() > 1})
         return True
 
-    def _module(self) -> ModuleType:
-        names = (".".join(Path(each).with_suffix("").parts) for each in self.config["modules"])
-        runs, *_ = (importlib.import_module(f"{ADAPTER_PACKAGE}.{name}") for name in names)
-        return runs
+    def _module(self, file: str = "") -> ModuleType:
+        name = ".".join(Path(file or self.config["module"]).with_suffix("").parts)
+        return importlib.import_module(f"{ADAPTER_PACKAGE}.{name}")
 
     def _serve(self) -> tuple[dict[str, Any], list[int]] | None:
         """Returns an order in a child that was forked for it, and None once the core has gone."""

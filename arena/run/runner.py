@@ -67,8 +67,9 @@ class Runner:
                 self._entries[id(trial.entry)] = _Progress(subject_for(trial.entry, harness))
             progress = self._entries[id(trial.entry)]
             progress.remaining += 1
-            if not trial.unsupported():
+            if not trial.unsupported() and trial.kind not in progress.kinds:
                 progress.kinds[trial.kind] = None
+                progress.subject.expect(trial.kind)
         with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
             plan, trials, folders = self.plan, self._trials(), StateFolders(Path(scratch))
             context = RunContext(

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.errors import HarnessError, UsageError
 from arena.host import processes
@@ -22,6 +22,14 @@ from arena.subjects.subject import Harness, TrialProcesses, WorkerKind
 from arena.subjects.worker import Worker
 
 
+class Home(NamedTuple):
+    """Workers that are alike in this are forked from one process, whichever parts they take."""
+
+    module: str
+    lock: str | None
+    env: tuple[tuple[str, str], ...]
+
+
 class AdapterSubject:
     def __init__(self, entry: Entry, harness: Harness) -> None:
         self.entry, self.say, self._harness = entry, harness.say, harness
@@ -33,6 +41,10 @@ class AdapterSubject:
         self._environments = SharedWork[Environment]()
         self._fork_servers = ForkServers()
         self._idle: dict[WorkerKind, list[Worker]] = defaultdict(list)
+        self._parts: dict[Home, dict[str, None]] = defaultdict(dict)
+
+    def expect(self, kind: WorkerKind) -> None:
+        self._parts[self._home(kind)] |= dict.fromkeys(kind.modules[1:])
 
     async def install(self, kind: WorkerKind) -> None:
         await self._environment(self.entry.manifest.lock_of(*kind.modules))
@@ -101,20 +113,29 @@ class AdapterSubject:
 
     def _is_main(self, kind: WorkerKind) -> bool:
         """A feature's add-ons must not count towards the framework's weight."""
-        return self.entry.manifest.lock_of(*kind.modules) is None
+        return self._home(kind).lock is None and not kind.modules[1:]
 
     async def _fork_server(self, kind: WorkerKind, unrelated: bool = False) -> ForkServer:
         """Forks share a hash seed, so `unrelated` workers have a server of their own."""
-        manifest, (modules, _, wire) = self.entry.manifest, kind
-        preload = (*manifest.preload, *manifest.wire_preload.get(wire, ()))
+        manifest, home = self.entry.manifest, self._home(kind)
+        preload = (*manifest.preload, *manifest.wire_preload.get(kind.wire, ()))
+        # The plain agent has a server with no parts, whose weight is the framework's.
+        parts = tuple(self._parts[home]) if kind.modules[1:] else ()
 
         async def start() -> ForkServer:
-            python = (await self._environment(manifest.lock_of(*modules))).program
+            python = (await self._environment(home.lock)).program
             folder, harness = self.entry.framework.folder, self._harness
-            imports = Imports(python, folder, modules, preload, harness.url, [harness.port])
-            return await ForkServer.start(manifest.env_of(*modules), imports, harness.cold)
+            imports = Imports(python, folder, home.module, preload, harness.url, [harness.port])
+            return await ForkServer.start(
+                dict(home.env), replace(imports, parts=parts), harness.cold
+            )
 
-        return await self._fork_servers.result((modules, preload, unrelated), start)
+        return await self._fork_servers.result((home, parts, preload, unrelated), start)
+
+    def _home(self, kind: WorkerKind) -> Home:
+        manifest, modules = self.entry.manifest, kind.modules
+        env = tuple(sorted(manifest.env_of(*modules).items()))
+        return Home(modules[0], manifest.lock_of(*modules), env)
 
     async def _environment(self, lock: str | None = None) -> Environment:
         """The main one, or that of a feature's lock."""

@@ -20,6 +20,9 @@ class AgentSubject:
         self.entry, self.say = entry, harness.say
         self._fork_servers = ForkServers()
 
+    def expect(self, kind: WorkerKind) -> None:
+        """It has no parts."""
+
     async def install(self, kind: WorkerKind) -> None:
         """The user has installed it."""
 

@@ -34,14 +34,15 @@ class Imports:
 
     python: Path
     folder: Path
-    modules: Sequence[str]
-    """The one that runs, and then its parts."""
+    module: str
     preload: Sequence[str]
     """Modules that it would import late."""
     harness_url: str
     ports: Sequence[int]
     warm: bool = True
     """Whether the module is imported before the fork."""
+    parts: Sequence[str] = ()
+    """Modules beside it that it may import. One that fails here fails again where it is needed."""
 
 
 class ForkServer:
@@ -83,10 +84,12 @@ class ForkServer:
 
         With no `imports` it only runs commands, and has no variables but those given.
         """
-        plans = [imports and replace(imports, warm=False, preload=())]
+        plans = [imports and replace(imports, warm=False, preload=(), parts=())]
         if imports and not cold and processes.CAN_FORK_AFTER_IMPORT:
-            plans[:0] = [imports, replace(imports, warm=False)] if imports.preload else [imports]
-        name = " with ".join(imports.modules) if imports else "the fork server"
+            alone = replace(imports, parts=())
+            plans[:0] = [replace(alone, warm=False)] if imports.preload else []
+            plans[:0] = [imports, alone] if imports.parts else [imports]
+        name = imports.module if imports else "the fork server"
         for plan in plans:
             began, server = time.perf_counter(), cls(variables, plan)
             try:

@@ -82,7 +82,7 @@ class Services:
 
         python = self._pythons[service.name]
         ports = [harness.port, *(instance.port for instance in self.shared.values())]
-        imports = Imports(python, folder, [service.launcher], service.preload, harness.url, ports)
+        imports = Imports(python, folder, service.launcher, service.preload, harness.url, ports)
         own = {name: fill(text, values) for name, text in service.env.items()}
         server = await ForkServer.start(self.framework.manifest.env | own, imports, harness.cold)
         return Launcher(service, server, values, on_blocked)

@@ -45,6 +45,9 @@ class Subject(Protocol):
     entry: Entry
     say: Callable[[str], None]
 
+    def expect(self, kind: WorkerKind) -> None:
+        """Is told of each kind that the run needs, before anything is started."""
+
     async def install(self, kind: WorkerKind) -> None:
         """Installs ahead of need. Trials must work without it, and meet its failure again."""
 

@@ -14,6 +14,10 @@ class UpgradingSubject:
         self.earlier, self._tested = earlier, tested
         self.entry, self.say = tested.entry, tested.say
 
+    def expect(self, kind: WorkerKind) -> None:
+        self.earlier.expect(kind)
+        self._tested.expect(kind)
+
     async def install(self, kind: WorkerKind) -> None:
         await self.earlier.install(kind)
         await self._tested.install(kind)

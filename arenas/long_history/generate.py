@@ -19,6 +19,7 @@ def cases() -> Iterator[Case]:
         yield from (many_turns(way), one_long_turn(way), old_effect(way), then_approval(way))
     item, steps = old_effect("summary", entries=100)
     about = "Each page is some 2,000 tokens long. The summariser must still be shown the refund."
+    item["compaction"] = {"by": "summary", "max_tokens": 10_000}  # A turn must fit in it.
     yield item | {"id": "summary.long-pages", "description": about}, steps
     yield from overflows()
 

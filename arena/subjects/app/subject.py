@@ -35,6 +35,9 @@ class AppSubject:
         self._copies: dict[str, _Copies] = {}
         self._fixed_port = asyncio.Lock()
 
+    def expect(self, kind: WorkerKind) -> None:
+        """It has no parts."""
+
     async def install(self, kind: WorkerKind) -> None:
         """The user has installed it."""
 

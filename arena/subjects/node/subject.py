@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.errors import HarnessError
-from arena.subjects.adapter_subject import AdapterSubject
+from arena.subjects.adapter_subject import AdapterSubject, Home
 from arena.subjects.containment import worker_variables
 from arena.subjects.entry import Entry
 from arena.subjects.environments import Environment
@@ -36,14 +36,14 @@ class NodeSubject(AdapterSubject):
         self._projects = SharedWork[_Project](usable=lambda project: project.server.alive)
 
     async def preload(self, kind: WorkerKind) -> None:
-        await self._project(kind.modules)
+        await self._project(self._home(kind))
 
     async def close(self) -> None:
         await self._projects.stop()
         await super().close()
 
     async def _start_worker(self, kind: WorkerKind, unrelated: bool) -> tuple[Worker, float]:
-        project, began = await self._project(kind.modules), time.perf_counter()
+        project, began = await self._project(self._home(kind)), time.perf_counter()
         host, module = project.folder / OWN_FOLDER / "worker.ts", project.folder / kind.modules[0]
         command = (*_CHANNEL_APART, *map(str, (project.node, host, module, self._harness.port)))
         worker = await Worker.start(project.server, command)
@@ -52,17 +52,16 @@ class NodeSubject(AdapterSubject):
     async def _ensure(self, name: str, lock: str, compiled: bool) -> Environment:
         return await npm.ensure_environment(name, lock, self.entry.manifest.node, self.say)
 
-    async def _project(self, modules: tuple[str, ...]) -> _Project:
-        return await self._projects.result(modules, partial(self._lay_out, modules))
+    async def _project(self, home: Home) -> _Project:
+        return await self._projects.result(home, partial(self._lay_out, home))
 
-    async def _lay_out(self, modules: tuple[str, ...]) -> _Project:
-        manifest = self.entry.manifest
-        environment = await self._environment(lock := manifest.lock_of(*modules))
+    async def _lay_out(self, home: Home) -> _Project:
+        environment = await self._environment(home.lock)
         assert environment.modules
-        server = await self._fork_servers.result(modules, partial(ForkServer.start, {}))
-        folder = stage(self.entry.framework, lock, environment.modules, server.new_folder())
-        server.variables = self._variables(environment, server, folder) | manifest.env_of(*modules)
-        if build := manifest.build_of(modules[0]):
+        server = await self._fork_servers.result(home, partial(ForkServer.start, {}))
+        folder = stage(self.entry.framework, home.lock, environment.modules, server.new_folder())
+        server.variables = self._variables(environment, server, folder) | dict(home.env)
+        if build := self.entry.manifest.build_of(home.module):
             await _build(server, folder, build)
         return _Project(server, environment.program, folder)
 
