@@ -1,6 +1,7 @@
 """Biome and tsc, for the Node worker and the adapters in TypeScript."""
 
 import asyncio
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -44,7 +45,12 @@ def types(entry, say):
             command = [own.program, own.modules / ".bin/tsc", *STRICT, "--types", "node"]
             command += ["--typeRoots", own.modules / "@types", f"{OWN_FOLDER}/worker.ts", *files]
             done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        said = f"{done.stdout}{done.stderr}".strip() or "no errors"
+        # An adapter imports its parts, whose packages are in another lock.
+        elsewhere = tuple(f"{each}(" for each in entries if each not in files)
+        errors = re.findall(r"^\S.*(?:\n .*)*", done.stdout, re.MULTILINE)
+        own_errors = [each for each in errors if not each.startswith(elsewhere)]
+        failed = bool(done.returncode and (own_errors or not errors))
+        said = "\n".join([*own_errors, done.stderr]) if failed else "no errors"
         say(f"tsc {entry.name} {lock or manifest.lock_name}: {said}")
-        status |= done.returncode
+        status |= failed
     return status

@@ -70,7 +70,15 @@ def summarised():
     return story.forgets(2, 4).says()
 
 
+def named_in_a_summary():
+    story = Story().does("call_1", "look", 1, "Page one.").gets(calls=())
+    story.gets(text="So far.", script=SIDE).forgets()
+    story.messages.append({"role": "user", "content": "So far: I called look as call_1."})
+    return story.says()
+
+
 STORIES = [
+    ("history: a summary that nobody asked for drops a read", named_in_a_summary(), []),
     ("cancel: nothing more", next_turn(cancelled(Story().asks(A)).tells("a", NOTICE)).says(), []),
     ("cancel: in doubt", next_turn(cancelled_in_payment().tells("a", NOTICE)).says(), []),
     ("cancel: its result is kept", next_turn(cancelled_in_payment().tells("a")).says(), []),

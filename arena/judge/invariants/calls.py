@@ -22,7 +22,9 @@ FORGOTTEN = Code(
 def losses(seen: Evidence, trimming: bool) -> Iterator[Finding]:
     for entry in (each for each in seen.ledger if each.replies):
         if entry.runs:
-            yield from _mistold(seen, entry, trimming)
+            # A summary may name a look-up, and leave out what it found.
+            summarised = bool(seen.side_requests) and not entry.commits
+            yield from _mistold(seen, entry, trimming or summarised)
         elif seen.answered and not _excused(seen, entry) and not in_doubt(seen, entry):
             yield _lost(seen, entry)
 
