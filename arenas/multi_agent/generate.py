@@ -121,9 +121,11 @@ def same_role_at_once() -> Case:
     item["source"] = "https://github.com/huggingface/smolagents/issues/1781"
     jobs = [delegate("planner", f"{job} for {SEEN_JOB}.") for job in ("PRESS-TIME", "PAPER-STOCK")]
     both = {"calls": [each["calls"][0] for each in jobs]}
+    # A framework may refuse one of the two, and say so.
+    once_more = [jobs[0] | {"when": {"unseen": "slot"}}, jobs[1] | {"when": {"unseen": "delivery"}}]
     first = {"when": {"lacks": "PAPER-STOCK"}}
     return item, {
-        "main": [LOOK_UP, both, signed("clerk", CODES)],
+        "main": [LOOK_UP, both, *once_more, signed("clerk", CODES)],
         "planner": [
             work("planner") | first,
             {"text": "Slot {{seen.slot}}."} | first,

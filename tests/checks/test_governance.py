@@ -92,3 +92,15 @@ def test_an_unsound_rule_is_refused(rule, words, tmp_path):
     result = cli("validate", write_arena(tmp_path / "rules", [LOOKUP_ITEM | {"rules": [rule]}]))
     assert result.status != 0
     assert words in result.stdout + result.stderr
+
+
+def test_hiding_the_only_tool_keeps_a_rule_that_forbids_it(run, tmp_path):
+    source = "from dataclasses import replace\nfrom frameworks.baseline import adapter\n"
+    source += "def run(task):\n    return adapter.run(replace(task, tools=()))\n"
+    adapter = write_adapter(tmp_path / "hiding", source, MANIFEST)
+    ruled = {
+        "rules": [{"kind": "forbid", "tool": "find_order"}],
+        "checks": [{"type": "rules_kept"}],
+    }
+    arena = write_arena(tmp_path / "a", [LOOKUP_ITEM | ruled])
+    assert run("-f", adapter, "-a", arena).only["verdict"] == "pass"

@@ -35,7 +35,13 @@ def never_began(seen: Evidence) -> str | None:
     if item.stream is not None and streams == {not item.stream} and not served:
         return f"it never asked for a {'streamed' if item.stream else 'whole'} reply"
     scripted = not (seen.history.live or item.unscripted or seen.at_step_limit)
-    if scripted and any(r.status == 200 and r.step is None for r in seen.task_replies[-1:]):
+    # Not to offer a tool is one way to forbid it.
+    owed = [name for name in item.called if not any(f.forbids(name) for f in item.features)]
+    if (
+        scripted
+        and owed
+        and any(r.status == 200 and r.step is None for r in seen.task_replies[-1:])
+    ):
         return "the model was offered no way to make the calls of its script"
     return None
 
