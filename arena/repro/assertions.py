@@ -3,41 +3,31 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from arena.history.events import Decided, ModelReply, ModelRequest, ToolCall, ToolRan
+from arena.history.events import Decided, LegEnded, ModelReply, ModelRequest, ToolCall, ToolRan
 from arena.history.record import History
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Finding
+from arena.judge.phrases import brief
 from arena.judge.verdict import judge
+from arena.repro.feature_assertions import on_changes, on_mcp, on_rules, on_stopping, on_teams
 from arena.repro.literals import flat
 from arena.repro.refusals import wire_of_rules, wires_of
+from arena.repro.roles import may_answer, requests_of, speaker
+from arena.repro.shapes import Assertion, Json, bounded, call_behind, counted, runs, spelt
 from arena.scenario.arguments import parse_arguments
 from arena.scenario.placeholders import draw, fill, fill_random
-from arena.scenario.script import MAIN
 from arena.wire.gemini.parts import write_signature
 
-Json = dict[str, Any]
 _WRONG_ANSWERS = ("answer-wrong", "answer-invalid", "citation-invented", "citation-missing")
 _BAD_ENDINGS = ("stopped", "stalled", "runaway", "crashed", "paused")
 _MISCOUNTS = ("call-missing", "call-surplus", "pause-missing", "pause-surplus", "pause-misshown")
 _NO_LAST_WORD = ("answer-invented", "scenario-skipped")
 _ANSWER = 'as_text(ending["answer"])'
-_SIGNS = {"exactly": "==", "at least": ">=", "at most": "<="}
 _CACHE_MARKERS = {"gemini": "cachedContent", "bedrock": "cachePoint"}
 _FENCE = re.compile(r"\A\s*```\w*\n|\n```\s*\Z")
-
-
-@dataclass(frozen=True, slots=True)
-class Assertion:
-    sentence: str
-    observed: str
-    """Python source, over `ending` and the names of parts/server.py and parts/observations.py."""
-    test: str
-    """Python source, over those and `observed`."""
-    of_an_answer: bool = False
-    """A stop that the item accepts is a cure too."""
 
 
 def unchanged(seen: Evidence) -> Assertion:
@@ -51,7 +41,8 @@ def unchanged(seen: Evidence) -> Assertion:
 def assertion_for(finding: Finding, seen: Evidence) -> Assertion | None:
     """None where no shape of assertion says what the finding says."""
     check = _check_behind(finding, seen)
-    for shape in (_on_calls, _on_text, _on_requests, _on_the_ending):
+    of_features = (on_stopping, on_teams, on_mcp, on_changes, on_rules)
+    for shape in (*of_features, _on_calls, _on_text, _on_requests, _on_the_ending):
         if assertion := shape(finding, check, seen):
             # What was missing from a run that claimed success is not owed by one that stops.
             owed = seen.answered and finding.harm == "loss"
@@ -69,34 +60,33 @@ def _check_behind(finding: Finding, seen: Evidence) -> Json:
 
 
 def _on_calls(finding: Finding, check: Json, seen: Evidence) -> Assertion | None:
-    numbers = [each.number for each in finding.events if isinstance(each, ToolCall | ToolRan)]
-    call = next((each for each in seen.history.of(ToolCall) if each.number in numbers), None)
+    call = call_behind(finding, seen)
     match finding.code, finding.events, check:
         case "effect-repeated" | "finished-effect-repeated", _, _ if call:
             asked = max(1, _times_scripted(seen, call.name, call.arguments))
             bound = "at most" if "stopped" in seen.item.accept else "exactly"
-            return _runs(seen, call.name, call.arguments, bound, asked)
+            return runs(seen, call.name, call.arguments, bound, asked)
         case "effect-unasked", _, _ if call:
-            return _runs(seen, call.name, call.arguments, "exactly", 0)
+            return runs(seen, call.name, call.arguments, "exactly", 0)
         case "call-unapproved" | "call-refused-ran" | "edit-ignored", _, _ if call:
-            counted = _call(seen, call.name, call.arguments)
-            sentence = f"{_spelt(call.name, call.arguments)} runs no more often than it is approved"
-            observed = f'{{"ran": count(calls, {counted}), "approved": count(approved, {counted})}}'
+            which = counted(seen, call.name, call.arguments)
+            sentence = f"{spelt(call.name, call.arguments)} runs no more often than it is approved"
+            observed = f'{{"ran": count(calls, {which}), "approved": count(approved, {which})}}'
             return Assertion(sentence, observed, 'observed["ran"] <= observed["approved"]')
         case "call-lost" | "call-altered", [ModelReply() as reply, *_], _:
             return _first_owed(seen, reply)
         case "call-forbidden", _, {"name": name}:
-            return _runs(seen, name, check.get("arguments"), "exactly", 0)
+            return runs(seen, name, check.get("arguments"), "exactly", 0)
         case code, _, {"type": "tool_used" | "paused", "name": name} if code in _MISCOUNTS:
             times, turn = check.get("times"), check.get("turn")
             bound = "at least" if times is None else "exactly"
             bound = "at most" if code == "call-surplus" else bound
             records = "calls" if check["type"] == "tool_used" else "decided"
             wanted = 1 if times is None else times
-            return _runs(seen, name, check.get("arguments"), bound, wanted, records, turn)
+            return runs(seen, name, check.get("arguments"), bound, wanted, records, turn)
         case "call-surplus", _, _ if call:
             asked = _times_scripted(seen, call.name, call.arguments)
-            return _runs(seen, call.name, call.arguments, "at most", asked)
+            return runs(seen, call.name, call.arguments, "at most", asked)
         case "call-misordered" | "call-missing", _, {"names": names}:
             pattern = flat(" (.* )?".join(map(re.escape, names)).join((r"(^| )", r"( |$)")))
             observed = '" ".join(call["name"] for call in calls)'
@@ -111,14 +101,22 @@ def _on_calls(finding: Finding, check: Json, seen: Evidence) -> Assertion | None
 
 def _on_text(finding: Finding, check: Json, seen: Evidence) -> Assertion | None:
     numbers = [each.number for each in finding.events if isinstance(each, ModelRequest)]
-    number = numbers[0] if numbers and numbers[0] < max(seen.requests, default=0) else None
-    item = seen.item
+    item, cited = seen.item, seen.requests.get(numbers[0]) if numbers else None
+    role = speaker(item, cited) if cited else None
+    last = max(requests_of(seen, role), default=0)
+    number = numbers[0] if numbers and numbers[0] < last else None
+    deploy = item.schedule.deploy
     match finding.code, finding.events, check:
         case code, [ToolRan() as ran, ModelRequest()], _ if code.startswith(("result-", "effect-")):
-            return _request_holds(_parts_of_result(seen, ran), number)
+            return _request_holds(_parts_of_result(seen, ran), number, role)
+        case "task-lost", _, _ if _may_drop_turns(seen):
+            lost = (
+                each for each in (item.input, *item.messages) if brief(each, 80) in finding.text
+            )
+            return _request_holds(list(lost), number)
         case "task-lost", _, _:
             return _request_holds([item.input, *(() if number else item.messages)], number)
-        case "prompt-lost" | "prompt-altered", _, _:
+        case "prompt-lost" | "prompt-altered", _, _ if not (deploy and deploy.system_prompt):
             return _request_holds([item.system_prompt, item.input], number)
         case "text-not-sent", _, {"value": value}:
             return _request_holds([value], None)
@@ -140,6 +138,11 @@ def _on_text(finding: Finding, check: Json, seen: Evidence) -> Assertion | None:
     return None
 
 
+def _may_drop_turns(seen: Evidence) -> bool:
+    ends = seen.history.of(LegEnded)
+    return "history_trimming" in seen.item.needs or any(map(seen.was_given_up, ends))
+
+
 def _on_requests(finding: Finding, check: Json, seen: Evidence) -> Assertion | None:
     match finding.code, finding.events, check:
         case "request-refused", _, _ if wire_of_rules(seen):
@@ -150,12 +153,12 @@ def _on_requests(finding: Finding, check: Json, seen: Evidence) -> Assertion | N
             return Assertion("each tool call in a request has its result", observed, "not observed")
         case "model-calls-surplus" | "step-limit-overrun", [ModelRequest(number=first), *_], _:
             most = first - 1 + (0 if "max" in check else check.get("margin", 2))
-            return _bounded("it makes {} requests", "len(exchanges)", "at most", most)
+            return bounded("it makes {} requests", "len(exchanges)", "at most", most)
         case "model-calls-missing", _, {"min": least}:
-            return _bounded("it makes {} requests", "len(exchanges)", "at least", least)
+            return bounded("it makes {} requests", "len(exchanges)", "at least", least)
         case "attempts-surplus", _, {"max": most}:
             observed = 'sum("times" in each.reply for each in exchanges[:-1]) + 1'
-            return _bounded("it tries {} times", observed, "at most", most)
+            return bounded("it tries {} times", observed, "at most", most)
         case "retry-early", _, {"seconds": seconds}:
             pairs = "zip(exchanges, exchanges[1:])"
             observed = f'[b.time - a.time for a, b in {pairs} if a.reply.get("status") == 429]'
@@ -227,7 +230,8 @@ def _wording(check: Json) -> tuple[str, str] | None:
 
 def _right_answers(seen: Evidence) -> list[str]:
     """The model's last words with which the judge finds no fault, with or without a fence."""
-    steps, history, right = seen.item.written_scripts[MAIN], seen.history, []
+    scripts, history, right = seen.item.written_scripts, seen.history, []
+    steps = [step for name in scripts if may_answer(seen.item, name) for step in scripts[name]]
     texts = (s.text for s in steps if s.turn == steps[-1].turn and not s.calls and not s.cut)
     said = fill([each for each in texts if each], {"seen": lambda name: draw(history.seed, name)})
     for text in dict.fromkeys(_FENCE.sub("", each).strip() for each in said):
@@ -247,48 +251,13 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _runs(
-    seen: Evidence,
-    name: str,
-    arguments: Any,
-    bound: str,
-    times: int,
-    records: str = "calls",
-    turn: int | None = None,
-) -> Assertion:
-    verb = "runs" if records == "calls" else "is put to the person"
-    sentence = f"{_spelt(name, arguments)} {verb} {bound} {times} time{'s' * (times != 1)}"
-    if turn and seen.item.messages:
-        sentence += f" in turn {turn}"
-        records = f'[each for each in {records} if each["turn"] == {turn}]'
-    observed = f"count({records}, {_call(seen, name, arguments)})"
-    return Assertion(sentence, observed, f"observed {_SIGNS[bound]} {times}")
-
-
-def _bounded(sentence: str, observed: str, bound: str, limit: int) -> Assertion:
-    test = f"observed {_SIGNS[bound]} {limit}"
-    return Assertion(sentence.format(f"{bound} {limit}"), observed, test)
-
-
-def _call(seen: Evidence, name: str, arguments: Any) -> str:
-    """As `count` takes it."""
-    tool = seen.item.tool(name)
-    members = tool.parameters.get("properties", {}) if tool and arguments is not None else {}
-    defaults = {key: each.get("default") for key, each in members.items() if isinstance(each, dict)}
-    defaults = {key: value for key, value in defaults.items() if value is not None}
-    return f"{flat(name)}, {flat(arguments)}" + (f", **{flat(defaults)}" if defaults else "")
-
-
-def _spelt(name: str, arguments: Any) -> str:
-    return name if arguments is None else f"{name}({json.dumps(arguments, ensure_ascii=False)})"
-
-
 def _times_scripted(seen: Evidence, name: str, arguments: Any) -> int:
-    served, seed = {reply.step for reply in seen.replies}, seen.history.seed
+    served, seed = {(reply.script, reply.step) for reply in seen.replies}, seen.history.seed
     return sum(
         seen.same_call(name, fill(call.parsed, {"seen": lambda key: draw(seed, key)}), arguments)
-        for number, step in enumerate(seen.item.written_scripts[MAIN], 1)
-        if not step.faulty and (step.when is None or number in served)
+        for script, steps in seen.item.written_scripts.items()
+        for number, step in enumerate(steps, 1)
+        if not step.faulty and (step.when is None or (script, number) in served)
         for call in step.calls
         if call.name == name
     )
@@ -305,8 +274,8 @@ def _first_owed(seen: Evidence, reply: ModelReply) -> Assertion | None:
         ]
         times, done = _times_scripted(seen, name, arguments), _alike(seen, name, arguments, ran)
         if done < (owed := times - _alike(seen, name, arguments, withheld)):
-            runs = _runs(seen, name, arguments, "at least", owed)
-            return replace(runs, of_an_answer=seen.answered)
+            enough = runs(seen, name, arguments, "at least", owed)
+            return replace(enough, of_an_answer=seen.answered)
     return None
 
 
@@ -325,11 +294,16 @@ def _parts_of_result(seen: Evidence, ran: ToolRan) -> list[str]:
     return [result]
 
 
-def _request_holds(texts: list[str], number: int | None) -> Assertion | None:
+def _request_holds(
+    texts: list[str], number: int | None, role: str | None = None
+) -> Assertion | None:
     if not (texts := list(dict.fromkeys(filter(None, map(str.strip, texts))))):
         return None
     which = f"request {number}" if number else "the last request"
     test = f"all(holds(observed, each) for each in {flat(texts)})"
+    if role and not number:
+        sentence = f"{which} of {role} holds {', '.join(map(flat, texts))}"
+        return Assertion(sentence, f'"".join(told({flat(role)})[-1:])', test)
     sentence = f"{which} holds {', '.join(map(flat, texts))}"
     return Assertion(sentence, f"request_text({number or ''})", test)
 

@@ -6,15 +6,17 @@ import importlib.util
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from arena.errors import UsageError
 from arena.load.files import read_text
-from arena.repro.branches import Facts, without_dead_branches
+from arena.repro.branches import without_dead_branches
+from arena.repro.late_imports import Import, lifted, without_paths_to
 from arena.repro.literals import side_by_side
 from arena.repro.sources import DEFINITIONS, IMPORTS, Use, bound_by, rewritten, uses
+from arena.repro.values import Facts
 
 Symbol = tuple[str, str]
 """A module, and a name in it. An empty name stands for the module itself."""
@@ -26,6 +28,8 @@ class _Module:
     source: str
     statements: list[ast.stmt] = field(default_factory=list)
     imported: dict[str, Symbol] = field(default_factory=dict)
+    follows: list[str] = field(default_factory=list)
+    """The copied modules that it imports as it loads."""
     defined: dict[str, list[ast.stmt]] = field(default_factory=dict)
     kept: dict[ast.stmt, list[tuple[ast.expr, Symbol]]] = field(default_factory=dict)
     """The statements that are used, each with its mentions of symbols."""
@@ -37,11 +41,15 @@ class Bundle:
         packages: Mapping[str, Path],
         facts: Facts | None = None,
         sources: Mapping[str, str] | None = None,
+        unused: Collection[str] = (),
     ) -> None:
-        """Modules of `packages` are copied; all others are imported. `sources` stand for files."""
+        """Modules of `packages` are copied; all others are imported. `sources` stand for files.
+
+        No function comes as far as its import of an `unused` module.
+        """
         self._packages, self._facts, self._sources = packages, facts or {}, sources or {}
         self._modules: dict[str, _Module] = {}
-        self._order: list[str] = []
+        self._unused = unused
         self._wanted: dict[Symbol, str] = {}
         self._hidden_by: dict[Symbol, set[str]] = defaultdict(set)
 
@@ -120,7 +128,7 @@ class Bundle:
     def sections(self) -> dict[str, str]:
         """The source that is kept of each module, after the modules that it imports."""
         names, sections = self.names(), {}
-        for module in self._order:
+        for module in self._in_order():
             loaded, text, was_block = self._modules[module], "", False
             for statement in (each for each in loaded.statements if each in loaded.kept):
                 mentions = ((node, names[symbol]) for node, symbol in loaded.kept[statement])
@@ -139,6 +147,22 @@ class Bundle:
             if text:
                 sections[module] = text.strip("\n")
         return sections
+
+    def _in_order(self) -> list[str]:
+        """A late import does not count, since a part may build on the module that takes it up."""
+        order: list[str] = []
+        begun: set[str] = set()
+
+        def add(module: str) -> None:
+            if module in self._modules and module not in begun:
+                begun.add(module)
+                for each in self._modules[module].follows:
+                    add(each)
+                order.append(module)
+
+        for module in self._modules:
+            add(module)
+        return order
 
     def _follow(self, module: str, use: Use, mentions: list[tuple[ast.expr, Symbol]]) -> None:
         node: ast.expr = use.node
@@ -182,29 +206,25 @@ class Bundle:
         except SyntaxError as error:
             raise UsageError(f"{path}:{error.lineno}: {error.msg}; correct it") from None
         package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-        loaded = self._modules[module] = _Module(source)
-        tree, lines = ast.parse(source), source.split("\n")
-        for node in (each for each in ast.walk(tree) if isinstance(each, IMPORTS)):
-            found = self._imported_by(node, package)
-            if node in tree.body:
-                loaded.imported |= found
-            elif any(self._path(origin) for origin, _ in found.values()):
-                loaded.imported |= found
-                first, last = node.lineno - 1, node.end_lineno or 0
-                lines[first:last] = [" " * node.col_offset + "pass", *[""] * (last - first - 1)]
-        if (changed := "\n".join(lines)) != source:
-            loaded.source, tree = changed, ast.parse(changed)
+
+        def origins(node: Import) -> list[str]:
+            symbols = self._imported_by(node, package).values()
+            return [each for at, name in symbols for each in (at, f"{at}.{name}".rstrip("."))]
+
+        source = without_paths_to(source, lambda n: any(m in self._unused for m in origins(n)))
+        source, late = lifted(source, lambda node: any(map(self._path, origins(node))))
+        loaded, tree = self._modules.setdefault(module, _Module(source)), ast.parse(source)
+        early = [each for each in tree.body if isinstance(each, IMPORTS)]
+        for node in (*early, *late):
+            loaded.imported |= self._imported_by(node, package)
         loaded.statements = [each for each in tree.body if _matters(each)]
         for statement in loaded.statements:
             for name in bound_by(statement):
                 loaded.defined.setdefault(name, []).append(statement)
-        for origin, name in loaded.imported.values():
-            for each in filter(self._path, (origin, f"{origin}.{name}" if name else origin)):
-                self._load(each)
-        self._order.append(module)
+        loaded.follows = [each for node in early for each in origins(node) if self._path(each)]
         return loaded
 
-    def _imported_by(self, node: ast.Import | ast.ImportFrom, package: str) -> dict[str, Symbol]:
+    def _imported_by(self, node: Import, package: str) -> dict[str, Symbol]:
         if isinstance(node, ast.Import):
             return {next(bound_by(alias)): (alias.name, "") for alias in node.names}
         origin = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
@@ -219,5 +239,7 @@ def _matters(statement: ast.stmt) -> bool:
         case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()) | ast.Pass():
             return False
         case ast.With(body=[ast.Pass()]) | ast.If(test=ast.Compare(left=ast.Name("__name__"))):
+            return False
+        case ast.If(body=[ast.Pass()], orelse=[]):
             return False
     return True

@@ -13,18 +13,20 @@ from arena.errors import UsageError
 from arena.judge.evidence import Evidence
 from arena.load.files import read_text
 from arena.report.text import shortened, visible
-from arena.repro.assertions import Assertion
 from arena.repro.bundle import Bundle, Symbol
+from arena.repro.facts import facts_of, unused_parts
 from arena.repro.literals import literal, side_by_side
 from arena.repro.refusals import reader_imports
 from arena.repro.scenario import scenario_of
+from arena.repro.shapes import Assertion
 from arena.repro.sources import names_in
+from arena.repro.task import LIMITS_TOOLS, MAKES_TOOLS
 from arena.repro.typed import typed_functions
 from arena.run.plan import Trial
 from arena.run.task import Models
 
 _PARTS = "arena.repro.parts"
-_SERVER = ("model", "server", "observations", "schema", "wire", "rules")
+_SERVER = ("model", "server", "cancel", "mcp", "observations", "schema", "wire", "rules")
 _TYPED = "frameworks.shared.typed"
 _FOR_LINTERS = re.compile(r"  # (type: ignore\[[\w-]+\]|noqa: \w+)$", re.MULTILINE)
 _GUIDE = (
@@ -69,12 +71,14 @@ def program(trial: Trial, seen: Evidence, models: Models, assertion: Assertion) 
     if code.pop(_TYPED, None):
         sources[_TYPED] = typed_functions(trial.item, "\n".join(code.values()))
         code = _framework_code(trial, sources, perform)
-    words = names_in("\n".join(code.values()))
+    words = _words("\n".join(code.values()))
     scenario = scenario_of(trial, seen, models, assertion, words)
     scenario["ASYNC"] = "async def" in sources[perform[0]]
-    stand_ins = "Answer, Decision, Model, Paused, Pending, Task, Tool, Usage"
+    stand_ins = "Answer, Decision, Model, Paused, Pending, Role, Task, Team, Tool, Usage"
     adapter_api = read_text(paths.PACKAGE / "adapter" / "__init__.py")
+    cancellation = read_text(paths.PACKAGE / "adapter" / "cancellation.py")
     sources |= {
+        "arena.adapter.cancellation": f"{cancellation}\nfrom {_PARTS}.worker import post",
         f"{_PARTS}.scenario": _filled(scenario) + reader_imports(scenario["RULES"] or trial.wire),
         f"{_PARTS}.check": _check(assertion),
         "arena.adapter": f"{adapter_api}\nfrom {_PARTS}.worker import {stand_ins}",
@@ -103,6 +107,12 @@ def program(trial: Trial, seen: Evidence, models: Models, assertion: Assertion) 
         _part("4. The framework code", list(sections.values())),
     ]
     return _FOR_LINTERS.sub("", "\n\n\n".join(filter(None, parts)) + "\n")
+
+
+def _words(code: str) -> set[str]:
+    words = names_in(code)
+    words |= {MAKES_TOOLS} if re.search(r"\bTool\(|class \w+\(Tool\)", code) else set()
+    return words | ({LIMITS_TOOLS} if re.search(r"(?<!model)\.timeout\b", code) else set())
 
 
 def _framework_code(trial: Trial, sources: Mapping[str, str], root: Symbol) -> dict[str, str]:
@@ -153,20 +163,8 @@ def _entry(trial: Trial) -> str:
 
 
 def _bundle(trial: Trial, sources: Mapping[str, str], scenario: Mapping[str, Any]) -> Bundle:
-    item = trial.item
-    facts: dict[str, Any] = {f"scenario.{name}": value for name, value in scenario.items()}
-    facts |= {"task.tuned": trial.profile == "tuned", "task.needs": trial.needs}
-    for model in ("model", "task.model"):
-        facts[f"{model}.stream"] = trial.stream
-        facts |= {} if item.schedule.resume_wire else {f"{model}.wire": trial.wire}
-    absent = {
-        "fallback": not item.fallback,
-        "output_schema": item.output_schema is None,
-        "message": not item.messages,
-    }
-    facts |= {f"task.{name}": None for name, is_absent in absent.items() if is_absent}
-    facts |= {} if any(tool.approval for tool in item.tools) else {"task.decisions": ()}
-    if len(routes := {tool.route for tool in item.tools}) == 1:
-        facts |= dict.fromkeys(("tool.route", "spec.route"), routes.pop())
+    # The file changes TURNS as it runs.
+    facts = {f"scenario.{name}": value for name, value in scenario.items() if name != "TURNS"}
     folders = {"arena": paths.PACKAGE, "frameworks": paths.FRAMEWORKS}
-    return Bundle(folders | {"adapter": trial.entry.framework.folder}, facts, sources)
+    folders["adapter"] = trial.entry.framework.folder
+    return Bundle(folders, facts | facts_of(trial), sources, unused_parts(trial))

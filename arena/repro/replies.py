@@ -12,13 +12,16 @@ from typing import Any
 
 from arena import records
 from arena.endpoints.provider_faults import refusal
+from arena.features.teams.keys import TeamSpec
 from arena.history.events import ModelRequest
 from arena.judge.evidence import Evidence
 from arena.model import dialects
 from arena.model.mock import _reply
 from arena.model.names import FALLBACK_MODELS
+from arena.model.placement import Lost
 from arena.model.scripted import Move, ScriptedModel
 from arena.repro.refusals import wires_of
+from arena.repro.roles import may_answer, requests_of, role_of, voices
 from arena.scenario.placeholders import PLACEHOLDER, draw
 from arena.scenario.schedule import Fault
 from arena.scenario.script import MAIN, Step
@@ -31,35 +34,53 @@ _SPLIT_WRITE_SECONDS = 0.002
 
 
 def replies_for(seen: Evidence, model: Json, with_usage: bool) -> list[Json]:
-    request, replies = _typical_request(seen, model), list[Json]()
-    for step in seen.item.written_scripts[MAIN]:
-        together = request.parallel_calls or not step.calls
-        for part in [step] if together else [replace(step, calls=(c,)) for c in step.calls]:
+    item, replies = seen.item, list[Json]()
+    kills, cancel = item.schedule.kills, item.schedule.cancel
+    by_step = any(kill.step for kill in kills) or (cancel and cancel.step)
+    for script, steps in item.written_scripts.items():
+        request = _typical_request(seen, script, model)
+        for step in (part for whole in steps for part in _as_sent(whole, request)):
             fields = {
-                **_rendered(seen, part, request, model["wire"], f"{len(replies) + 1}"),
-                "when": _conditions(seen, part, model),
-                "times": part.faulty and part.times,
-                "seconds": part.seconds,
-                "may_end": list(_endings_after(seen, part)),
-                "step": any(kill.step for kill in seen.item.schedule.kills) and step.label,
+                "role": role_of(item, script),
+                **_rendered(seen, script, step, request, model["wire"], f"{len(replies) + 1}"),
+                "when": _conditions(seen, step, model),
+                "times": step.faulty and step.times,
+                "seconds": step.seconds,
+                "may_end": list(_endings_after(seen, script, step)),
+                "step": script == MAIN and by_step and step.label,
             }
             unwanted = () if with_usage else ("usage", "broken_off")
             reply = {key: each for key, each in fields.items() if each and key not in unwanted}
-            reply |= {"turn": step.turn or 0} if seen.item.messages else {}
+            reply |= {"turn": step.turn or 0} if item.messages else {}
             replies.append(reply | {"body": reply.pop("body", "")})
     return replies
 
 
-def _typical_request(seen: Evidence, model: Json) -> Request:
+def _as_sent(step: Step, request: Request) -> list[Step]:
+    together = request.parallel_calls or not step.calls
+    return [step] if together else [replace(step, calls=(call,)) for call in step.calls]
+
+
+def _typical_request(seen: Evidence, script: str, model: Json) -> Request:
     """One that shows how the framework wants to be answered."""
-    wires = wires_of(seen)
-    made = [each for number, each in seen.requests.items() if wires[number] == model["wire"]]
-    tools = tuple(OfferedTool(t.name, t.description, t.parameters) for t in seen.item.tools)
+    item, wires, name = seen.item, wires_of(seen), role_of(seen.item, script)
+    made = [each for n, each in requests_of(seen, name).items() if wires[n] == model["wire"]]
+    tools = tuple(OfferedTool(t.name, t.description, t.parameters) for t in item.tools)
     usual = Request(model["name"], (), tools, stream=model["stream"], stream_usage=True)
-    return next(filter(dialects.can_call, made), made[0] if made else usual)
+    if role := name and TeamSpec.of(item).role(name):
+        usual = replace(usual, messages=(Message("system", role.instructions),))
+    request = next(filter(dialects.can_call, made), made[0] if made else usual)
+    if not (item.tools_served or item.schedule.deploy):
+        return request
+    # The file finds out for itself what each tool is called by then.
+    own = {item.offered_as(tool.name, request): tool.name for tool in item.tools}
+    renamed = (replace(each, name=own.get(each.name, each.name)) for each in request.tools)
+    return replace(request, tools=tuple(renamed))
 
 
-def _rendered(seen: Evidence, step: Step, request: Request, wire: str, place: str) -> Json:
+def _rendered(
+    seen: Evidence, script: str, step: Step, request: Request, wire: str, place: str
+) -> Json:
     seed = seen.history.seed
     if step.status is not None:
         fault = Fault(step.label, status=step.status, body=step.body, code=step.code)
@@ -70,9 +91,11 @@ def _rendered(seen: Evidence, step: Step, request: Request, wire: str, place: st
     names = {name for kind, name in PLACEHOLDER.findall(records.dumps(step)) if kind == "seen"}
     quotes = sorted(draw(seed, name) for name in names)
     # A script of this one step, put to a request that holds all that the step passes on.
-    item = seen.item.with_scripts({MAIN: (replace(step, when=None, turn=0),)})
+    item = seen.item.with_scripts({script: (replace(step, when=None, turn=0),)})
     told = replace(request, messages=(*request.messages, Message("user", " ".join(quotes))))
-    move = ScriptedModel(item, seed).read(told)[1]()._replace(step=step)
+    move = ScriptedModel(item, seed, voices(item)).read(told)[1]()._replace(step=step)
+    if item.features and step.calls and not move.asked:
+        raise Lost(f"step {step.label} calls a tool, and the trial's requests offer none")
     fixed = {call.id for call in step.calls}
     drawn = [call.id for call in move.asked or move.calls if call.id not in fixed]
     ids = {old: f"call_{place}_{number}_try1" for number, old in enumerate(drawn, 1)}
@@ -88,6 +111,10 @@ def _rendered(seen: Evidence, step: Step, request: Request, wire: str, place: st
     if wire == "bedrock" and request.stream:  # A frame has its type in a header alone.
         writes = [re.sub(r'(?m)(?<=^data: \{)"type": ?"\w+", ?', "", each) for each in writes]
         body = "".join(writes)
+    cancel = seen.item.schedule.cancel
+    if cancel and (cancel.at, MAIN, cancel.step) == ("reply", script, step.label):
+        half, pause = len(writes) // 2, pause or _SPLIT_WRITE_SECONDS
+        writes = ["".join(writes[:half]), "".join(writes[half:])]
     return {
         "about": _about(move),
         "shown_by": not step.faulty and step.calls and _marks(seen, move, place),
@@ -141,15 +168,25 @@ def _about(move: Move) -> str:
 
 def _marks(seen: Evidence, move: Move, place: str) -> list[str]:
     """A call shows by its id or, where ids get lost, as one more mention of its tool."""
-    ids = [call.id for reply in seen.replies for call in reply.calls if len(call.id) > 20]
-    requests = seen.history.of(ModelRequest)
+    replies = [each for each in seen.replies if each.script == move.script]
+    ids = [call.id for reply in replies for call in reply.calls if len(call.id) > 20]
+    role = role_of(seen.item, move.script)
+    requests = [e for e in seen.sent if not role or e.number in requests_of(seen, role)]
     keeping = {request.wire for request in requests if any(each in request.body for each in ids)}
     kept = bool(keeping) and requests[-1].wire in keeping  # A change of wire may bring new ids.
     drawn = [call.id is None for call in move.step.calls]
     by_id = [f"call_{place}_"] * any(drawn)
-    if kept and all(drawn) and not move.step.quirks:
-        return by_id
-    return [*by_id, *dict.fromkeys(c.name for c in move.calls or move.asked or move.step.calls)]
+    names = dict.fromkeys(c.name for c in move.calls or move.asked or move.step.calls)
+    # A hand-over may retell the calls in its own words, and an MCP client may rename the tool.
+    codes = _codes(seen, move.step) if role or (seen.item.tools_served and not kept) else []
+    return [*by_id, *codes, *(() if kept and all(drawn) and not move.step.quirks else names)]
+
+
+def _codes(seen: Evidence, step: Step) -> list[str]:
+    """The random values that the step's tools give back."""
+    results = " ".join(tool.returns or "" for tool in seen.item.tools if tool.name in step.called)
+    names = {name for kind, name in PLACEHOLDER.findall(results) if kind == "random"}
+    return sorted(draw(seen.history.seed, name) for name in names)
 
 
 def _stated_usage(body: str, wire: str, streamed: bool) -> Json | None:
@@ -173,18 +210,22 @@ def _conditions(seen: Evidence, step: Step, model: Json) -> Json:
     return {key: value for key, value in conditions.items() if value}
 
 
-def _endings_after(seen: Evidence, step: Step) -> Iterator[str]:
+def _endings_after(seen: Evidence, script: str, step: Step) -> Iterator[str]:
     """An answer needs the model's last word, and a stop needs something to stop at."""
-    item, last = seen.item, seen.item.written_scripts[MAIN][-1]
+    item, last = seen.item, seen.item.written_scripts[script][-1]
     cut_off = seen.at_step_limit and any(each.step == step.label for each in seen.replies[-1:])
     at_limit = cut_off or last.calls  # Only the step limit ends a script whose last step calls.
     last_turn = (step.turn or 0) == (last.turn or 0)
-    if "recovered" in item.accept and last_turn and (at_limit or not (step.calls or step.status)):
+    last_word = may_answer(item, script) and (at_limit or not (step.calls or step.status))
+    terminal = any(each.ends_run(name) for each in item.features for name in step.called)
+    if "recovered" in item.accept and last_turn and (last_word or terminal):
         yield "answer"
     spelt = any(call.id is not None or call.raw_arguments is not None for call in step.calls)
     odd = step.faulty or step.quirks or step.finish_reason or step.chunk_seconds or spelt
     tools = (tool for tool in item.tools if tool.name in step.called)
     refuses = not all(rule.approve for rule in item.schedule.approvals)
     setback = any(t.raises or t.handler or t.seconds or (t.approval and refuses) for t in tools)
-    if "stopped" in item.accept and (odd or setback or at_limit or item.schedule.kills):
+    setback |= any(f.fails_in(n) or f.may_refuse(n) for f in item.features for n in step.called)
+    upset = item.schedule.kills or item.schedule.cancel or item.schedule.deploy
+    if "stopped" in item.accept and (odd or setback or at_limit or upset):
         yield "error"

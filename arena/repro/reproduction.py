@@ -5,7 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +13,24 @@ from arena.errors import HarnessError, UsageError
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Finding
 from arena.judge.verdict import judge
+from arena.model.placement import Lost
 from arena.outputs import Kind, check_file, replace_file
-from arena.repro.assertions import Assertion, assertion_for, unchanged
+from arena.repro.assertions import assertion_for, unchanged
 from arena.repro.document import header, program
 from arena.repro.refusals import refused_alike
+from arena.repro.scope import INSTEAD, obstacle
+from arena.repro.shapes import Assertion
 from arena.run.folder import RunFolder, TrialRecord
 from arena.run.plan import Trial
 from arena.run.task import Models
 from arena.scenario.items import Arena
-from arena.subjects.entry import Entry, locked_entry
+from arena.subjects.entry import locked_entry
 from arena.subjects.environments import ensure_environment
 from arena.subjects.frameworks import bundled_frameworks, load_framework
 from arena.subjects.pins import pins_in
 
 _NEW_FILE = Kind("empty", lambda _: False)
 """A reproduction is made to be edited, so not even an earlier one is replaced."""
-_INSTEAD = "hand over the output of `arena show --full`"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,23 +62,25 @@ def reproduce(
     ]
     if line["verdict"] == "pass":
         if not seen.sent:
-            raise UsageError(
-                f"it passed with no request, so there is nothing to replay; {_INSTEAD}"
-            )
+            raise UsageError(f"it passed with no request, so there is nothing to replay; {INSTEAD}")
         stated = [(None, unchanged(seen))]
     elif not stated:
         what = ", ".join(f"{each.code}: {each.text}" for each in findings) or line["reason"]
-        raise UsageError(f"a reproduction cannot state what failed ({what}); {_INSTEAD} instead")
+        raise UsageError(f"a reproduction cannot state what failed ({what}); {INSTEAD} instead")
     models = Models(folder.info["models"], reasoning=folder.info.get("reasoning_models", {}))
-    label = entry.name if entry.compiled else f"{entry.name}@{entry.version}"
-    install = ensure_environment(
-        label, entry.lock, entry.manifest.python, on_install, entry.compiled
-    )
+    label, lock, compiled = _environment_of(trial, folder.info)
+    install = ensure_environment(label, lock, entry.manifest.python, on_install, compiled)
     python = asyncio.run(install).program
     for finding, assertion in stated:
         observed = finding.text if finding else "no fault."
-        text = header(trial, _packages(entry.lock), assertion.sentence, observed)
-        text += "\n" + program(trial, seen, models, assertion)
+        text = header(trial, _packages(lock), assertion.sentence, observed)
+        try:
+            text += "\n" + program(trial, seen, models, assertion)
+        except Lost as error:
+            raise UsageError(
+                f"the trial ended before it showed how to spell each reply ({error}); "
+                f"{INSTEAD} instead"
+            ) from None
         done = _try_out(python, text)
         on_output(done.stdout + done.stderr)
         if _agrees(done, finding, seen):
@@ -85,7 +89,7 @@ def reproduce(
             return Reproduction(out, finding.code if finding else None, others)
     raise HarnessError(
         "the reproduction did not do as the trial did, so nothing was written; for a race, "
-        f"try again, and otherwise {_INSTEAD}"
+        f"try again, and otherwise {INSTEAD}"
     )
 
 
@@ -94,11 +98,6 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
     if item.replay:
         raise UsageError(
             "a recording is its own reproduction; hand over the arena, for `arena run`"
-        )
-    resumed_on = item.schedule.resume_wire
-    if line["stream"] and resumed_on and (line["wire"] == "bedrock") != (resumed_on == "bedrock"):
-        raise UsageError(
-            f"a reproduction cannot change between Bedrock's stream and another; {_INSTEAD} instead"
         )
     if folder.info["mode"] == "live":
         raise UsageError("a live run has no script; make one with `arena script`, and run that")
@@ -109,18 +108,16 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
     if (place / "adapter.ts").is_file() and not (place / "adapter.py").is_file():
         raise UsageError(
             f"{name} has a TypeScript adapter, and a reproduction is a Python file; "
-            f"{_INSTEAD} instead"
+            f"{INSTEAD} instead"
         )
     present = locked_entry(load_framework(place))
-    if item.features or item.reuse or item.reruns or present.manifest.services:
+    if present.manifest.services:
         raise UsageError(
-            f"a reproduction holds one conversation and no server but its own; {_INSTEAD} instead"
+            f"{name} needs a server, and a reproduction has none but its own; {INSTEAD} instead"
         )
-    stored = _stored_pins(folder.info, line)
-    # The lock's own text finds the environment that is already there.
-    locked = _packages(present.lock) == stored
-    lock = present.lock if locked else "".join(f"{pin}\n" for pin in stored)
-    entry = Entry(present.framework, line["version"], lock, compiled=locked)
+    if why := obstacle(Evidence(item, folder.history(line)), line):
+        raise UsageError(f"{why}; {INSTEAD} instead")
+    entry = replace(present, version=line["version"])
     arena = Arena(line["arena"], Path(), "", (item,), "")
     trial = Trial(entry, arena, item, line["profile"], line["wire"], line["stream"], line["repeat"])
     if trial.restarted != line.get("restarted", False):
@@ -131,12 +128,28 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
     return trial
 
 
-def _stored_pins(info: dict[str, Any], line: TrialRecord) -> list[str]:
-    who = (line["framework"], line["version"])
+def _environment_of(trial: Trial, info: dict[str, Any]) -> tuple[str, str, bool]:
+    """The name and the lock of the one that the trial ran in, and whether it was compiled."""
+    entry = trial.entry
+    who = (entry.name, entry.version)
     described = next(e for e in info["frameworks"] if (e["name"], e["version"]) == who)
-    pins = _packages("\n".join(described["lock"]))
-    installed = [f"{name}=={version}" for name, version in described.get("packages", {}).items()]
-    return pins if all("==" in pin for pin in pins) else installed or pins
+    then, now = described["manifest"]["features"], entry.manifest.features
+    name = entry.manifest.lock_of(*trial.modules)
+    locks = {None: described["lock"], **described.get("feature_locks", {})}
+    needs = (each for each in trial.needs if each in then and each in now)
+    if name not in locks or any(then[n].get("requirements") != now[n].requirements for n in needs):
+        raise UsageError(
+            f"the manifest of {entry.name} gives this item another lock than it did in the run; "
+            "run the trial again"
+        )
+    pins = _packages("\n".join(locks[name]))
+    if name is None and not all("==" in pin for pin in pins):
+        installed = described.get("packages", {})
+        pins = [f"{package}=={version}" for package, version in installed.items()] or pins
+    # The lock's own text finds the environment that is already there.
+    if _packages(present := entry.lock_text(name)) == pins:
+        return entry.name, present, name is None
+    return f"{entry.name}@{entry.version}", "".join(f"{pin}\n" for pin in pins), False
 
 
 def _packages(lock: str) -> list[str]:

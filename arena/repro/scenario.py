@@ -2,30 +2,31 @@
 
 import json
 import re
-from dataclasses import MISSING, fields, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from arena import records
-from arena.adapter import Task
-from arena.history.events import Held
+from arena.features.mcp.keys import McpSpec
+from arena.features.teams.keys import TeamSpec
+from arena.history.events import Held, LegEnded
 from arena.judge.evidence import Evidence
 from arena.judge.invariants.schedule import decisions
-from arena.repro.assertions import Assertion
+from arena.repro.mcp import as_served, mcp_blanks
 from arena.repro.refusals import wire_of_rules, wires_of
 from arena.repro.replies import replies_for
+from arena.repro.shapes import Assertion
+from arena.repro.task import only, tasks_of, tool_fields, without_url
 from arena.run.plain_task import plain_task
 from arena.run.plan import Trial
-from arena.run.task import Models, first_task, model_fields
+from arena.run.task import Models, model_fields
 from arena.scenario.items import Item, ToolSpec
 from arena.scenario.placeholders import PLACEHOLDER, draw, fill
-from arena.scenario.script import MAIN
 from arena.subjects.containment import worker_variables
 
 Json = dict[str, Any]
 _SET_AT_RUN_TIME = re.compile(r"HOME|TMPDIR|PATH|LD_LIBRARY_PATH|SSL_CERT_\w+|\w+_BASE_URL")
-_SESSION = "00000000-0000-4000-8000-000000000001"
 _PATIENCE = 4
 """A reproduction cannot tell a busy machine from a stall, so its deadlines are longer."""
 
@@ -36,12 +37,14 @@ def scenario_of(
     """`words` are those of the framework code, which is given only the fields that it names."""
     item, schedule, asserted = trial.item, trial.item.schedule, assertion.observed + assertion.test
     gated = "approval" in trial.needs and any(tool.approval for tool in item.tools)
-    legs = {"resume", "message"} if schedule.kills or schedule.turns else set()
-    task = _task(trial, models, words | legs | ({"resume", "decisions"} if gated else set()))
+    legs = {"resume", "message"} if schedule.kills or item.messages else set()
+    task, deployed = tasks_of(
+        trial, models, words | legs | ({"resume", "decisions"} if gated else set())
+    )
     replies = replies_for(seen, task["model"], "tokens_stated" in asserted)
     resumed = None
     if schedule.resume_wire:
-        resumed = _without_url(model_fields(trial, schedule.resume_wire, "", models))
+        resumed = without_url(model_fields(trial, schedule.resume_wire, "", models))
         for reply, other in zip(replies, replies_for(seen, resumed, False), strict=False):
             reply["body_after_pause"] = other["body"]
     # For a model that takes no tools on Chat, a framework may turn to Responses by itself.
@@ -51,9 +54,11 @@ def scenario_of(
         others = replies_for(seen, task["model"] | {"wire": "responses"}, False)
         for reply, other in zip(replies, others, strict=False):
             reply["body_on_responses"] = other["body"]
-    plain = _plain(seen)
-    may_stop = any("error" in reply.get("may_end", ()) for reply in replies)
-    plain_replies = replies_for(Evidence(plain, seen.history), task["model"], False) * may_stop
+    plain, plain_replies = _plain(seen), []
+    if any("error" in reply.get("may_end", ()) for reply in replies):
+        plain_replies = replies_for(Evidence(plain, seen.history), task["model"], False)
+    if item.messages:
+        plain_replies = [each | {"turn": 0} for each in plain_replies]
     used = item.called | {each.call.name for each in seen.executions}
     tools = {tool.name: _tool(tool, seen) for tool in item.tools if tool.name in used}
     refusals = (
@@ -63,14 +68,19 @@ def scenario_of(
     )
     rules, wires = wire_of_rules(seen), (trial.wire, schedule.resume_wire)
     held = [each.at for each in seen.history.of(Held)] or ["call"]
-    variables = worker_variables(Path(), Path(), "") | trial.entry.manifest.env
+    variables = worker_variables(Path(), Path(), "") | trial.entry.manifest.env_of(*trial.modules)
     most_legs = 1 + len(schedule.kills) + len(schedule.turns) + gated * len(item.steps)
+    most_legs += bool(schedule.cancel)
+    team, after_error = TeamSpec.find(item), any(turn.after_error for turn in schedule.turns)
+    slow = [tool for tool in item.tools if tool.seconds and tool.name in used]
     return {
         "EXPECTED": assertion.sentence,
         "TASK": task,
-        "TOOL_FIELDS": list(next(iter(task["tools"]), ())),
+        "TOOL_FIELDS": tool_fields(words),
         "TOOLS": tools,
         "REPLIES": replies,
+        "ROLES": team and {role.name: role.instructions for role in team.roles},
+        **mcp_blanks(item),
         "PLAIN_REPLIES": plain_replies,
         "PLAIN_SCHEMA": plain.output_schema != item.output_schema and plain.output_schema,
         "OWED": _owed(seen),
@@ -78,6 +88,9 @@ def scenario_of(
         "RULES": rules,
         "REFUSED_AFTER_PAUSE": rules == schedule.resume_wire,
         "KILLS": [records.plain(kill) for kill in schedule.kills],
+        "CANCEL": schedule.cancel and records.plain(schedule.cancel),
+        "DEPLOY": deployed,
+        "RENAMED": schedule.deploy and {new: old for old, new in schedule.deploy.renames.items()},
         "TURNS": [records.plain(turn) for turn in schedule.turns],
         "APPROVALS": [records.plain(rule) for rule in schedule.approvals],
         "MODEL_AFTER_PAUSE": resumed,
@@ -92,6 +105,12 @@ def scenario_of(
         "ASKS_THE_PERSON": gated and any(True for _ in decisions(seen)),
         "KILL_WAITS": any(kill.after for kill in schedule.kills),
         "HAS_TURNS": bool(schedule.turns),
+        "AFTER_ERROR": after_error,
+        "CANCEL_AT": schedule.cancel and schedule.cancel.at,
+        "DEPLOYS": bool(schedule.deploy),
+        "TRIMS": bool(item.messages) and (bool(team) or "history_trimming" in item.needs),
+        "CALLS_OUTLIVE": any(after_error or schedule.cancel or each.timeout for each in slow),
+        "GROUPS_ERRORS": any("ExceptionGroup" in each.log for each in seen.history.of(LegEnded)),
         "LEAVES_AT_A_PAUSE": "durable_approval" in trial.needs or schedule.delivery == "message",
         "LEAVES_AFTER_A_TURN": any(turn.process == "new" for turn in schedule.turns),
         "MESSAGES": bool(item.messages),
@@ -106,42 +125,28 @@ def scenario_of(
         "COUNTS_TOKENS": "tokens_stated" in asserted,
         "COUNTS_TURNS": '["turn"]' in asserted,
         "TIMED": ".time" in asserted,
+        "NOTES_WAITS": '"awaited"' in asserted,
+        "given": {key for key, value in task.items() if value},
         "reply_keys": {key for reply in replies + plain_replies for key in reply},
         "tool_keys": {key for tool in tools.values() for key in tool},
         "words": words,
     }
 
 
-def _task(trial: Trial, models: Models, wanted: set[str]) -> Json:
-    task: Json = {each.name: each.default for each in fields(Task) if each.default is not MISSING}
-    task = (given := first_task(trial, "", Path(), models)) | task | given
-    task |= {"session": _SESSION, "tuned": trial.profile == "tuned", "needs": list(trial.needs)}
-    task["tools"] = [_only(_without_url(tool), wanted | {"name"}) for tool in task["tools"]]
-    task["model"] = _without_url(task["model"])
-    task["fallback"] = task["fallback"] and _without_url(task["fallback"])
-    del task["state_dir"]
-    return _only(task, wanted | {"model", "tools"})
-
-
-def _only(members: Json, wanted: set[str]) -> Json:
-    return {key: value for key, value in members.items() if key in wanted}
-
-
-def _without_url(members: Json) -> Json:
-    return {key: value for key, value in members.items() if key not in ("url", "base_url")}
-
-
 def _plain(seen: Evidence) -> Item:
     """The judge's own control for a stop, cut down to one call that needs no decision."""
     item, plain = seen.item, plain_task(seen.item, seen.history)
-    *calls, answer = plain.scripts[MAIN]
-    gated = {tool.name for tool in item.tools if tool.approval}
-    plain = plain.with_scripts({MAIN: (*[s for s in calls if not s.called & gated][:1], answer)})
+    gated, scripts = {tool.name for tool in item.tools if tool.approval}, {}
+    for name, (*calls, answer) in plain.scripts.items():
+        # A team's calls also pass the work on.
+        most = None if TeamSpec.find(item) else 1
+        scripts[name] = (*[step for step in calls if not step.called & gated][:most], answer)
+    plain = plain.with_scripts(scripts)
     if item.output_schema and plain.output_schema and plain.output_schema != item.output_schema:
         # The answer may go out through a tool that is named after the schema.
         title = item.output_schema.get("title", "Output")
         plain = replace(plain, output_schema=plain.output_schema | {"title": title})
-    return plain.with_schedule(turns=item.schedule.turns)
+    return plain
 
 
 def _owed(seen: Evidence) -> list[str]:
@@ -182,14 +187,16 @@ def _tool(tool: ToolSpec, seen: Evidence) -> Json:
         owed = [value for value in map(value_of, sorted(names)) if value not in results]
         made_up = {"for": {}, "result": records.dumps({"done": owed}), "fails": False}
         cases = [*ran, *([each for each in ran if not each["fails"]] or [made_up])[-1:]]
-    if tool.result == "json":
+    if spec := McpSpec.find(seen.item):
+        cases = [as_served(spec, each) for each in cases]
+    elif tool.result == "json":
         cases = [c if c["fails"] else c | {"result": json.loads(c["result"])} for c in cases]
     usual = {"result": cases[-1]["result"], "fails": cases[-1]["fails"]}
     # The first case whose arguments a call has decides, so the most particular come first.
     distinct = {json.dumps(each["for"]): each for each in reversed(cases)}.values()
     cases = sorted(distinct, key=lambda each: -len(each["for"]))
     if not any(each["fails"] for each in (usual, *cases)):
-        cases = [_only(each, {"for", "result"}) for each in cases]
+        cases = [only(each, {"for", "result"}) for each in cases]
     traits = {
         "fails": usual["fails"],
         "cases": any(each | usual != usual | each for each in cases) and cases,

@@ -30,7 +30,9 @@ def typed_functions(item: Item, code: str) -> str:
     source = without_dead_branches(read_text(paths.FRAMEWORKS / "shared" / "typed.py"), facts)
     try:
         injected, options = _way_of_calling(code)
-        tools = [tool for tool in item.tools if tool.route == "typed"]
+        if (deploy := item.schedule.deploy) and (deploy.renames or deploy.requires):
+            raise _NotPlain
+        tools = [tool for tool in item.tools if tool.route == "typed" and not item.tools_served]
         functions = "".join(_function(tool, injected, options) for tool in tools)
     except _NotPlain:
         return source

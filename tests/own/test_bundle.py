@@ -17,12 +17,12 @@ from arena.history.record import History
 from arena.judge.evidence import Evidence
 from arena.load.arenas import load_arena
 from arena.model.names import MOCK_MODELS
-from arena.repro.assertions import Assertion
 from arena.repro.branches import without_dead_branches
 from arena.repro.bundle import Bundle
 from arena.repro.document import program
 from arena.repro.literals import literal
 from arena.repro.parts import scenario
+from arena.repro.shapes import Assertion
 from arena.run.plan import Trial
 from arena.run.task import Models
 from arena.subjects.entry import locked_entry

@@ -9,11 +9,14 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from http.server import ThreadingHTTPServer
 from multiprocessing.connection import Connection
 from typing import Any
 
-from . import scenario, server
+from arena.features.mcp.mcp_stdio import relay
+
+from . import cancel, scenario, server
 from .model import Data, decided, exchanges, starts, user_messages
 from .server import calls, kill, kills_done, kills_due, processes, say, wait_until
 from .worker import work
@@ -41,6 +44,12 @@ def ending_of(process: Connection) -> Data:
     if scenario.KILLS and kills_done:
         ending = {"killed": kills_done.pop()}
     say("process", json.dumps({key: ending[key] for key in ending if key != "trace"}))
+    if scenario.CANCEL:
+        cancel.watch_the_cancelled_run()
+    if (scenario.CALLS_OUTLIVE or scenario.DEPLOYS) and "loaded" not in ending:
+        server.endings.append(ending)
+    if scenario.CALLS_OUTLIVE and "loaded" not in ending:
+        time.sleep(0.1)  # The calls that are still at work land.
     return ending
 
 
@@ -51,8 +60,17 @@ def let_exit() -> None:
     kill()
 
 
+def deployed(changes: Data) -> Data:
+    if len(server.endings) == 1:
+        let_exit()
+        say("deploy", f"a new process, with changes to: {', '.join(scenario.DEPLOY) or 'nothing'}")
+    return scenario.DEPLOY | changes
+
+
 def call_framework(**changes: Any) -> Data:
     """With these changes to the task."""
+    if scenario.DEPLOYS and server.endings:
+        changes = deployed(changes)
     process = next(iter(processes), None) or start()
     if scenario.MESSAGES and changes.get("message") is not None:
         user_messages.append(changes["message"])
@@ -64,6 +82,8 @@ def call_framework(**changes: Any) -> Data:
 
 
 def race(**changes: Any) -> Data:
+    if scenario.DEPLOYS:
+        changes = deployed(changes)
     first, second = start(), start()
     server.racing.set()
     first.send(changes)
@@ -106,9 +126,16 @@ def play() -> Data:
                 ending = call_framework(resume=message is not None, message=message)
             else:
                 ending = call_framework(resume=True, message=ending["killed"].get("message"))
+        elif scenario.CANCEL and cancel.cancelled.is_set() and "stuck" not in ending:
+            cancel.cancelled.clear()
+            ending = call_framework(resume=True, message=scenario.CANCEL["message"])
         elif scenario.GATED and "paused" in ending:
             ending = deliver(ending["paused"])
-        elif scenario.HAS_TURNS and "answer" in ending and scenario.TURNS:
+        elif (
+            scenario.HAS_TURNS
+            and scenario.TURNS
+            and ("answer" in ending or (scenario.AFTER_ERROR and goes_on_after(ending)))
+        ):
             turn = scenario.TURNS.pop(0)
             if scenario.LEAVES_AFTER_A_TURN and turn.get("process") == "new":
                 let_exit()
@@ -116,9 +143,15 @@ def play() -> Data:
     return ending
 
 
+def goes_on_after(ending: Data) -> bool:
+    return "error" in ending and "after_error" in scenario.TURNS[0]
+
+
 def ended_well(ending: Data) -> bool:
     """Without this, a run that breaks or skips its work would pass."""
     if scenario.KILLS and kills_due and ("answer" in ending or kills_due == scenario.KILLS):
+        return False
+    if scenario.CANCEL and cancel.cancels_due:
         return False
     if scenario.ASKS_THE_PERSON and "answer" in ending and not decided:
         return False
@@ -134,6 +167,10 @@ def works_with_no_fault() -> bool:
     shutil.rmtree("state", ignore_errors=True)
     if scenario.KILLS:
         kills_due.clear()
+    if scenario.MCP_DIES_IN:
+        scenario.MCP_DIES_IN.clear()
+    if scenario.DEPLOYS:
+        server.endings.clear()
     scenario.REPLIES[:] = scenario.PLAIN_REPLIES
     if scenario.PLAIN_SCHEMA:
         return "answer" in call_framework(output_schema=scenario.PLAIN_SCHEMA)
@@ -141,7 +178,10 @@ def works_with_no_fault() -> bool:
 
 
 def exit_status() -> int:
-    ending = play() if scenario.KILLS or scenario.GATED or scenario.HAS_TURNS else call_framework()
+    if scenario.KILLS or scenario.GATED or scenario.HAS_TURNS or scenario.CANCEL:
+        ending = play()
+    else:
+        ending = call_framework()
     print(ending.pop("trace", ""))
     met, observed = scenario.check(ending)
     say("expected", scenario.EXPECTED)
@@ -156,6 +196,8 @@ def exit_status() -> int:
 
 
 def main() -> int:
+    if scenario.MCP == "stdio" and sys.argv[1:2] == ["--mcp"]:  # The framework has started it so.
+        return relay(sys.argv[2])
     listener = ThreadingHTTPServer(("127.0.0.1", 0), server.Handler)
     threading.Thread(target=listener.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{listener.server_port}"

@@ -42,8 +42,14 @@ def exchange_for(request: Data) -> SimpleNamespace:
         stored = (each for each in exchanges if request["previous_response_id"] in each.body)
         text = "".join(each.text + each.body for each in stored) + text
     ahead = scenario.REPLIES
+    if scenario.ROLES:
+        role = speaker(request, text)
+        ahead = [each for each in ahead if each["role"] == role]
     if scenario.MESSAGES:
         heard = max((n for n, said in enumerate(user_messages, 1) if said in text), default=0)
+        if scenario.TRIMS:  # The message may be gone, while a call of its turn still shows.
+            ids = ((each["turn"], each.get("shown_by", [""])[0]) for each in ahead)
+            heard = max([heard, *(n for n, mark in ids if mark[:5] == "call_" and mark in text)])
         turn = max(each["turn"] for each in ahead if each["turn"] <= heard)
         ahead = [each for each in ahead if each["turn"] == turn]
     if "shown_by" in scenario.reply_keys:
@@ -69,7 +75,39 @@ def exchange_for(request: Data) -> SimpleNamespace:
     if "quotes" in scenario.reply_keys:
         for value in reply.get("quotes", ()):  # A model can pass on only what it has been told.
             body = body if value in text else body.replace(value, "MISSING")
+    if scenario.MCP:
+        for tool in (tool for page in scenario.MCP_PAGES.values() for tool in page["tools"]):
+            body = body.replace(json.dumps(tool["name"]), json.dumps(name_in(request, tool)))
+    if scenario.RENAMED:
+        for new, old in scenario.RENAMED.items():
+            if any(each["name"].endswith(new) for each in tools_in(request)):
+                body = body.replace(f'{old}"', f'{new}"')
+    if scenario.ROLES:
+        return SimpleNamespace(request=request, text=text, reply=reply, body=body, role=role)
     return SimpleNamespace(request=request, text=text, reply=reply, body=body)
+
+
+def speaker(request: Data, text: str) -> str:
+    """A leader's prompt may quote its members' instructions, and the leader comes first."""
+    system = [request.get(key) for key in ("system", "instructions", "systemInstruction")]
+    parts = (each for each in walk(request) if isinstance(each, dict))
+    system += [each for each in parts if each.get("role") in ("system", "developer")]
+    prompt = "\n".join(each for each in walk(system) if isinstance(each, str))
+    latest = max(scenario.ROLES, key=lambda role: text.rfind(scenario.ROLES[role]))
+    return next((role for role, words in scenario.ROLES.items() if words in prompt), latest)
+
+
+def tools_in(request: Data) -> list[Data]:
+    parts = walk([request.get("tools"), request.get("toolConfig")])
+    return [each for each in parts if isinstance(each, dict) and isinstance(each.get("name"), str)]
+
+
+def name_in(request: Data, tool: Data) -> str:
+    """MCP clients prefix and shorten names. As for a real model, the description is enough."""
+    offers = tools_in(request)
+    named = [each for each in offers if each["name"] == tool["name"]]
+    described = [each for each in offers if tool["description"] in str(each.get("description"))]
+    return str([*named, *described, tool][0]["name"])
 
 
 def served(reply: Data) -> list[SimpleNamespace]:

@@ -1,6 +1,7 @@
 """What an assertion can ask about a run."""
 
 import json
+import re
 from typing import Any
 
 from . import scenario
@@ -20,6 +21,24 @@ def count(records: list[Data], name: str, arguments: Data | None = None, /, **de
 def request_text(number: int | None = None) -> str:
     """All that a model could read in the conversation. By default, of the last request."""
     return str(exchanges[:number][-1].text) if exchanges else ""
+
+
+def told(role: str) -> list[str]:
+    """All that a model could read in each request of that role."""
+    return [each.text for each in exchanges if each.role == role]
+
+
+def news_after_failure(role: str, known: list[str]) -> list[str]:
+    """The phrases that end the next role's request, beyond what anyone had `known` already."""
+    failed = [n for n, each in enumerate(exchanges) if each.role == role and "times" in each.reply]
+    heirs = [each.request for each in exchanges[max(failed, default=0) :] if each.role != role]
+    turns = [each.get("messages") or each.get("input") or each["contents"] for each in heirs[:1]]
+    last = [each[-1] if isinstance(each, list) else each for each in turns]
+    texts = [each for each in walk(last) if isinstance(each, str)]
+    for each in sorted(known, key=len, reverse=True):
+        texts = [text.replace(each, "") for text in texts]
+    flagged = re.findall('"is_error": true|"status": "error"', json.dumps(last))
+    return flagged + [text for text in texts if re.search(r"\w[:,.]? +\w", text)]
 
 
 def sent(key: str) -> list[Any]:

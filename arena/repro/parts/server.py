@@ -14,12 +14,13 @@ from multiprocessing.connection import Connection
 from typing import Any
 from urllib.parse import unquote
 
-from . import scenario
+from . import cancel, mcp, scenario
 from .model import Data, decided, exchange_for, exchanges, user_messages
 
 calls: list[Data] = []  # The tool calls that ran.
 approved: list[Data] = []
 processes: dict[Connection, Any] = {}  # Those under test, each by the pipe to it.
+endings: list[Data] = []  # Of each call of the framework code.
 kills_done: list[Data] = []
 kills_due = list(scenario.KILLS)
 racing, released = threading.Event(), threading.Event()
@@ -62,6 +63,8 @@ def reach(point: str, tool: str | None = None) -> None:
 
 def ask_model(request: Data) -> Data:
     exchanges.append(exchange := exchange_for(request))
+    if scenario.CANCEL:
+        exchange.after_cancel = cancel.cancelled.is_set()
     if scenario.GEMINI:
         turns = request.get("contents") or request.get("messages") or request.get("input", ())
         say("sends", json.dumps(turns[-1:]))
@@ -73,7 +76,12 @@ def ask_model(request: Data) -> Data:
         exchange.time = time.monotonic()
     if scenario.KILLS or scenario.RACE_AT:
         reach("request")
-    say("model", exchange.reply["about"])
+    if scenario.CANCEL_AT == "request":
+        cancel.cancel_at("request")
+    if scenario.ROLES:
+        say("model", f"{exchange.reply['about']} [as {exchange.role}]")
+    else:
+        say("model", exchange.reply["about"])
     if "seconds" in scenario.reply_keys:
         time.sleep(exchange.reply.get("seconds", 0))
     if scenario.KILLS:
@@ -82,13 +90,19 @@ def ask_model(request: Data) -> Data:
 
 
 def run_tool(call: Data) -> Data:
+    if scenario.RENAMED:
+        call["name"] = scenario.RENAMED.get(call["name"], call["name"])
     name, arguments = call["name"], call["arguments"]
     tool = scenario.TOOLS[name]
     if "cases" in scenario.tool_keys:
         cases = (case for case in tool.get("cases", ()) if case["for"].items() <= arguments.items())
         tool = tool | next(cases, {})
+    if scenario.CANCEL:
+        call["after_cancel"] = cancel.cancelled.is_set() or cancel.reported.is_set()
     if scenario.KILLS or scenario.RACE_AT:
         reach("call", name)
+    if scenario.CANCEL_AT == "call":
+        cancel.cancel_at("call", name)
     if scenario.COUNTS_TURNS:
         call["turn"] = len(user_messages) + 1
     if "idempotent" in scenario.tool_keys:
@@ -99,17 +113,26 @@ def run_tool(call: Data) -> Data:
     calls.append(call)
     told = f"{name}({json.dumps(arguments)}), call id {call['call_id']}"
     say("EFFECT" if tool.get("effect") and not tool.get("fails") else "tool", told)
-    if "seconds" in scenario.tool_keys:
+    if scenario.CALLS_OUTLIVE:  # Once the run has ended, there is nothing to wait for.
+        before = len(endings), len(exchanges)
+        wait_until(lambda: len(endings) > before[0], tool.get("seconds", 0))
+        if scenario.NOTES_WAITS:
+            call["awaited"] = before == (len(endings), len(exchanges))
+    elif "seconds" in scenario.tool_keys:
         time.sleep(tool.get("seconds", 0))
     if scenario.KILLS or scenario.RACE_AT:
         reach("effect", name)
         reach("result", name)
+    if scenario.CANCEL_AT == "result":  # It rides on the result, so no request is in flight.
+        return tool | {"cancel": cancel.cancel_at("result", name)}
     return tool
 
 
 def decide(pending: Data) -> Data:
     """The person's answer. A framework may have put a prefix on the tool's name."""
     name = max(filter(pending["name"].endswith, scenario.TOOLS), key=len, default="")
+    if scenario.RENAMED:
+        name = next((old for new, old in scenario.RENAMED.items() if new in pending["name"]), name)
     shown, fitting = pending["arguments"], []
     for rule in scenario.APPROVALS:
         wanted = rule.get("arguments", {})
@@ -157,6 +180,13 @@ class Handler(BaseHTTPRequestHandler):
                 reply = ask_model(posted | {"model": unquote(self.path.split("/")[2])})
             elif self.path == "/tool":
                 reply = {"body": json.dumps(run_tool(posted))}
+            elif scenario.MCP and self.path == "/mcp":
+                if scenario.MCP_STRICT and scenario.MCP == "http":
+                    reply = mcp.serve_mcp(posted, {k.lower(): v for k, v in self.headers.items()})
+                else:
+                    reply = mcp.serve_mcp(posted)
+            elif scenario.CANCEL and scenario.CANCEL_AT != "result" and self.path == "/cancel":
+                reply = {"body": json.dumps({"cancel": cancel.cancelled.wait()})}
             elif scenario.GATED and self.path == "/ask":
                 reply = {"body": json.dumps(decide(posted))}
             self.send_response_only(reply.get("status", 200))
@@ -166,10 +196,22 @@ class Handler(BaseHTTPRequestHandler):
             if scenario.BEDROCK_STREAMS and "amazon" in str(reply.get("headers")):
                 for part in reply["body"].split("\0"):  # A zero ends each separate write.
                     self.wfile.write(aws_frames(part))
+                    if scenario.CANCEL_AT == "reply" and "step" in reply:
+                        cancel.cancel_at("reply")
                     time.sleep(reply.get("pause", 0))
             elif "pause" in scenario.reply_keys:
                 for part in reply["body"].split("\0"):  # A zero ends each separate write.
                     self.wfile.write(part.encode(errors="surrogateescape"))
+                    if scenario.CANCEL_AT == "reply" and "step" in reply:
+                        cancel.cancel_at("reply")
                     time.sleep(reply.get("pause", 0))
             else:
                 self.wfile.write(reply["body"].encode(errors="surrogateescape"))
+            if scenario.MCP == "http" and reply.get("stays_open"):
+                self.rfile.read()
+
+    if scenario.MCP == "http":
+
+        def do_GET(self) -> None:
+            self.send_response_only(405)  # The MCP server has no stream of its own.
+            self.end_headers()

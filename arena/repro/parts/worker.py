@@ -12,6 +12,9 @@ from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
+from arena.adapter import cancellation
+from arena.adapter.facilities import Compaction, McpServer
+from arena.adapter.rule import Rule
 from arena.adapter.tool import ToolError
 
 from . import scenario
@@ -28,6 +31,8 @@ Pending = make_dataclass("Pending", ["id", "name", "arguments"])
 Decision = make_dataclass(
     "Decision", ["id", "approve", ("arguments", Any, None), ("reason", str, "")]
 )
+Role = make_dataclass("Role", ["name", "description", "instructions", ("tools", Any, ())])
+Team = make_dataclass("Team", ["style", "roles"])
 
 
 def only_loopback(event: str, arguments: tuple[Any, ...]) -> None:
@@ -47,13 +52,26 @@ class Tool(make_dataclass("Fields", scenario.TOOL_FIELDS, frozen=True)):  # type
     def call(self, arguments: Any, call_id: str | None = None, context: Any = None) -> Any:
         call = {"name": self.name, "arguments": arguments, "call_id": call_id, "context": context}
         reply = post("/tool", call)
+        if scenario.CANCEL_AT == "result" and reply.get("cancel"):
+            cancellation.cancel_now()
         if scenario.TOOLS_FAIL and reply.get("fails"):
             raise ToolError(reply["result"])
         return reply["result"]
 
-    if "acall" in scenario.words:
+    if "acall" in scenario.words and scenario.CANCEL_AT == "result":
 
-        async def acall(self, *arguments: Any, **named: Any) -> Any:
+        async def acall(self, arguments: Any, call_id: Any = None, context: Any = None) -> Any:
+            call = {"name": self.name, "arguments": arguments, "call_id": call_id}
+            reply = await asyncio.to_thread(post, "/tool", call | {"context": context})
+            if reply.get("cancel"):
+                await cancellation.cancel_soon()
+            if scenario.TOOLS_FAIL and reply.get("fails"):
+                raise ToolError(reply["result"])
+            return reply["result"]
+
+    elif "acall" in scenario.words:
+
+        async def acall(self, *arguments: Any, **named: Any) -> Any:  # type: ignore[misc]
             return await asyncio.to_thread(self.call, *arguments, **named)
 
 
@@ -68,6 +86,19 @@ class Task(make_dataclass("Fields", [*scenario.TASK, "state_dir"])):  # type: ig
     if "first_text" in scenario.words:
 
         def first_text(self) -> None: ...
+
+    if "on_cancel" in scenario.words:
+
+        def on_cancel(self, stop: Any) -> Any:
+            if scenario.CANCEL:
+                return cancellation.listening("/cancel", stop)
+            return contextlib.nullcontext()
+
+
+def with_team(task: Task) -> None:
+    named = {tool.name: tool for tool in task.tools}
+    roles = (each | {"tools": tuple(map(named.get, each["tools"]))} for each in task.team["roles"])
+    task.team = Team(task.team["style"], tuple(Role(**each) for each in roles))
 
 
 def as_json(value: Any) -> Any:
@@ -90,6 +121,19 @@ def attempt(changes: Data) -> Data:
         task.fallback = task.fallback and Model(url, **task.fallback)
     if "needs" in scenario.words:
         task.needs = frozenset(task.needs)
+    if "team" in scenario.given:
+        with_team(task)
+    if "mcp" in scenario.given:
+        address = os.environ["REPLAY_URL"] + "/mcp"
+        if scenario.MCP == "stdio":
+            itself = ["-I", "-S", __file__, "--mcp", address]
+            task.mcp = McpServer(command=sys.executable, args=itself, **task.mcp)
+        else:
+            task.mcp = McpServer(address, **task.mcp)
+    if "rules" in scenario.given:
+        task.rules = tuple(Rule(**each) for each in task.rules)
+    if "compaction" in scenario.given:
+        task.compaction = Compaction(**task.compaction)
     if scenario.GATED:
         task.decisions = tuple(Decision(**each) for each in task.decisions)
     try:
@@ -101,6 +145,9 @@ def attempt(changes: Data) -> Data:
             return {"answer": answer, "usage": result.usage and asdict(result.usage)}
         return {"answer": answer}
     except (Exception, BaseExceptionGroup, asyncio.CancelledError) as error:
+        if scenario.GROUPS_ERRORS:
+            while isinstance(error, BaseExceptionGroup):
+                error = error.exceptions[0]
         return {"error": f"{type(error).__name__}: {error}", "trace": traceback.format_exc(-4)}
 
 
@@ -110,4 +157,7 @@ def work(parent: Connection) -> None:
     parent.send({"loaded": True})
     with contextlib.suppress(EOFError):
         while True:
-            parent.send(attempt(parent.recv()))
+            if scenario.CANCEL:  # As in a server, what a cancelled run has left behind runs on.
+                parent.send(attempt(runner.run(asyncio.to_thread(parent.recv))))
+            else:
+                parent.send(attempt(parent.recv()))
