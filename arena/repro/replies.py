@@ -13,7 +13,7 @@ from typing import Any
 from arena import records
 from arena.endpoints.provider_faults import refusal
 from arena.features.teams.keys import TeamSpec
-from arena.history.events import ModelRequest
+from arena.history.events import ModelReply, ModelRequest
 from arena.judge.evidence import Evidence
 from arena.model import dialects
 from arena.model.mock import _reply
@@ -169,17 +169,27 @@ def _about(move: Move) -> str:
 def _marks(seen: Evidence, move: Move, place: str) -> list[str]:
     """A call shows by its id or, where ids get lost, as one more mention of its tool."""
     replies = [each for each in seen.replies if each.script == move.script]
+    same_step = [each for each in replies if each.step == move.step.label]
     ids = [call.id for reply in replies for call in reply.calls if len(call.id) > 20]
     role = role_of(seen.item, move.script)
     requests = [e for e in seen.sent if not role or e.number in requests_of(seen, role)]
     keeping = {request.wire for request in requests if any(each in request.body for each in ids)}
     kept = bool(keeping) and requests[-1].wire in keeping  # A change of wire may bring new ids.
+    kept &= not any(_went_on_without_ids(each, replies, seen) for each in same_step)
     drawn = [call.id is None for call in move.step.calls]
     by_id = [f"call_{place}_"] * any(drawn)
     names = dict.fromkeys(c.name for c in move.calls or move.asked or move.step.calls)
     # A hand-over may retell the calls in its own words, and an MCP client may rename the tool.
     codes = _codes(seen, move.step) if role or (seen.item.tools_served and not kept) else []
     return [*by_id, *codes, *(() if kept and all(drawn) and not move.step.quirks else names)]
+
+
+def _went_on_without_ids(reply: ModelReply, replies: list[ModelReply], seen: Evidence) -> bool:
+    """As when a framework tells only of one call's error, and in its own words."""
+    after = next((each for each in replies if each.number > reply.number), None)
+    if after is None or (after.step or 0) <= (reply.step or 0) or seen.was_given_up(reply):
+        return False
+    return not any(call.id in seen.texts.get(after.number, call.id) for call in reply.calls)
 
 
 def _codes(seen: Evidence, step: Step) -> list[str]:

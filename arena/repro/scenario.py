@@ -72,6 +72,8 @@ def scenario_of(
     most_legs = 1 + len(schedule.kills) + len(schedule.turns) + gated * len(item.steps)
     most_legs += bool(schedule.cancel)
     team, after_error = TeamSpec.find(item), any(turn.after_error for turn in schedule.turns)
+    cancel_at = schedule.cancel and schedule.cancel.at
+    refused = [seen.sent_as(each.number) for each in seen.replies if each.rejected]
     slow = [tool for tool in item.tools if tool.seconds and tool.name in used]
     return {
         "EXPECTED": assertion.sentence,
@@ -105,8 +107,10 @@ def scenario_of(
         "ASKS_THE_PERSON": gated and any(True for _ in decisions(seen)),
         "KILL_WAITS": any(kill.after for kill in schedule.kills),
         "HAS_TURNS": bool(schedule.turns),
+        "REFUSED_AFTER_STORING": any("previous_response_id" in each.body for each in refused),
         "AFTER_ERROR": after_error,
-        "CANCEL_AT": schedule.cancel and schedule.cancel.at,
+        "CANCEL_AT": cancel_at,
+        "CANCEL_RIDES": cancel_at == "result" and not item.tools_served,
         "DEPLOYS": bool(schedule.deploy),
         "TRIMS": bool(item.messages) and (bool(team) or "history_trimming" in item.needs),
         "CALLS_OUTLIVE": any(after_error or schedule.cancel or each.timeout for each in slow),

@@ -19,7 +19,7 @@ def cancel_at(point: str, tool: str | None = None) -> bool:
     time.sleep(0.25)  # What was set going before the cancel arrives before it.
     server.say("user", f"cancels at the {point} of {tool or f'step {step}'}")
     cancelled.set()
-    if scenario.CANCEL_AT != "result":
+    if not scenario.CANCEL_RIDES:
         reported.wait(due.get("hold", 1))
     return True
 

@@ -1,6 +1,7 @@
 """Plays the replies. It knows no script: all that it needs is written beside each reply."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from types import SimpleNamespace
@@ -126,6 +127,9 @@ def is_unpaired(request: Data) -> bool:
     if scenario.GEMINI and "contents" in request:
         return False
     waiting: list[Any] = []
+    if scenario.REFUSED_AFTER_STORING and (earlier := request.get("previous_response_id")):
+        stored = "".join(each.body for each in exchanges if earlier in each.body)
+        waiting = list(set(re.findall(r'"call_id": ?"([^"]*)"', stored)))
     for message in request.get("messages") or request["input"]:
         moves_on = "messages" in request  # Only the Responses API lets a result come late.
         for part in (each for each in walk(message) if isinstance(each, dict)):

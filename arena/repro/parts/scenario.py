@@ -60,8 +60,11 @@ ASKS_THE_MODEL: bool
 ASKS_THE_PERSON: bool
 KILL_WAITS: bool
 HAS_TURNS: bool
+REFUSED_AFTER_STORING: bool
 AFTER_ERROR: bool
 CANCEL_AT: str
+CANCEL_RIDES: bool
+"""On a result, which only a tool of the framework code's own process can bring."""
 DEPLOYS: bool
 MCP: str
 """Its transport."""

@@ -123,8 +123,10 @@ def run_tool(call: Data) -> Data:
     if scenario.KILLS or scenario.RACE_AT:
         reach("effect", name)
         reach("result", name)
-    if scenario.CANCEL_AT == "result":  # It rides on the result, so no request is in flight.
+    if scenario.CANCEL_RIDES:  # It rides on the result, so no request is in flight.
         return tool | {"cancel": cancel.cancel_at("result", name)}
+    if scenario.CANCEL_AT == "result":
+        cancel.cancel_at("result", name)
     return tool
 
 
@@ -185,7 +187,7 @@ class Handler(BaseHTTPRequestHandler):
                     reply = mcp.serve_mcp(posted, {k.lower(): v for k, v in self.headers.items()})
                 else:
                     reply = mcp.serve_mcp(posted)
-            elif scenario.CANCEL and scenario.CANCEL_AT != "result" and self.path == "/cancel":
+            elif scenario.CANCEL and not scenario.CANCEL_RIDES and self.path == "/cancel":
                 reply = {"body": json.dumps({"cancel": cancel.cancelled.wait()})}
             elif scenario.GATED and self.path == "/ask":
                 reply = {"body": json.dumps(decide(posted))}

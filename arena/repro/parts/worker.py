@@ -52,13 +52,13 @@ class Tool(make_dataclass("Fields", scenario.TOOL_FIELDS, frozen=True)):  # type
     def call(self, arguments: Any, call_id: str | None = None, context: Any = None) -> Any:
         call = {"name": self.name, "arguments": arguments, "call_id": call_id, "context": context}
         reply = post("/tool", call)
-        if scenario.CANCEL_AT == "result" and reply.get("cancel"):
+        if scenario.CANCEL_RIDES and reply.get("cancel"):
             cancellation.cancel_now()
         if scenario.TOOLS_FAIL and reply.get("fails"):
             raise ToolError(reply["result"])
         return reply["result"]
 
-    if "acall" in scenario.words and scenario.CANCEL_AT == "result":
+    if "acall" in scenario.words and scenario.CANCEL_RIDES:
 
         async def acall(self, arguments: Any, call_id: Any = None, context: Any = None) -> Any:
             call = {"name": self.name, "arguments": arguments, "call_id": call_id}
