@@ -10,6 +10,7 @@ from typing import Any
 
 from arena import paths
 from arena.errors import UsageError
+from arena.features.rules.keys import Rules
 from arena.judge.evidence import Evidence
 from arena.load.files import read_text
 from arena.report.text import shortened, visible
@@ -67,11 +68,12 @@ def header(trial: Trial, pins: Sequence[str], expected: str, observed: str) -> s
 
 def program(trial: Trial, seen: Evidence, models: Models, assertion: Assertion) -> str:
     sources, perform = {f"{_PARTS}.entry": _entry(trial)}, (f"{_PARTS}.entry", "perform")
-    code = _framework_code(trial, sources, perform)
+    if not Rules.find(trial.item):
+        sources["frameworks.shared.policy"] = _part_source("no_rules")
+    code, words = _framework_code(trial, sources, perform)
     if code.pop(_TYPED, None):
         sources[_TYPED] = typed_functions(trial.item, "\n".join(code.values()))
-        code = _framework_code(trial, sources, perform)
-    words = _words("\n".join(code.values()))
+        _, words = _framework_code(trial, sources, perform)
     scenario = scenario_of(trial, seen, models, assertion, words)
     scenario["ASYNC"] = "async def" in sources[perform[0]]
     stand_ins = "Answer, Decision, Model, Paused, Pending, Role, Task, Team, Tool, Usage"
@@ -109,27 +111,35 @@ def program(trial: Trial, seen: Evidence, models: Models, assertion: Assertion) 
     return _FOR_LINTERS.sub("", "\n\n\n".join(filter(None, parts)) + "\n")
 
 
-def _words(code: str) -> set[str]:
-    words = names_in(code)
-    words |= {MAKES_TOOLS} if re.search(r"\bTool\(|class \w+\(Tool\)", code) else set()
-    return words | ({LIMITS_TOOLS} if re.search(r"(?<!model)\.timeout\b", code) else set())
-
-
-def _framework_code(trial: Trial, sources: Mapping[str, str], root: Symbol) -> dict[str, str]:
+def _framework_code(
+    trial: Trial, sources: Mapping[str, str], root: Symbol
+) -> tuple[dict[str, str], set[str]]:
+    """Its text by module, and what it may want of a task."""
     bundle = _bundle(trial, sources, {})
     bundle.keep(root)
-    return {name: text for name, text in bundle.sections().items() if not name.startswith("arena.")}
+    code = {name: text for name, text in bundle.sections().items() if not name.startswith("arena.")}
+    text = "\n".join(code.values())
+    words, tool = names_in(text), bundle.names().get(("arena.adapter.tool", "Tool"))
+    if tool and re.search(rf"\b{tool}\(|class \w+\({tool}\)", text):
+        words.add(MAKES_TOOLS)
+    if re.search(r"(?<!model)\.timeout\b", text):
+        words.add(LIMITS_TOOLS)
+    return code, words
 
 
 def _part(title: str, sections: list[str]) -> str:
     return f"# {f' Part {title} ':=^98}\n\n" + "\n\n\n".join(filter(None, sections))
 
 
+def _part_source(name: str) -> str:
+    return read_text(Path(__file__).with_name("parts") / f"{name}.py")
+
+
 def _filled(scenario: Mapping[str, Any]) -> str:
     def assignment(blank: re.Match[str]) -> str:
         return f"{blank[1]} = {literal(scenario[blank[1]], used=len(blank[1]) + 3)}"
 
-    blanks = read_text(Path(__file__).with_name("parts") / "scenario.py")
+    blanks = _part_source("scenario")
     values = re.sub(
         r"^([A-Z_]+): .*$", assignment, blanks.partition("\n# The rest only")[0], flags=re.M
     )

@@ -44,15 +44,15 @@ def typed_functions(item: Item, code: str) -> str:
 
 def _way_of_calling(code: str) -> tuple[list[str], Json]:
     """The names of the parameters that the framework fills in, and the options."""
-    names, calls = {}, []
+    names, calls = {}, {}
     for node in ast.walk(ast.parse(code)):
         match node:
             case ast.Assign([ast.Name(to)], ast.Call(ast.Name("Injected"), [ast.Constant(n), *_])):
                 names[to] = str(n)
             case ast.Call(ast.Name("typed_function")):
-                calls.append(node)
+                calls[ast.unparse(node)] = node
     try:
-        (call,) = calls
+        (call,) = calls.values()
         tool, *injected = map(ast.unparse, call.args)
         options = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
         if tool.isidentifier():

@@ -23,6 +23,24 @@ def with_constants(facts: Facts, module: ast.Module) -> Facts:
     return {**facts, "constants": constants}
 
 
+def answers_of(module: ast.Module, facts: Facts) -> dict[str, Any]:
+    """Facts about its functions that only ask something of the task, such as `is_durable(task)`."""
+    answers = {}
+    for function in (each for each in module.body if isinstance(each, ast.FunctionDef)):
+        if [each.arg for each in function.args.args] != ["task"] or function.decorator_list:
+            continue
+        known = dict(with_constants(facts, module))
+        for statement in function.body[bool(ast.get_docstring(function)) :]:
+            match statement:
+                case ast.Assign([ast.Name(name)], value) if name != "task":
+                    known[name] = value_of(value, known)
+                    continue
+                case ast.Return(ast.expr() as value):
+                    answers[f"{function.name}(task)"] = value_of(value, known)
+            break
+    return answers
+
+
 def value_of(node: ast.expr, facts: Facts) -> Any:
     if (spelling := ast.unparse(node).replace("self.task.", "task.")) in facts:
         return facts[spelling]
