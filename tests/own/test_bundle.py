@@ -66,10 +66,54 @@ def test_names_that_clash_or_are_hidden_are_kept_apart(tmp_path):
     assert "unused" not in text
 
 
+PARTS = {
+    "main": """
+from contextlib import ExitStack
+
+STORED = {"approval", "conversation"}
+class Base: name = "base"
+
+def tools(task):
+    if task.needs & STORED:
+        from .stored import tools
+        yield from tools()
+
+def run(task):
+    with ExitStack() as stack:
+        stack.enter_context(task.on_cancel(print))
+        if any(need.startswith("team_") for need in task.needs):
+            from .teams import tools as own
+
+            with task.on_cancel(print):
+                return [*tools(task), *own()]
+    return leftover
+""",
+    "teams": """
+from .main import Base
+class Team(Base): pass
+def tools(): return [Team.name]
+""",
+    "stored": "import absent\ndef tools(): return absent.tools",
+}
+
+
+def test_only_the_parts_that_are_reached_are_copied(tmp_path):
+    for name, source in PARTS.items():
+        (tmp_path / f"{name}.py").write_text(source)
+    bundle = Bundle({"own": tmp_path}, {"task.needs": ("team_handoff",), "task.on_cancel": None})
+    bundle.keep(("own.main", "run"))
+    text, scope = "\n".join([*bundle.imports(), *bundle.sections().values()]), {}
+    exec(text, scope)
+    assert scope["run"](None) == ["base"]
+    assert not re.search("absent|on_cancel|ExitStack|leftover", text)
+
+
 def block(draw, depth):
     tests = ["task.on", "not task.on", "task.free", "task.on and task.free", "task.wire == 'a'"]
     tests += ["task.free or task.on", "not task.on or task.free", "task.wire != 'a'"]
     tests += ["task.wire is None", "task.wire is not None and task.free"]
+    tests += ["task.free and (task.on or task.wire == 'a')", "out.append(0) or task.on"]
+    tests += ["task.on and (late := task.free)", "task.wire and (task.free or not out) and task.on"]
     lines = []
     for _ in range(draw.randint(1, 3)):
         if depth and draw.random() < 0.6:
@@ -135,7 +179,9 @@ def test_every_adapter_is_copied_with_no_name_left_undefined(name):
         assert not re.search(r"^\s*(from|import) (arena|frameworks|\.)", text, re.M)
 
 
-@pytest.mark.parametrize("name", ["Answer", "Decision", "Paused", "Pending", "Usage"])
+@pytest.mark.parametrize(
+    "name", ["Answer", "Decision", "Paused", "Pending", "Role", "Team", "Usage"]
+)
 def test_a_stand_in_has_the_fields_of_the_adapter_api(name, monkeypatch):
     def members(kind):
         return [(each.name, each.default) for each in fields(kind)]
@@ -144,6 +190,15 @@ def test_a_stand_in_has_the_fields_of_the_adapter_api(name, monkeypatch):
         monkeypatch.setattr(scenario, blank, value, raising=False)
     worker = importlib.import_module("arena.repro.parts.worker")
     assert members(getattr(worker, name)) == members(getattr(adapter, name))
+
+
+def test_the_stand_in_for_the_policy_has_all_its_names():
+    def names(path):
+        nodes = ast.walk(ast.parse((ROOT / path).read_text()))
+        found = {each.name for each in nodes if isinstance(each, ast.FunctionDef | ast.ClassDef)}
+        return {name for name in found if name[0] != "_"} - {"bounded"}
+
+    assert names("arena/repro/parts/no_rules.py") == names("frameworks/shared/policy.py")
 
 
 def globals_used(table):

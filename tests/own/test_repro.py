@@ -12,7 +12,7 @@ import tomllib
 import pytest
 
 from arena.subjects.uv import find_uv, pip_index
-from tests.support import LOOKUP_ITEM, LOOKUP_TOOL, ROOT, cli, write_arena
+from tests.support import LOOKUP_ITEM, LOOKUP_STEPS, LOOKUP_TOOL, ROOT, cli, write_arena
 
 ECHO_TOOL = re.sub("returns = .*", 'returns = "found {{args.order_id}}"', LOOKUP_TOOL)
 RUN = "def run(task: Task) -> Answer | Paused:"
@@ -30,10 +30,17 @@ def own_adapter(tmp_path):
     return shutil.copytree(ROOT / "arena/templates/framework", tmp_path / "mine")
 
 
-def reproduce(result, out, *options):
+def flawed_baseline(tmp_path, line):
+    adapter = shutil.copytree(ROOT / "frameworks/baseline", tmp_path / "mine")
+    imports = "from dataclasses import replace\nfrom frameworks.shared.loop import Loop\n"
+    edit(adapter / "adapter.py", RUN, f"{imports}{RUN}\n    {line}")
+    return adapter
+
+
+def reproduce(result, out, *options, **keys):
     trial = result.only
     names = (trial["framework"], trial["arena"], trial["item"])
-    return cli("repro", result.folder, *names, "--out", out, *options)
+    return cli("repro", result.folder, *names, "--out", out, *options, **keys)
 
 
 def execute(file):
@@ -56,6 +63,14 @@ def edit(file, old, new):
         ("structured_output", "wrong-enum-then-right", ("--wire", "bedrock", "--stream"), "fail"),
         (ROOT / "docs/refund_desk", "two-turns", ("--stream",), "pass"),
         (ROOT / "docs/refund_desk", "outage", (), "fail"),
+        ("combinations", "mcp.yes", (), "pass"),
+        ("mcp", "newest-http", ("--wire", "messages"), "pass"),
+        ("combinations", "delegate.kill", (), "fail"),
+        ("combinations", "handoff.rule", ("--wire", "responses"), "pass"),
+        ("cancellation", "cancel.in-a-batch", (), "fail"),
+        ("cancellation", "cancel.model-streams", ("--profile", "tuned"), "pass"),
+        ("deploy", "paused.tool-renamed", (), "pass"),
+        ("long_history", "trimming.old-effect", (), "fail"),
     ],
 )
 def test_it_agrees_with_the_trial(run, tmp_path, arena, item, options, verdict):
@@ -69,6 +84,9 @@ def test_it_agrees_with_the_trial(run, tmp_path, arena, item, options, verdict):
     assert ("class TunedLoop" in text) == ("tuned" in options)
     assert ("def aws_frames" in text) == ("bedrock" in options)
     assert ('request.get("contents")' in text) == ("gemini" in options)
+    assert ("def serve_mcp" in text) == ("class McpTool" in text) == ("mcp" in f"{arena}{item}")
+    assert ("class TeamLoop" in text) == item.startswith(("delegate.", "handoff."))
+    assert ("on_cancel" in text) == (arena == "cancellation")
     assert "class Reader" not in text and "scenario." not in text
     assert str(ROOT) not in text and str(tmp_path) not in text
 
@@ -90,6 +108,120 @@ def test_the_fault_goes_when_the_code_is_fixed(run, small_arena, tmp_path, sound
     edit(file, flawed, sound)
     fixed = execute(file)
     assert fixed.returncode == 0, fixed.stdout + fixed.stderr
+
+
+SLOW = {"tools": [{"name": "find_order", "seconds": 1, "timeout": 0.1}], "checks": []}
+CANCELLED = {"cancel": {"at": "result", "tool": "find_order", "message": "Stop."}, "checks": []}
+ROLES = [
+    {"name": "clerk", "description": "Finds.", "instructions": "Find.", "tools": ["find_order"]},
+    {"name": "teller", "description": "Tells.", "instructions": "Tell."},
+]
+TOLD = {"type": "role_told", "role": "teller", "value": "{{random.code}}"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "script", "flaw", "expected"),
+    [
+        (
+            SLOW,
+            [LOOKUP_STEPS[0], {"text": "Done."}],
+            "task = replace(task, tools=(replace(task.tools[0], timeout=None),))",
+            "it gives up on find_order",
+        ),
+        (
+            CANCELLED,
+            [*LOOKUP_STEPS, {"text": "Stopped."}],
+            "Loop._stop_if_cancelled = lambda self: None",
+            "a cancelled run asks the model no more",
+        ),
+        (
+            {"team": {"style": "pipeline", "roles": ROLES}, "checks": [TOLD]},
+            {"main": LOOKUP_STEPS, "teller": [{"text": "Told."}]},
+            "Loop.shown = lambda self: self.messages if self.tools else [replace(self.messages[0],"
+            ' text="Go on.")]',
+            "teller is told",
+        ),
+    ],
+    ids=["timeout", "cancel", "team"],
+)
+def test_a_features_fault_goes_when_the_code_is_fixed(run, tmp_path, keys, script, flaw, expected):
+    adapter, file = flawed_baseline(tmp_path, flaw), tmp_path / "repro.py"
+    arena = write_arena(tmp_path / "a", [LOOKUP_ITEM | keys], {"lookup": script})
+    made = reproduce(run("-f", adapter, "-a", arena), file, "--adapter", adapter)
+    assert (made.status, expected in made.stdout) == (0, True), made.stdout + made.stderr
+    assert "The fault shows." in made.stdout
+    edit(file, flaw, "")
+    fixed = execute(file)
+    assert fixed.returncode == 0, fixed.stdout + fixed.stderr
+
+
+def test_a_turn_follows_an_error(run, tmp_path):
+    item = LOOKUP_ITEM | {"turns": [{"message": "Again.", "after_error": True}]}
+    script = {"lookup": [{"status": 400}, LOOKUP_STEPS[0] | {"turn": 1}, LOOKUP_STEPS[1]]}
+    result = run("-f", "baseline", "-a", write_arena(tmp_path / "a", [item], script))
+    made = reproduce(result, tmp_path / "repro.py")
+    assert re.search(r'(?s)"error".*user +Again.*does not show', made.stdout), made.stderr
+
+
+PARTS = """
+[features.usage_report]
+how = "An add-on."
+part = "used.py"
+requires = ["six"]
+requirements = "requirements-extras.txt"
+env = { ADD_ON = "on" }
+
+[features.conversation]
+how = "Another add-on."
+part = "unused.py"
+env = { OTHER_ADD_ON = "on" }
+"""
+TAKES_PARTS = """
+    if os.environ.get("OTHER_ADD_ON"):
+        from . import unused
+
+        return unused.run(task)
+    if task.needs & {"usage_report"}:
+        from .used import run
+
+        run()
+"""
+
+
+def test_it_holds_the_trials_parts_with_their_lock_and_variables(run, tmp_path):
+    adapter, file = own_adapter(tmp_path), tmp_path / "repro.py"
+    pin, cache = 'six==1.0 ; python_version < "3"', {"ARENA_CACHE": str(tmp_path / "cache")}
+    with (adapter / "framework.toml").open("a") as manifest:
+        manifest.write(PARTS)
+    (adapter / "requirements-extras.txt").write_text(pin + "\n")
+    (adapter / "unused.py").write_text("import absent\ndef run(task): return absent.run(task)")
+    (adapter / "used.py").write_text(
+        'import os\nfrom .adapter import Json\ndef run() -> Json: return os.environ["ADD_ON"]'
+    )
+    edit(adapter / "adapter.py", "import json\n", "import json\nimport os\n")
+    edit(adapter / "adapter.py", "-> Answer:\n", f"-> Answer:{TAKES_PARTS}")
+    arena = write_arena(tmp_path / "a", [LOOKUP_ITEM | {"needs": ["usage_report"]}])
+    result = run("-f", adapter, "-a", arena, env=cache)
+    made = reproduce(result, file, "--adapter", adapter, env=cache)
+    assert made.status == 0, made.stdout + made.stderr
+    assert "installing" not in made.stderr
+    text = file.read_text()
+    assert "six==1.0" in text and '"ADD_ON": "on"' in text
+    assert "absent" not in text and '"OTHER_ADD_ON": "on"' not in text
+
+    edit(adapter / "framework.toml", 'requires = ["six"]\nrequirements =', "# ")
+    made = reproduce(result, tmp_path / "b.py", "--adapter", adapter, env=cache)
+    assert "another lock" in made.stderr
+
+
+def test_what_it_cannot_replay_is_named(run, tmp_path):
+    items = ("--item", "traced.kill-keyed", "--item", "summary.old-effect")
+    result = run("-f", "baseline", "-a", "combinations", "-a", "long_history", *items)
+    for trial in result.trials:
+        word = "`tracing`" if trial["arena"] == "combinations" else "a summary"
+        names = ("baseline", trial["arena"], trial["item"])
+        made = cli("repro", result.folder, *names, "--out", tmp_path / "repro.py")
+        assert (made.status, word in made.stderr) == (2, True), made.stderr
 
 
 @pytest.mark.parametrize("way", [("gemini", "--stream"), ("bedrock",)], ids=" ".join)
