@@ -157,10 +157,16 @@ def _owed(seen: Evidence) -> list[str]:
     """The tools that no run which answers can do without."""
     item = seen.item
     expected = {c["name"] for c in item.checks if c["type"] == "tool_used" and c.get("times") != 0}
-    sound = {name for step in item.steps if not (step.faulty or step.when) for name in step.called}
-    # A person may refuse a call, and a kill may leave one in doubt.
+    schedule, steps = item.schedule, [s for s in item.steps if not (s.faulty or s.when)]
+    # What a cancel or an error has cut off is not owed, though it ran in the trial.
+    cut_off = {turn for turn, each in enumerate(schedule.turns) if each.after_error}
+    cut_off |= {0} if schedule.cancel else set()
+    sound = {name for step in steps if (step.turn or 0) not in cut_off for name in step.called}
+    # A person or a rule may refuse a call, and a kill may leave one in doubt.
     excused = {tool.name for tool in item.tools if tool.approval}
     excused |= {kill.tool or "" for kill in item.schedule.kills if kill.at == "call"}
+    excused |= {name for name in sound for each in item.features if each.may_refuse(name)}
+    excused |= set(schedule.deploy.removes if schedule.deploy else ())
     excused |= {check["name"] for check in item.checks if check["type"] == "tool_not_used"}
     return sorted(expected | ((sound - excused) & {each.call.name for each in seen.executions}))
 

@@ -67,7 +67,6 @@ def edit(file, old, new):
         ("mcp", "newest-http", ("--wire", "messages"), "pass"),
         ("combinations", "delegate.kill", (), "fail"),
         ("combinations", "handoff.rule", ("--wire", "responses"), "pass"),
-        ("cancellation", "cancel.in-a-batch", (), "fail"),
         ("cancellation", "cancel.model-streams", ("--profile", "tuned"), "pass"),
         ("deploy", "paused.tool-renamed", (), "pass"),
         ("long_history", "trimming.old-effect", (), "fail"),
@@ -153,6 +152,16 @@ def test_a_features_fault_goes_when_the_code_is_fixed(run, tmp_path, keys, scrip
     edit(file, flaw, "")
     fixed = execute(file)
     assert fixed.returncode == 0, fixed.stdout + fixed.stderr
+
+
+def test_a_call_that_a_cancel_stops_is_no_longer_owed(run, tmp_path):
+    result = run("-f", "baseline", "-a", "cancellation", "--item", "cancel.in-a-batch")
+    made = reproduce(result, file := tmp_path / "repro.py")
+    assert "after the cancel, email_customer" in made.stdout, made.stdout + made.stderr
+    assert "The fault shows." in made.stdout
+    call = "            call.result = self.execute(call)"
+    edit(file, call, f"            self._stop_if_cancelled()\n{call}")
+    assert execute(file).returncode == 0
 
 
 def test_a_turn_follows_an_error(run, tmp_path):
