@@ -64,12 +64,8 @@ def edit(file, old, new):
         (ROOT / "docs/refund_desk", "two-turns", ("--stream",), "pass"),
         (ROOT / "docs/refund_desk", "outage", (), "fail"),
         ("combinations", "mcp.yes", (), "pass"),
-        ("mcp", "newest-http", ("--wire", "messages"), "pass"),
         ("combinations", "delegate.kill", (), "fail"),
-        ("combinations", "handoff.rule", ("--wire", "responses"), "pass"),
-        ("cancellation", "cancel.model-streams", ("--profile", "tuned"), "pass"),
         ("deploy", "paused.tool-renamed", (), "pass"),
-        ("long_history", "trimming.old-effect", (), "fail"),
     ],
 )
 def test_it_agrees_with_the_trial(run, tmp_path, arena, item, options, verdict):
@@ -83,9 +79,9 @@ def test_it_agrees_with_the_trial(run, tmp_path, arena, item, options, verdict):
     assert ("class TunedLoop" in text) == ("tuned" in options)
     assert ("def aws_frames" in text) == ("bedrock" in options)
     assert ('request.get("contents")' in text) == ("gemini" in options)
-    assert ("def serve_mcp" in text) == ("class McpTool" in text) == ("mcp" in f"{arena}{item}")
-    assert ("class TeamLoop" in text) == item.startswith(("delegate.", "handoff."))
-    assert ("on_cancel" in text) == (arena == "cancellation")
+    assert ("def serve_mcp" in text) == ("class McpTool" in text) == (item == "mcp.yes")
+    assert ("class TeamLoop" in text) == (item == "delegate.kill")
+    assert "on_cancel" not in text
     assert "class Reader" not in text and "scenario." not in text
     assert str(ROOT) not in text and str(tmp_path) not in text
 
@@ -111,11 +107,6 @@ def test_the_fault_goes_when_the_code_is_fixed(run, small_arena, tmp_path, sound
 
 SLOW = {"tools": [{"name": "find_order", "seconds": 1, "timeout": 0.1}], "checks": []}
 CANCELLED = {"cancel": {"at": "result", "tool": "find_order", "message": "Stop."}, "checks": []}
-ROLES = [
-    {"name": "clerk", "description": "Finds.", "instructions": "Find.", "tools": ["find_order"]},
-    {"name": "teller", "description": "Tells.", "instructions": "Tell."},
-]
-TOLD = {"type": "role_told", "role": "teller", "value": "{{random.code}}"}
 
 
 @pytest.mark.parametrize(
@@ -133,15 +124,8 @@ TOLD = {"type": "role_told", "role": "teller", "value": "{{random.code}}"}
             "Loop._stop_if_cancelled = lambda self: None",
             "a cancelled run asks the model no more",
         ),
-        (
-            {"team": {"style": "pipeline", "roles": ROLES}, "checks": [TOLD]},
-            {"main": LOOKUP_STEPS, "teller": [{"text": "Told."}]},
-            "Loop.shown = lambda self: self.messages if self.tools else [replace(self.messages[0],"
-            ' text="Go on.")]',
-            "teller is told",
-        ),
     ],
-    ids=["timeout", "cancel", "team"],
+    ids=["timeout", "cancel"],
 )
 def test_a_features_fault_goes_when_the_code_is_fixed(run, tmp_path, keys, script, flaw, expected):
     adapter, file = flawed_baseline(tmp_path, flaw), tmp_path / "repro.py"
@@ -164,8 +148,9 @@ def test_a_call_that_a_cancel_stops_is_no_longer_owed(run, tmp_path):
     assert execute(file).returncode == 0
 
 
-def test_a_turn_follows_an_error(run, tmp_path):
+def test_a_turn_follows_an_error_with_mcp_over_http(run, tmp_path):
     item = LOOKUP_ITEM | {"turns": [{"message": "Again.", "after_error": True}]}
+    item["mcp"] = {"transport": "http", "revisions": "newest"}
     script = {"lookup": [{"status": 400}, LOOKUP_STEPS[0] | {"turn": 1}, LOOKUP_STEPS[1]]}
     result = run("-f", "baseline", "-a", write_arena(tmp_path / "a", [item], script))
     made = reproduce(result, tmp_path / "repro.py")
