@@ -57,6 +57,8 @@ def types(python, names):
                 status |= mypy(f"{name}-{Path(lock).stem}", environment, files, FEATURE_CONFIG)
             else:
                 others = [each for each in modules if each not in files]
+                if (tracing := manifest.features.get("tracing")) and tracing.requirements:
+                    others.append(paths.FRAMEWORKS / "shared/otel.py")
                 status |= mypy(name, environment, files, checked_elsewhere=others)
         return status
 

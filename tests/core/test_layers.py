@@ -78,11 +78,13 @@ def test_every_package_has_a_place_in_the_order():
 
 
 def test_no_feature_is_known_outside_its_own_folder():
+    """Only `repro` knows some, since it must write them anew. It refuses the others by name."""
     wrong = [
         f"{path.relative_to(ROOT)} imports {name}"
         for path in SOURCES
         for name in imports(path)
         if name.startswith("arena.features")
+        and not path.is_relative_to(ROOT / "arena/repro")
         and not name.startswith(".".join(path.relative_to(ROOT).parts[:3]))
     ]
     assert wrong == []
