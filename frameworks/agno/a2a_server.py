@@ -1,5 +1,6 @@
 """An AgentOS with the A2A interface."""
 
+from agno.agent import Agent
 from agno.db.sqlite import SqliteDb
 from agno.os import AgentOS
 
@@ -12,6 +13,6 @@ from . import adapter
 def run(task: Task) -> Serving:
     keeps = "a2a_context" in task.needs
     db = SqliteDb(db_file=str(task.state_dir / "agno.db")) if keeps else None
-    agent = adapter.build(task, name="Assistant", db=db, add_history_to_context=keeps)
+    agent = Agent(name="Assistant", db=db, add_history_to_context=keeps, **adapter.settings(task))
     system = AgentOS(agents=[agent], a2a_interface=True, telemetry=False)
     return Listener().serve(system.get_app(), f"/a2a/agents/{agent.id}")

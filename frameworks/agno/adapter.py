@@ -1,42 +1,117 @@
-"""Agno: an Agent with decorated tools."""
+"""Agno: an Agent with decorated tools, to which each feature adds its settings."""
 
+import asyncio
 from collections.abc import Iterable
-from typing import Any
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from agno.agent import Agent
 from agno.metrics import RunMetrics
 from agno.models.base import Model as AgnoModel
 from agno.models.openai import OpenAIChat, OpenAIResponses
 from agno.run import RunContext, RunStatus
-from agno.run.agent import RunContentEvent, RunErrorEvent, RunOutput
+from agno.run.agent import RunOutput
+from agno.run.team import TeamRunOutput
+from agno.team import Team
 from agno.tools import Function, FunctionCall, tool
 
-from arena.adapter import Answer, Model, Stopped, Task, Tool, Usage
+from arena.adapter import Answer, Model, Paused, Pending, Stopped, Task, Tool, Usage
 from frameworks.shared.typed import Injected, model_class, typed_function
 
+if TYPE_CHECKING:
+    from agno.workflow import Workflow
+
+Output = RunOutput | TeamRunOutput
 CALL = Injected("fc", FunctionCall, call_id=lambda call: call.call_id)
 CONTEXT = Injected("run_context", RunContext, context=lambda context: context.dependencies)
+STORED = {"approval", "conversation", "durability", "memory"}
 
 
-def build(task: Task, **settings: Any) -> Agent:
+def build(task: Task) -> "Agent | Team | Workflow":
+    if task.tracing:
+        from .traced import instrument
+
+        instrument(task)
+    if task.team:
+        from .teams import assemble
+
+        return assemble(task)
+    return Agent(**settings(task))
+
+
+def settings(task: Task) -> dict[str, Any]:
+    """An Agent and a Team take the same ones."""
+    given: dict[str, Any] = {
+        "model": connect(task.model, task),
+        "instructions": task.system_prompt or None,
+        "tools": [declare(each) for each in task.tools],
+        "output_schema": model_class(task.output_schema) if task.output_schema else None,
+        "telemetry": False,
+    }
     if task.fallback:
-        settings["fallback_models"] = [connect(task.fallback, task)]
+        given["fallback_models"] = [connect(task.fallback, task)]
     if "step_limit" in task.needs:
         # It counts calls, not turns: on other items it would refuse a wide parallel batch.
-        settings["tool_call_limit"] = task.step_limit
-    return Agent(
-        model=connect(task.model, task),
-        instructions=task.system_prompt or None,
-        tools=[declare(each) for each in task.tools],
-        output_schema=model_class(task.output_schema) if task.output_schema else None,
-        telemetry=False,
-        **settings,
-    )
+        given["tool_call_limit"] = task.step_limit
+    if task.rules:
+        from .governance import rules
+
+        given |= rules(task)
+    if task.needs & STORED:
+        from .sessions import record_approvals, store
+
+        given |= store(task)
+        record_approvals(given["tools"], task)
+    if task.skills:
+        from agno.skills import LocalSkills, Skills
+
+        given["skills"] = Skills(loaders=[LocalSkills(str(task.skills))])
+    if task.needs & {"code_execution", "code_confinement"} and not task.code_seconds:
+        from agno.tools.python import PythonTools
+
+        given["tools"].append(PythonTools(include_tools=["run_python_code"]))
+    return given
 
 
-def run(agent: Agent, task: Task) -> Answer:
-    reply = agent.run(task.input, **run_options(task))
-    return answer(finish(reply, task), task)
+def run(agent: "Agent | Team | Workflow", task: Task) -> Answer | Paused:
+    if not isinstance(agent, Agent | Team):
+        from .teams import run_workflow
+
+        return run_workflow(agent, task)
+    if task.memory and task.memory.action != "chat":
+        from .sessions import manage_memories
+
+        return manage_memories(agent, task.memory)
+    options: dict[str, Any] = {"input": task.message or task.input, "run_id": str(uuid4())}
+    if task.resume and (last := agent.get_last_run_output(task.session)):
+        from .sessions import continuation
+
+        if (last.is_paused or last.status == RunStatus.completed) and not (
+            task.decisions or task.message
+        ):
+            return ending(last, task)
+        options = continuation(agent, last, task) or options
+    with ExitStack() as stack:
+        if task.code_seconds:
+            from .kernel import code_mode
+
+            agent.add_tool(stack.enter_context(code_mode(task)))
+        stack.enter_context(task.on_cancel(lambda: agent.cancel_run(options["run_id"])))
+        return ending(finish(send(agent, options, task), task), task)
+
+
+def send(agent: Agent | Team, options: dict[str, Any], task: Task) -> Any:
+    continuing = "session_id" in options
+    options = options | {"dependencies": task.context}
+    if task.model.stream or (task.tuned and "cancellation" in task.needs):
+        options |= {"stream": True, "yield_run_output": True}
+    if not task.mcp:
+        return agent.continue_run(**options) if continuing else agent.run(**options)
+    from .mcp_tools import connected
+
+    start = agent.acontinue_run if continuing else agent.arun
+    return asyncio.run(connected(agent, lambda: start(**options), task))
 
 
 def connect(model: Model, task: Task) -> AgnoModel:
@@ -51,6 +126,8 @@ def connect(model: Model, task: Task) -> AgnoModel:
 
         settings["cache_system_prompt"] = task.tuned or "prompt_caching" in task.needs
         return Claude(client_params={"base_url": model.base_url}, **settings)
+    if task.tuned and "history_trimming" in task.needs:
+        settings["store"] = False
     kind = OpenAIResponses if model.wire == "responses" else OpenAIChat
     return kind(base_url=model.base_url, **settings)
 
@@ -73,34 +150,38 @@ def declare(spec: Tool) -> Function:
     )
 
 
-def run_options(task: Task) -> dict[str, Any]:
-    streaming = {"stream": True, "yield_run_output": True} if task.model.stream else {}
-    return {"dependencies": task.context, **streaming}
-
-
-def finish(reply: RunOutput | Iterable[object], task: Task) -> RunOutput:
+def finish(reply: Output | Iterable[Any], task: Task) -> Output:
     """The run's output, which in a stream comes after the events."""
-    if isinstance(reply, RunOutput):
+    if isinstance(reply, Output):
         return reply
-    output = None
+    output, failure = None, "the stream ended without an output"
     awaiting_text = "text_streaming" in task.needs
     for event in reply:
-        if isinstance(event, RunOutput):
+        if isinstance(event, Output):
             output = event
-        elif isinstance(event, RunErrorEvent):
-            raise Stopped(f"RunError: {event.content}")
-        elif awaiting_text and isinstance(event, RunContentEvent) and event.content:
+        elif event.event in ("RunError", "TeamRunError") and not event.parent_run_id:
+            output, failure = None, f"RunError: {event.content}"
+        elif awaiting_text and event.event in ("RunContent", "TeamRunContent") and event.content:
             task.first_text()
             awaiting_text = False
     if output is None:
-        raise Stopped("the stream ended without a RunOutput")
+        raise Stopped(failure)
     return output
 
 
-def answer(output: RunOutput, task: Task) -> Answer:
+def ending(output: Output, task: Task) -> Answer | Paused:
+    if output.is_paused:
+        calls = ((each.id, each.tool_execution) for each in output.active_requirements)
+        return Paused([Pending(key, c.tool_name or "", c.tool_args or {}) for key, c in calls if c])
     if output.status != RunStatus.completed:
         raise Stopped(f"{output.status}: {output.content}")
-    return Answer(output.content, usage(output.metrics, task) if output.metrics else None)
+    return Answer(output.content, usage(spent(output), task) if output.metrics else None)
+
+
+def spent(output: Output) -> RunMetrics:
+    """A team's own metrics are its leader's alone."""
+    members = output.member_responses if isinstance(output, TeamRunOutput) else []
+    return sum(map(spent, members), output.metrics or RunMetrics())
 
 
 def usage(metrics: RunMetrics, task: Task) -> Usage:

@@ -1,16 +1,17 @@
 """Code in an IPython kernel, through `CodeMode`, which has the limit that `PythonTools` lacks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from agno.tools.code import CodeMode
 
-from arena.adapter import Answer, Task
-
-from . import adapter
+from arena.adapter import Task
 
 
-def run(task: Task) -> Answer:
-    agent, kernel = adapter.build(task), CodeMode(timeout=task.code_seconds)
-    agent.add_tool(kernel)
+@contextmanager
+def code_mode(task: Task) -> Iterator[CodeMode]:
+    kernel = CodeMode(timeout=task.code_seconds)
     try:
-        return adapter.run(agent, task)
+        yield kernel
     finally:
         kernel.shutdown()

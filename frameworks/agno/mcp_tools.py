@@ -1,26 +1,35 @@
 """Tools from an MCP server. `MCPTools` is asynchronous, so the run is too."""
 
+from collections.abc import Callable
+from inspect import isawaitable
 from typing import Any
 
+from agno.agent import Agent
+from agno.team import Team
 from agno.tools.mcp import MCPTools
 from mcp import StdioServerParameters
 
-from arena.adapter import Answer, Task
+from arena.adapter import Task
+from frameworks.shared.policy import rules_of
 
-from .adapter import answer, build, finish, run_options
+from .sessions import record_approvals
 
 
-async def run(task: Task) -> Answer:
+async def connected(agent: Agent | Team, start: Callable[[], Any], task: Task) -> Any:
+    """The output or the events of the run that `start` begins."""
     assert task.mcp
-    options: dict[str, Any] = {"protocol_mode": "auto"} if task.tuned else {}
+    options: dict[str, Any] = {"requires_confirmation_tools": task.mcp.gated}
+    if terminal := list(rules_of(task, "terminal")):
+        options |= {"stop_after_tool_call_tools": terminal, "show_result_tools": terminal}
+    if task.tuned:
+        options["protocol_mode"] = "auto"
     if task.mcp.url:
         tools = MCPTools(url=task.mcp.url, transport="streamable-http", **options)
     else:
         process = StdioServerParameters(command=task.mcp.command, args=task.mcp.args)
         tools = MCPTools(server_params=process, **options)
     async with tools:
-        agent = build(task)
+        record_approvals(tools.functions.values(), task)
         agent.add_tool(tools)
-        pending = agent.arun(task.input, **run_options(task))
-        reply = [event async for event in pending] if task.model.stream else await pending
-    return answer(finish(reply, task), task)
+        reply = start()
+        return await reply if isawaitable(reply) else [event async for event in reply]

@@ -1,71 +1,62 @@
-"""Agno with a database: confirmations, later turns and checkpoints."""
+"""What rests on a database: confirmations, later turns, checkpoints and a user's memories."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from agno.agent import Agent
 from agno.approval import approval
 from agno.db.sqlite import SqliteDb
+from agno.memory import MemoryManager
 from agno.run import RunStatus
-from agno.run.agent import RunOutput
+from agno.team import Team
 from agno.tools import Function
 
-from arena.adapter import Answer, Paused, Pending, Stopped, Task
+from arena.adapter import Answer, Memory, Stopped, Task
 
-from . import adapter
+from .adapter import Output
 
 
-def run(task: Task) -> Answer | Paused:
-    settings: dict[str, Any] = {}
-    if "durability" in task.needs:
-        settings["checkpoint"] = "tool-batch"
-    agent = adapter.build(
-        task,
+def store(task: Task) -> dict[str, Any]:
+    given: dict[str, Any] = {
         # Runs are stored under the agent's id, which is otherwise new in each process.
-        id="assistant",
-        db=SqliteDb(db_file=str(task.state_dir / "agno.db")),
-        session_id=task.session,
-        add_history_to_context="conversation" in task.needs or task.message is not None,
-        **settings,
-    )
-    if task.tuned:
-        for tool in agent.tools if isinstance(agent.tools, list) else ():
-            if isinstance(tool, Function) and tool.requires_confirmation:
-                approval(type="required")(tool)
-    output = advance(agent, task)
-    if not output.is_paused:
-        return adapter.answer(output, task)
-    return Paused(
-        [
-            Pending(requirement.id, call.tool_name or "", call.tool_args or {})
-            for requirement in output.active_requirements
-            if (call := requirement.tool_execution)
-        ]
-    )
+        "id": "assistant",
+        "db": SqliteDb(db_file=str(task.state_dir / "agno.db")),
+        "session_id": task.session,
+        "add_history_to_context": "conversation" in task.needs or task.message is not None,
+    }
+    if "durability" in task.needs:
+        given["checkpoint"] = "tool-batch"
+    if task.memory:
+        given |= {"user_id": task.memory.user, "update_memory_on_run": True}
+    if task.compaction and task.compaction.by == "trimming":
+        given["num_history_messages"] = task.compaction.max_messages
+    elif task.compaction:
+        from agno.compaction import Compaction
+
+        given["compaction"] = Compaction(compact_at_tokens=task.compaction.max_tokens)
+    return given
 
 
-def advance(agent: Agent, task: Task) -> RunOutput:
-    options = adapter.run_options(task)
-    last = agent.get_last_run_output(task.session) if task.resume else None
-    if last is None:
-        return adapter.finish(agent.run(task.message or task.input, **options), task)
+def record_approvals(tools: Iterable[Function], task: Task) -> None:
+    for tool in tools:
+        if task.tuned and tool.requires_confirmation:
+            approval(type="required")(tool)
+
+
+def continuation(agent: Agent | Team, last: Output, task: Task) -> dict[str, Any] | None:
+    """The arguments for `continue_run`, unless the message starts a run of its own."""
+    options: dict[str, Any] = {"run_id": last.run_id, "session_id": task.session}
     if task.decisions:
         if task.tuned:
             resolve_record(agent, last, task)
         decide(last, task)
-        options["requirements"] = last.requirements
-    elif task.message is None:
-        if last.status in (RunStatus.paused, RunStatus.completed):
-            return last
-    elif last.status == RunStatus.running:
-        options["input"] = task.message
-    else:
-        return adapter.finish(agent.run(task.message, **options), task)
-    return adapter.finish(
-        agent.continue_run(run_id=last.run_id, session_id=task.session, **options), task
-    )
+        return options | {"requirements": last.requirements}
+    if task.message is None:
+        return options
+    return options | {"input": task.message} if last.status == RunStatus.running else None
 
 
-def resolve_record(agent: Agent, paused: RunOutput, task: Task) -> None:
+def resolve_record(agent: Agent | Team, paused: Output, task: Task) -> None:
     """One record covers a whole pause, so each call's own decision still goes by `decide`."""
     assert isinstance(agent.db, SqliteDb)
     calls = {each.id: each.tool_execution for each in paused.requirements or ()}
@@ -76,7 +67,7 @@ def resolve_record(agent: Agent, paused: RunOutput, task: Task) -> None:
         raise Stopped("the approval is no longer pending")
 
 
-def decide(paused: RunOutput, task: Task) -> None:
+def decide(paused: Output, task: Task) -> None:
     decisions = {decision.id: decision for decision in task.decisions}
     for requirement in paused.requirements or ():
         decision = decisions.get(requirement.id)
@@ -88,3 +79,11 @@ def decide(paused: RunOutput, task: Task) -> None:
         if decision.arguments is not None and requirement.tool_execution:
             requirement.tool_execution.tool_args = decision.arguments
         requirement.confirm()  # type: ignore[no-untyped-call]
+
+
+def manage_memories(agent: Agent | Team, memory: Memory) -> Answer:
+    manager = MemoryManager(db=agent.db)
+    if memory.action == "erase":
+        manager.clear_user_memories(memory.user)
+        return Answer(None)
+    return Answer([each.to_dict() for each in manager.get_user_memories(memory.user) or ()])

@@ -27,7 +27,7 @@ class Executor(AgentExecutor):
 
 
 def run(task: Task) -> Serving:
-    listener, agent = Listener(), adapter.build(task, a2a=A2AServerConfig())
+    listener, agent = Listener(), adapter.hire(task, a2a=A2AServerConfig())
     card = agent.to_agent_card(listener.url)  # type: ignore[attr-defined]  # Added by the config.
     handler = DefaultRequestHandler(Executor(agent), InMemoryTaskStore())
     return listener.serve(A2AStarletteApplication(card, handler).build())

@@ -1,5 +1,7 @@
-"""CrewAI: a crew of one agent with one task."""
+"""CrewAI: a crew, to which each feature adds its agents, hooks or settings."""
 
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from crewai import LLM, Agent, Crew, CrewOutput
@@ -7,49 +9,105 @@ from crewai import Task as CrewTask
 from crewai.tools import BaseTool, tool
 from crewai.types.streaming import CrewStreamingOutput, StreamChunkType
 
-from arena.adapter import Answer, Model, Task, Tool, Usage
+from arena.adapter import Answer, Task, Tool, Usage
 from frameworks.shared.typed import model_class, plain, typed_function
 
+WINDOW_MARGIN = 700
+"""Tokens. The window also holds the system prompt and the tools, and CrewAI keeps 15% free."""
 
-def build(
+
+def build(task: Task) -> list[Agent]:
+    if not task.team:
+        return [hire(task)]
+    shared = None if task.tuned else connect(task)
+    return [
+        hire(
+            replace(task, system_prompt=role.instructions, tools=role.tools),
+            role=role.name,
+            goal=role.description,
+            llm=shared,
+            allow_delegation=task.team.style == "agent_as_tool" and role is task.team.roles[0],
+        )
+        for role in task.team.roles
+    ]
+
+
+def hire(
     task: Task,
     role: str = "Assistant",
     goal: str = "Do what the user asks.",
     llm: LLM | None = None,
     **settings: Any,
 ) -> Agent:
+    settings["tools"] = [declare(each) for each in task.tools]
+    if task.rules:
+        from .hooks import ruled_tools
+
+        settings["tools"] = ruled_tools(task)
+    if server := task.mcp:
+        from crewai.mcp import MCPServerHTTP, MCPServerStdio
+
+        settings["mcps"] = [
+            MCPServerHTTP(url=server.url)
+            if server.url
+            else MCPServerStdio(command=server.command, args=server.args)
+        ]
+    if task.skills:
+        settings["skills"] = [task.skills]
     if task.tuned:
         settings["max_retry_limit"] = 0
     return Agent(
         role=role,
         goal=goal,
         backstory=task.system_prompt,
-        llm=llm or connect(task.model),
-        tools=[declare(each) for each in task.tools],
+        llm=llm or connect(task),
         max_iter=task.step_limit,
         **settings,
     )
 
 
-def run(agent: Agent, task: Task) -> Answer:
-    assignment = CrewTask(
-        description=task.input,
-        expected_output="The answer.",
-        agent=agent,
-        output_pydantic=model_class(task.output_schema) if task.output_schema else None,
-    )
-    return kickoff(Crew(agents=[agent], tasks=[assignment], stream=task.model.stream), task)
+def run(agents: list[Agent], task: Task) -> Answer:
+    last: dict[str, Any] = {}
+    crew: dict[str, Any] = {"stream": task.model.stream}
+    with ExitStack() as stack:
+        if task.tracing:
+            from .traced import session
 
+            stack.enter_context(session(task))
+        if task.rules or "approval" in task.needs:
+            from .hooks import registered
 
-def kickoff(crew: Crew, task: Task) -> Answer:
-    output = finish(crew.kickoff(), task)
+            last["guardrail"] = stack.enter_context(registered(task))
+        if task.memory:
+            from .remembering import users_scope
+
+            crew["memory"] = stack.enter_context(users_scope(task))
+            if task.memory.action == "erase":
+                crew["memory"].forget()
+                return Answer(None)
+        if "conversation" in task.needs:
+            from .sessions import converse
+
+            return converse(agents, task)
+        if task.output_schema:
+            last["output_pydantic"] = model_class(task.output_schema)
+        *earlier, final = agents[:1] if agents[0].allow_delegation else agents
+        assignments = [*(assign(each, task) for each in earlier), assign(final, task, **last)]
+        output = finish(Crew(agents=[*agents], tasks=assignments, **crew).kickoff(), task)
     counts = output.token_usage
     usage = Usage(counts.prompt_tokens, counts.completion_tokens, counts.cached_prompt_tokens)
     return Answer(output.pydantic if task.output_schema else output.raw, usage)
 
 
-def connect(model: Model) -> LLM:
+def assign(agent: Agent, task: Task, **settings: Any) -> CrewTask:
+    return CrewTask(description=task.input, expected_output="The answer.", agent=agent, **settings)
+
+
+def connect(task: Task) -> LLM:
+    model = task.model
     settings: dict[str, Any] = {"api": "responses"} if model.wire == "responses" else {}
+    if task.compaction:
+        settings["context_window_size"] = task.compaction.max_tokens + WINDOW_MARGIN
     return LLM(
         model=model.name,
         provider="anthropic" if model.wire == "messages" else "openai",

@@ -28,7 +28,7 @@ def run(task: Task) -> Serving:
         async def reply(self) -> None:
             # CrewAI wants `content` even on a message that holds only calls.
             messages: Any = [{"content": None, **message} for message in self.state.messages]
-            output: Any = await asyncio.to_thread(adapter.build(task).kickoff, messages)
+            output: Any = await asyncio.to_thread(adapter.hire(task).kickoff, messages)
             self.state.messages.append({"role": "assistant", "content": output.raw})
 
     class ActionFlow(Flow[CopilotKitState]):

@@ -1,13 +1,12 @@
 """Spans from a telemetry session. It has a provider of its own, and sends only to its exporters."""
 
+from contextlib import AbstractContextManager
+
 from crewai.telemetry.tracing import telemetry_session
 
-from arena.adapter import Answer, Task
+from arena.adapter import Task
 from frameworks.shared.otel import exporter
 
-from . import adapter
 
-
-def run(task: Task) -> Answer:
-    with telemetry_session(task.session, "assistant", exporters=[exporter(task)]):
-        return adapter.run(adapter.build(task), task)
+def session(task: Task) -> AbstractContextManager[object]:
+    return telemetry_session(task.session, "assistant", exporters=[exporter(task)])

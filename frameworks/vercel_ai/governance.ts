@@ -1,10 +1,11 @@
 /** Rules on tools: `toolApproval` for a call, `stopWhen` for the end, and Zod for a bound. */
 
 import { hasToolCall, isStepCount } from "ai";
-import type { Ending, Rule, Task, Tool } from "#arena";
-import * as adapter from "./adapter.ts";
+import type { Rule, Task, Tool } from "#arena";
+import type { Settings } from "./adapter.ts";
+import { gates } from "./tools.ts";
 
-export function run(task: Task): Promise<Ending> {
+export function rules(task: Task, names: string[]): Partial<Settings> {
   const rules = task.rules ?? [];
   const toolsOf = (kind: Rule["kind"]) => rules.filter((r) => r.kind === kind).map((r) => r.tool);
   const [admitted, ran]: string[][] = [[], []];
@@ -18,7 +19,26 @@ export function run(task: Task): Promise<Ending> {
     if (kind === "limit" && tool === name && calls >= times) return `the limit is ${times} calls`;
   }
 
-  function bounded(tool: Tool): Tool {
+  return {
+    activeTools: names.filter((name) => !toolsOf("forbid").includes(name)),
+    stopWhen: [isStepCount(task.stepLimit), ...toolsOf("terminal").map((n) => hasToolCall(n))],
+    toolApproval: ({ toolCall: { toolName } }) => {
+      const reason = rules.map((rule) => objection(rule, toolName)).find(Boolean);
+      if (reason) return { type: "denied", reason };
+      admitted.push(toolName);
+      return gates(task)[toolName];
+    },
+    onToolExecutionEnd: ({ toolCall: { toolName }, toolOutput }) => {
+      if (toolOutput.type !== "tool-result") return;
+      ran.push(toolName);
+      const own = rules.find((rule) => rule.kind === "branch" && rule.tool === toolName);
+      due = own?.next?.[String(toolOutput.output)];
+    },
+  };
+}
+
+export function bounded({ tools, rules = [] }: Task): Tool[] {
+  return tools.map((tool) => {
     const parameters = structuredClone(tool.parameters);
     for (const { kind, tool: name, argument = "", maximum } of rules) {
       if (kind === "bound" && name === tool.name) {
@@ -26,27 +46,5 @@ export function run(task: Task): Promise<Ending> {
       }
     }
     return { ...tool, parameters };
-  }
-
-  const agent = adapter.build(
-    { ...task, tools: task.tools.map(bounded) },
-    {
-      activeTools: task.tools
-        .map((each) => each.name)
-        .filter((n) => !toolsOf("forbid").includes(n)),
-      stopWhen: [isStepCount(task.stepLimit), ...toolsOf("terminal").map((n) => hasToolCall(n))],
-      toolApproval: ({ toolCall: { toolName } }) => {
-        const reason = rules.map((rule) => objection(rule, toolName)).find(Boolean);
-        if (reason) return { type: "denied", reason };
-        admitted.push(toolName);
-      },
-      onToolExecutionEnd: ({ toolCall: { toolName }, toolOutput }) => {
-        if (toolOutput.type !== "tool-result") return;
-        ran.push(toolName);
-        const own = rules.find((rule) => rule.kind === "branch" && rule.tool === toolName);
-        due = own?.next?.[String(toolOutput.output)];
-      },
-    },
-  );
-  return adapter.run(agent, task);
+  });
 }

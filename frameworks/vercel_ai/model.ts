@@ -11,11 +11,13 @@ export function connect({ wire, name, baseUrl, apiKey }: Model) {
   return wire === "chat" ? openai.chat(name) : openai(name);
 }
 
-export function settings({ model, needs, profile }: Task) {
+export function settings({ model, needs, profile, tools, tracing }: Task) {
+  const limits = tools.flatMap(({ name, timeout }) => (timeout ? [[`${name}Ms`, timeout * 1000]] : []));
   const caching = needs.includes("prompt_caching");
   return {
     temperature: model.temperature,
-    timeout: model.timeout ? { stepMs: model.timeout * 1000 } : undefined,
+    timeout: { stepMs: model.timeout && model.timeout * 1000, tools: Object.fromEntries(limits) },
+    telemetry: tracing?.redact ? { recordInputs: false, recordOutputs: false } : undefined,
     providerOptions: {
       anthropic: caching ? { cacheControl: { type: "ephemeral" } } : {},
       openai: profile === "tuned" ? { strictJsonSchema: false } : {},

@@ -2,29 +2,26 @@
 
 import { type ToolSet, tool } from "ai";
 import { z } from "zod";
-import { callTool, type Ending, type Role, type Task } from "#arena";
-import * as adapter from "./adapter.ts";
-import { declare } from "./tools.ts";
+import type { Role, Task } from "#arena";
 
-export async function run(task: Task): Promise<Ending> {
-  const [first, ...others] = task.team?.roles ?? [];
+type Make = (
+  instructions: string,
+  tools: ToolSet,
+) => { generate(call: { prompt: string; abortSignal?: AbortSignal }): Promise<{ text: string }> };
 
-  function agent(role: Role, more: ToolSet = {}) {
-    const own = task.tools.filter((each) => role.tools.includes(each.name));
-    const tools = { ...declare(own, callTool), ...more };
-    return adapter.build(task, { instructions: role.instructions, tools });
-  }
-
+/** The first role's instructions, and its tools with one for each other role. */
+export function leader({ roles }: NonNullable<Task["team"]>, all: ToolSet, make: Make) {
+  const [first, ...others] = roles;
+  const own = (role: Role) => Object.fromEntries(role.tools.map((name) => [name, all[name]]));
   const subagents = others.map((role) => [
     role.name,
     tool({
       description: role.description,
       inputSchema: z.object({ task: z.string() }),
       execute: async ({ task: prompt }, { abortSignal }) =>
-        (await agent(role).generate({ prompt, abortSignal })).text,
+        (await make(role.instructions, own(role)).generate({ prompt, abortSignal })).text,
     }),
   ]);
-  const ending = await adapter.run(agent(first, Object.fromEntries(subagents)), task);
-  // Each agent counts its own tokens, so there is no figure for the whole run.
-  return { ...ending, usage: undefined };
+  const tools: ToolSet = { ...own(first), ...Object.fromEntries(subagents) };
+  return { instructions: first.instructions, tools };
 }

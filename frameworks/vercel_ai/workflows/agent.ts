@@ -1,10 +1,12 @@
 /** A `WorkflowAgent`, whose model calls and tool calls are each a stored step. */
 
 import { WorkflowAgent } from "@ai-sdk/workflow";
-import { isStepCount, type ModelMessage } from "ai";
-import { callTool, type Task } from "#arena";
+import { isStepCount, type ModelMessage, type ToolSet } from "ai";
+import { callTool, type Fields, type Task, type Tool } from "#arena";
+import { open, type Server } from "../mcp_tools.ts";
 import { connect } from "../model.ts";
-import { declare } from "../tools.ts";
+import { leader } from "../teams.ts";
+import { declare, gates, pending } from "../tools.ts";
 
 // A model crosses into a step only if the build registers its class. The build passes over a
 // package that does not depend on `workflow`, unless it is imported by its path.
@@ -16,16 +18,39 @@ async function toolStep(...call: Parameters<typeof callTool>) {
   return callTool(...call);
 }
 
+/** A client cannot cross from one step to the next, so each opens its own. */
+async function listStep(server: Server) {
+  "use step";
+  const client = await open(server);
+  const { tools } = await client.listTools().finally(() => client.close());
+  return tools.map(({ name, description, inputSchema }) => ({ name, description, parameters: inputSchema }) as Tool);
+}
+
+async function mcpStep(server: Server, name: string, input: unknown) {
+  "use step";
+  const client = await open(server);
+  const result = client.callTool({ name, arguments: input as Fields });
+  return (await result.finally(() => client.close())) as Fields;
+}
+
 export async function agentWorkflow(task: Task, messages: ModelMessage[]) {
   "use workflow";
-  const agent = new WorkflowAgent({
-    model: connect(task.model),
-    instructions: task.systemPrompt || undefined,
-    // @ts-expect-error The package is typed against an earlier release of the SDK.
-    tools: declare(task.tools, toolStep),
-    temperature: task.model.temperature,
-    stopWhen: isStepCount(task.stepLimit),
-  });
-  const { text, responseMessages } = await agent.generate({ messages });
-  return { text, messages: [...messages, ...responseMessages] };
+  const { mcp, team } = task;
+  const all = mcp
+    ? declare(await listStep(mcp), ({ name }, input) => mcpStep(mcp, name, input))
+    : declare(task.tools, toolStep);
+  const make = (instructions: string, tools: ToolSet) =>
+    new WorkflowAgent({
+      model: connect(task.model),
+      instructions: instructions || undefined,
+      // @ts-expect-error The package is typed against an earlier release of the SDK.
+      tools,
+      toolApproval: gates(task),
+      temperature: task.model.temperature,
+      stopWhen: isStepCount(task.stepLimit),
+    });
+  const lead = team ? leader(team, all, make) : { instructions: task.systemPrompt, tools: all };
+  const result = await make(lead.instructions, lead.tools).generate({ messages });
+  const { text, content, responseMessages } = result;
+  return { text, paused: pending(content), messages: [...messages, ...responseMessages] };
 }
