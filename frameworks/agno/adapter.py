@@ -63,6 +63,10 @@ def settings(task: Task) -> dict[str, Any]:
 
         given |= store(task)
         record_approvals(given["tools"], task)
+    if task.compaction:
+        from .history import shortening
+
+        given |= shortening(task)
     if task.skills:
         from agno.skills import LocalSkills, Skills
 
@@ -104,7 +108,9 @@ def run(agent: "Agent | Team | Workflow", task: Task) -> Answer | Paused:
 def send(agent: Agent | Team, options: dict[str, Any], task: Task) -> Any:
     continuing = "session_id" in options
     options = options | {"dependencies": task.context}
-    if task.model.stream or (task.tuned and "cancellation" in task.needs):
+    if task.tuned and "cancellation" in task.needs:
+        options["stream_events"] = True
+    if task.model.stream or "stream_events" in options:
         options |= {"stream": True, "yield_run_output": True}
     if not task.mcp:
         return agent.continue_run(**options) if continuing else agent.run(**options)
@@ -126,7 +132,11 @@ def connect(model: Model, task: Task) -> AgnoModel:
 
         settings["cache_system_prompt"] = task.tuned or "prompt_caching" in task.needs
         return Claude(client_params={"base_url": model.base_url}, **settings)
-    if task.tuned and "history_trimming" in task.needs:
+    if (
+        task.tuned
+        and model.wire == "responses"
+        and ("conversation" in task.needs or task.compaction)
+    ):
         settings["store"] = False
     kind = OpenAIResponses if model.wire == "responses" else OpenAIChat
     return kind(base_url=model.base_url, **settings)

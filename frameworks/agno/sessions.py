@@ -28,12 +28,6 @@ def store(task: Task) -> dict[str, Any]:
         given["checkpoint"] = "tool-batch"
     if task.memory:
         given |= {"user_id": task.memory.user, "update_memory_on_run": True}
-    if task.compaction and task.compaction.by == "trimming":
-        given["num_history_messages"] = task.compaction.max_messages
-    elif task.compaction:
-        from agno.compaction import Compaction
-
-        given["compaction"] = Compaction(compact_at_tokens=task.compaction.max_tokens)
     return given
 
 
