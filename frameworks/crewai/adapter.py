@@ -12,9 +12,6 @@ from crewai.types.streaming import CrewStreamingOutput, StreamChunkType
 from arena.adapter import Answer, Task, Tool, Usage
 from frameworks.shared.typed import model_class, plain, typed_function
 
-WINDOW_MARGIN = 700
-"""Tokens. The window also holds the system prompt and the tools, and CrewAI keeps 15% free."""
-
 
 def build(task: Task) -> list[Agent]:
     if not task.team:
@@ -107,7 +104,8 @@ def connect(task: Task) -> LLM:
     model = task.model
     settings: dict[str, Any] = {"api": "responses"} if model.wire == "responses" else {}
     if task.compaction:
-        settings["context_window_size"] = task.compaction.max_tokens + WINDOW_MARGIN
+        # It summarises at 85% of the window, which also holds the system prompt.
+        settings["context_window_size"] = task.compaction.max_tokens * 5 // 4
     return LLM(
         model=model.name,
         provider="anthropic" if model.wire == "messages" else "openai",
