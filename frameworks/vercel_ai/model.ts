@@ -12,7 +12,9 @@ export function connect({ wire, name, baseUrl, apiKey }: Model) {
 }
 
 export function settings({ model, needs, profile, tools, tracing }: Task) {
-  const limits = tools.flatMap(({ name, timeout }) => (timeout ? [[`${name}Ms`, timeout * 1000]] : []));
+  const limits = tools.flatMap(({ name, timeout }) =>
+    timeout ? [[`${name}Ms`, timeout * 1000]] : [],
+  );
   const caching = needs.includes("prompt_caching");
   return {
     temperature: model.temperature,

@@ -23,7 +23,10 @@ async function listStep(server: Server) {
   "use step";
   const client = await open(server);
   const { tools } = await client.listTools().finally(() => client.close());
-  return tools.map(({ name, description, inputSchema }) => ({ name, description, parameters: inputSchema }) as Tool);
+  return tools.map(
+    ({ name, description, inputSchema }) =>
+      ({ name, description, parameters: inputSchema }) as Tool,
+  );
 }
 
 async function mcpStep(server: Server, name: string, input: unknown) {
