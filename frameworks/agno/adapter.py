@@ -89,11 +89,9 @@ def run(agent: "Agent | Team | Workflow", task: Task) -> Answer | Paused:
         return manage_memories(agent, task.memory)
     options: dict[str, Any] = {"input": task.message or task.input, "run_id": str(uuid4())}
     if task.resume and (last := agent.get_last_run_output(task.session)):
-        from .sessions import continuation
+        from .sessions import continuation, stands
 
-        if (last.is_paused or last.status == RunStatus.completed) and not (
-            task.decisions or task.message
-        ):
+        if stands(agent, last, task):
             return ending(last, task)
         options = continuation(agent, last, task) or options
     with ExitStack() as stack:

@@ -37,6 +37,18 @@ def record_approvals(tools: Iterable[Function], task: Task) -> None:
             approval(type="required")(tool)
 
 
+def stands(agent: Agent | Team, last: Output, task: Task) -> bool:
+    """After a kill, the stored run may have ended already, or still await its decision."""
+    if task.decisions or task.message is not None:
+        return False
+    if last.is_paused and task.tuned:
+        # Once its record is resolved, `continue_run` takes the decision from there.
+        assert isinstance(agent.db, SqliteDb)
+        pending, _ = agent.db.get_approvals(run_id=last.run_id, status="pending")
+        return bool(pending)
+    return last.is_paused or last.status == RunStatus.completed
+
+
 def continuation(agent: Agent | Team, last: Output, task: Task) -> dict[str, Any] | None:
     """The arguments for `continue_run`, unless the message starts a run of its own."""
     options: dict[str, Any] = {"run_id": last.run_id, "session_id": task.session}
