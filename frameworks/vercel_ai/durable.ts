@@ -16,7 +16,7 @@ const { POST } = await import(new URL("flow.mjs", BUILT).href);
 const { workflows } = JSON.parse(readFileSync(new URL("manifest.json", BUILT), "utf8"));
 
 export async function run(task: Task): Promise<Ending> {
-  const spans = task.tracing && (await import("./traced.ts")).trace(task.tracing.endpoint);
+  const spans = task.tracing && (await import("./traced.ts")).trace(task.tracing.endpoint, true);
   const world = createWorld({ dataDir: task.stateDir });
   world.registerHandler("__wkf_workflow_", POST);
   setWorld(world);

@@ -42,13 +42,14 @@ export async function agentWorkflow(task: Task, messages: ModelMessage[]) {
   const all = mcp
     ? declare(await listStep(mcp), ({ name }, input) => mcpStep(mcp, name, input))
     : declare(task.tools, toolStep);
+  // This release of WorkflowAgent has no `toolApproval`.
+  for (const name of Object.keys(gates(task))) all[name].needsApproval = true;
   const make = (instructions: string, tools: ToolSet) =>
     new WorkflowAgent({
       model: connect(task.model),
       instructions: instructions || undefined,
       // @ts-expect-error The package is typed against an earlier release of the SDK.
       tools,
-      toolApproval: gates(task),
       temperature: task.model.temperature,
       stopWhen: isStepCount(task.stepLimit),
     });
