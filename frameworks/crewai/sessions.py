@@ -19,7 +19,7 @@ def converse(agents: list[Agent], task: Task) -> Answer:
         agent.tools = [*(agent.tools or ()), *agent.get_delegation_tools(coworkers)]
     path = task.state_dir / "messages.json"
     earlier = json.loads(path.read_text(encoding="utf-8")) if path.exists() else []
-    messages = [*earlier, {"role": "user", "content": task.message or task.input}]
+    messages: list[Any] = [*earlier, {"role": "user", "content": task.message or task.input}]
     schema = model_class(task.output_schema) if task.output_schema else None
     try:
         if "cancellation" in task.needs:
