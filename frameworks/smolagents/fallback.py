@@ -1,7 +1,3 @@
-"""The plain adapter with LiteLLM loaded, so that its slow import counts as start-up."""
+"""Loads LiteLLM ahead of the router in models.py, so that its slow import counts as start-up."""
 
 import litellm  # noqa: F401
-
-from .adapter import build, run
-
-__all__ = ["build", "run"]

@@ -1,15 +1,13 @@
 """The one rule on tools that smolagents has a hook for: a call that must precede the answer."""
 
+from collections.abc import Callable
 from typing import Any
 
-from arena.adapter import Answer, Task
+from arena.adapter import Task
 from frameworks.shared.policy import rules_of
 
-from .adapter import build
-from .runs import complete
 
-
-def run(task: Task) -> Answer:
+def required_calls(task: Task) -> Callable[..., bool]:
     def required_tools_called(answer: Any, memory: Any, **_: Any) -> bool:
         calls = [call for step in memory.steps for call in getattr(step, "tool_calls", None) or ()]
         for name in rules_of(task, "required"):
@@ -18,6 +16,4 @@ def run(task: Task) -> Answer:
                 raise ValueError(f"Call {name} first.")
         return True
 
-    agent = build(task)
-    agent.final_answer_checks = [required_tools_called]
-    return complete(agent, task)
+    return required_tools_called

@@ -5,18 +5,13 @@ from typing import Any
 from mcp import StdioServerParameters
 from smolagents import MCPClient  # type: ignore[import-untyped]
 
-from arena.adapter import Answer, Task
-
-from .adapter import build
-from .runs import complete
+from arena.adapter import McpServer
 
 
-def run(task: Task) -> Answer:
-    assert task.mcp
-    server: Any = (
-        {"url": task.mcp.url, "transport": "streamable-http"}
-        if task.mcp.url
-        else StdioServerParameters(command=task.mcp.command, args=task.mcp.args)
+def client(server: McpServer) -> MCPClient:
+    parameters: Any = (
+        {"url": server.url, "transport": "streamable-http"}
+        if server.url
+        else StdioServerParameters(command=server.command, args=server.args)
     )
-    with MCPClient(server, structured_output=False) as tools:
-        return complete(build(task, *tools), task)
+    return MCPClient(parameters, structured_output=False)

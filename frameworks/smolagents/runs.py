@@ -18,7 +18,7 @@ def complete(agent: MultiStepAgent, task: Task) -> Answer:
 def stream(agent: MultiStepAgent, task: Task) -> Answer:
     output = None
     awaiting_text = True
-    for event in agent.run(task.input, stream=True):
+    for event in agent.run(task.message or task.input, reset=not task.resume, stream=True):
         if isinstance(event, FinalAnswerStep):
             output = event.output
         elif awaiting_text and isinstance(event, ChatMessageStreamDelta) and has_text(event):

@@ -1,25 +1,26 @@
-"""Several user turns. The conversation is the agent object's memory, so the object is kept."""
+"""Several user turns. The conversation is an agent's steps, which the next agent is given."""
 
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from smolagents import MultiStepAgent  # type: ignore[import-untyped]
+from smolagents import MemoryStep, MultiStepAgent  # type: ignore[import-untyped]
 
-from arena.adapter import Answer, Task
+from arena.adapter import Task
 
-from .adapter import build
-from .runs import complete
-
-_conversations: dict[str, MultiStepAgent] = {}
+_conversations: dict[str, list[MemoryStep]] = {}
 
 
-def run(task: Task) -> Answer:
-    # A new agent may be given another's steps, but nothing stores them or reads them from JSON.
+@contextmanager
+def continued(agent: MultiStepAgent, task: Task) -> Iterator[None]:
+    # Nothing stores steps, or reads them from JSON.
     saved = task.state_dir / "steps.pickle"
-    if not task.resume or task.session not in _conversations:
-        _conversations[task.session] = build(task)
-        if saved.exists():
-            _conversations[task.session].memory.steps = pickle.loads(saved.read_bytes())
-    agent = _conversations[task.session]
-    answer = complete(agent, task)
-    saved.write_bytes(pickle.dumps(agent.memory.steps))
-    return answer
+    if task.session in _conversations:
+        agent.memory.steps = _conversations[task.session]
+    elif saved.exists():
+        agent.memory.steps = pickle.loads(saved.read_bytes())
+    try:
+        yield
+    finally:
+        _conversations[task.session] = agent.memory.steps
+        saved.write_bytes(pickle.dumps(agent.memory.steps))

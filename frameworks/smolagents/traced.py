@@ -3,15 +3,13 @@
 from openinference.instrumentation import TraceConfig
 from openinference.instrumentation.smolagents import SmolagentsInstrumentor
 
-from arena.adapter import Answer, Task
+from arena.adapter import Task
 from frameworks.shared.otel import global_provider
 
-from . import adapter
 
-
-def run(task: Task) -> Answer:
+def instrument(task: Task) -> None:
     assert task.tracing
     config = TraceConfig(hide_inputs=True, hide_outputs=True) if task.tracing.redact else None
     instrumentor = SmolagentsInstrumentor()  # type: ignore[no-untyped-call]
-    instrumentor.instrument(tracer_provider=global_provider(task), config=config)
-    return adapter.run(adapter.build(task), task)
+    if not instrumentor.is_instrumented_by_opentelemetry:
+        instrumentor.instrument(tracer_provider=global_provider(task), config=config)
