@@ -1,108 +1,88 @@
-"""OpenAI Agents SDK: an `Agent` with function tools, driven by `Runner`."""
+"""OpenAI Agents SDK: one `Agent`, to which each feature adds its part, driven by `Runner`."""
 
-import json
-from collections.abc import Callable
+from contextlib import AsyncExitStack
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from agents import (
-    Agent,
-    AgentOutputSchema,
-    FunctionTool,
-    RunConfig,
-    Runner,
-    RunResult,
-    RunResultStreaming,
-    UserError,
-    function_tool,
-)
-from agents.tool_context import ToolContext
+from agents import Agent, AgentOutputSchema, RunConfig, UserError
 
-from arena.adapter import Answer, Task, Tool, Usage
-from frameworks.shared.typed import Injected, model_class, typed_function
+from arena.adapter import Answer, Paused, Task
+from frameworks.shared.policy import with_bounds
+from frameworks.shared.typed import model_class
 
 from .model import connect, settings
+from .runs import answer, drive
+from .tools import declare
 
-CONTEXT = Injected("ctx", ToolContext[Any], lambda ctx: ctx.tool_call_id, lambda ctx: ctx.context)
+STORED_FOR = frozenset({"approval", "conversation", "durability", "history_trimming"})
 
 
 def build(task: Task) -> Agent[Any]:
-    return Agent(
-        name="Assistant",
-        instructions=task.system_prompt,
-        model=connect(task),
-        model_settings=settings(task),
-        tools=[declare(tool, task) for tool in task.tools],
-        output_type=output_type(task.output_schema) if task.output_schema else None,
-    )
+    if task.team:
+        from .teams import joined
 
-
-async def run(agent: Agent[Any], task: Task) -> Answer:
-    return answer(await drive(agent, task.input, task))
-
-
-async def drive(
-    agent: Agent[Any], start: Any, task: Task, **options: Any
-) -> RunResult | RunResultStreaming:
-    options = run_options(task, **options)
-    if not task.model.stream:
-        return await Runner.run(agent, start, **options)
-
-    result = Runner.run_streamed(agent, start, **options)
-    awaited = "text_streaming" in task.needs
-    async for event in result.stream_events():
-        if (
-            awaited
-            and event.type == "raw_response_event"
-            and event.data.type == "response.output_text.delta"
-        ):
-            task.first_text()
-            awaited = False
-    return result
-
-
-def run_options(task: Task, **options: Any) -> dict[str, Any]:
-    if task.tuned:
-        options["run_config"] = replace(
-            options.get("run_config") or RunConfig(),
-            tool_not_found_behavior="return_error_to_model",
-            tool_error_formatter=lambda failure: str(failure.error) if failure.error else None,
-        )
-    return {"context": task.context, "max_turns": task.step_limit, **options}
-
-
-def declare(
-    tool: Tool, task: Task, decorate: Callable[[Any], Any] = lambda body: body
-) -> FunctionTool:
-    async def invoke(ctx: ToolContext[Any], arguments: str) -> Any:
-        return await tool.acall(json.loads(arguments), ctx.tool_call_id, ctx.context)
-
-    if tool.route == "typed":
-        function = typed_function(tool, CONTEXT, asynchronous=True)
-        strict = partial(function_tool, decorate(function), needs_approval=tool.approval)
-        loose = partial(strict, strict_mode=False)
+        agents = [
+            _agent(replace(task, system_prompt=role.instructions, tools=role.tools), role.name)
+            for role in task.team.roles
+        ]
     else:
-        described = (tool.name, tool.description, tool.parameters)
-        strict = partial(FunctionTool, *described, decorate(invoke), needs_approval=tool.approval)
-        loose = partial(strict, strict_json_schema=False)
+        agents = [_agent(task, "Assistant")]
+    if task.rules:
+        from .governance import govern
+
+        govern(agents, task)
+    return joined(agents, task.team) if task.team else agents[0]
+
+
+async def run(agent: Agent[Any], task: Task) -> Answer | Paused:
+    config = RunConfig()
     if task.tuned:
-        return loose()
-    try:
-        return strict()
-    except UserError:  # Strict mode cannot express this schema, such as a free-form object.
-        return loose()
+        config.tool_not_found_behavior = "return_error_to_model"
+        config.tool_error_formatter = lambda failure: str(failure.error) if failure.error else None
+    async with AsyncExitStack() as stack:
+        for server in agent.mcp_servers:
+            stack.push_async_callback(server.cleanup)
+            await server.connect()  # type: ignore[no-untyped-call]
+        if _has_shell(task):
+            from .sandbox import records, workspace
+
+            config.sandbox = await stack.enter_async_context(workspace(task))
+            config.group_id = task.session
+            if task.memory and task.memory.action == "inspect":
+                return Answer(await records(config.sandbox))
+        if task.needs & STORED_FOR:
+            from .sessions import converse
+
+            return await converse(agent, task, config)
+        return answer(await drive(agent, task.input, task, config))
 
 
-def output_type(schema: dict[str, Any]) -> AgentOutputSchema:
+def _agent(task: Task, name: str) -> Agent[Any]:
+    options: dict[str, Any] = {
+        "instructions": task.system_prompt,
+        "model": connect(task),
+        "model_settings": settings(task),
+        "tools": [declare(tool, task) for tool in with_bounds(task).tools],
+        "output_type": _output_type(task.output_schema) if task.output_schema else None,
+    }
+    if task.mcp:
+        from .mcp_tools import server
+
+        options["mcp_servers"] = [server(task)]
+    if _has_shell(task):
+        from .sandbox import sandbox_agent
+
+        return sandbox_agent(task, name=name, **options)
+    return Agent(name, **options)
+
+
+def _has_shell(task: Task) -> bool:
+    return bool(task.skills or task.memory) or any(n.startswith("code_") for n in task.needs)
+
+
+def _output_type(schema: dict[str, Any]) -> AgentOutputSchema:
     output = model_class(schema)
     try:
         return AgentOutputSchema(output)
     except UserError:  # As for tools; the SDK's message prescribes this cure.
         return AgentOutputSchema(output, strict_json_schema=False)
-
-
-def answer(result: RunResult | RunResultStreaming) -> Answer:
-    usage = result.context_wrapper.usage
-    cached = usage.input_tokens_details.cached_tokens
-    return Answer(result.final_output, Usage(usage.input_tokens, usage.output_tokens, cached))

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
+from agents import Agent, RunConfig
 from dbos import DBOS, SetWorkflowID
 from dbos_openai_agents import DBOSRunner  # type: ignore[import-untyped]
 
 from arena.adapter import Answer, Decision, Paused, Task
 
-from . import adapter
 from .approvals import decided, pending
+from .runs import answer, run_options
 
 POLL_SECONDS = 0.05
 
@@ -25,12 +26,12 @@ class Stretch:
     state: str
 
 
-async def run(task: Task) -> Answer | Paused:
+async def converse(agent: Agent[Any], task: Task, config: RunConfig) -> Answer | Paused:
     # DBOS takes over its event loop's executor and shuts it down, so it gets a loop of its own.
-    return await asyncio.to_thread(asyncio.run, _with_dbos(task))
+    return await asyncio.to_thread(asyncio.run, _with_dbos(agent, task, config))
 
 
-async def _with_dbos(task: Task) -> Answer | Paused:
+async def _with_dbos(agent: Agent[Any], task: Task, config: RunConfig) -> Answer | Paused:
     DBOS(
         config={
             "name": "arena",
@@ -42,24 +43,20 @@ async def _with_dbos(task: Task) -> Answer | Paused:
         }
     )
     try:
-        return await _leg(task)
+        return await _leg(agent, task, config)
     finally:
         # The registry stays, since the add-on puts its model step there on import.
         await asyncio.to_thread(DBOS.destroy)
 
 
-async def _leg(task: Task) -> Answer | Paused:
-    # A tool that is not a step runs again on recovery, even if it had finished.
-    tools = [adapter.declare(tool, task, DBOS.step(name=tool.name)) for tool in task.tools]
-    agent = adapter.build(task).clone(tools=tools)
-
+async def _leg(agent: Agent[Any], task: Task, config: RunConfig) -> Answer | Paused:
     @DBOS.workflow()
     async def stretch(start: Any, decisions: list[Decision]) -> Stretch:
         if decisions:
             start = await decided(agent, start, decisions)
-        result = await DBOSRunner.run(agent, start, **adapter.run_options(task))
+        result = await DBOSRunner.run(agent, start, **run_options(task, config))
         if not result.interruptions:
-            return Stretch(adapter.answer(result), result.to_input_list(), "")
+            return Stretch(answer(result), result.to_input_list(), "")
         calls = [replace(call, id=f"{DBOS.workflow_id} {call.id}") for call in pending(result)]
         return Stretch(Paused(calls), result.to_input_list(), result.to_state().to_string())
 

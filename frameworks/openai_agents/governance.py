@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from agents import (
+    Agent,
     FunctionTool,
     GuardrailFunctionOutput,
     OutputGuardrail,
@@ -14,15 +15,17 @@ from agents import (
     ToolOutputGuardrail,
     ToolOutputGuardrailData,
 )
+from agents.mcp import MCPServer
 
-from arena.adapter import Answer, Task
-from frameworks.shared.policy import Policy, rules_of, with_bounds
+from arena.adapter import Task
+from arena.adapter.rule import RuleKind
+from frameworks.shared.policy import Policy, rules_of
 
-from . import adapter
 
-
-async def run(task: Task) -> Answer:
-    policy = Policy(task, declared=("forbid", "terminal", "bound"))
+def govern(agents: list[Agent[Any]], task: Task) -> None:
+    # A server's tool has no signature of ours to hold a bound.
+    declared: tuple[RuleKind, ...] = ("forbid", "terminal")
+    policy = Policy(task, declared if task.mcp else (*declared, "bound"))
 
     def before(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         call = data.context
@@ -38,12 +41,14 @@ async def run(task: Task) -> Answer:
         unmet = policy.unmet()
         return GuardrailFunctionOutput(unmet, tripwire_triggered=unmet is not None)
 
-    agent = adapter.build(with_bounds(task))
-    agent.output_guardrails = [OutputGuardrail(check_output)]
-    agent.tool_use_behavior = StopAtTools(stop_at_tool_names=list(rules_of(task, "terminal")))
-    for tool in agent.tools:
-        assert isinstance(tool, FunctionTool)
-        tool.is_enabled = tool.name not in rules_of(task, "forbid")
-        tool.tool_input_guardrails = [ToolInputGuardrail(before)]
-        tool.tool_output_guardrails = [ToolOutputGuardrail(after)]
-    return await adapter.run(agent, task)
+    forbidden, terminal = rules_of(task, "forbid"), list(rules_of(task, "terminal"))
+    for agent in agents:
+        agent.output_guardrails = [OutputGuardrail(check_output)]
+        agent.tool_use_behavior = StopAtTools(stop_at_tool_names=terminal)
+        tools = [tool for tool in agent.tools if isinstance(tool, FunctionTool)]
+        for tool in tools:
+            tool.is_enabled = tool.name not in forbidden
+        guarded: list[FunctionTool | MCPServer] = [*tools, *agent.mcp_servers]
+        for each in guarded:
+            each.tool_input_guardrails = [ToolInputGuardrail(before)]
+            each.tool_output_guardrails = [ToolOutputGuardrail(after)]

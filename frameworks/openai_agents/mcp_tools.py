@@ -1,20 +1,22 @@
 """Tools from an MCP server."""
 
-from agents.mcp import MCPServerStdio, MCPServerStreamableHttp
+from typing import Any
 
-from arena.adapter import Answer, Task
+from agents.mcp import MCPServer, MCPServerStdio, MCPServerStreamableHttp
 
-from . import adapter
+from arena.adapter import Task
+from frameworks.shared.policy import rules_of
 
 
-async def run(task: Task) -> Answer:
+def server(task: Task) -> MCPServer:
     assert task.mcp
-    server = (
-        MCPServerStreamableHttp({"url": task.mcp.url}, use_structured_content=task.tuned)
-        if task.mcp.url
-        else MCPServerStdio(
-            {"command": task.mcp.command, "args": task.mcp.args}, use_structured_content=task.tuned
-        )
-    )
-    async with server:
-        return await adapter.run(adapter.build(task).clone(mcp_servers=[server]), task)
+    options: dict[str, Any] = {}
+    if task.mcp.gated:
+        options["require_approval"] = dict.fromkeys(task.mcp.gated, "always")
+    if forbidden := list(rules_of(task, "forbid")):
+        options["tool_filter"] = {"blocked_tool_names": forbidden}
+    if task.tuned:
+        options |= {"use_structured_content": True, "client_session_timeout_seconds": 60}
+    if task.mcp.url:
+        return MCPServerStreamableHttp({"url": task.mcp.url}, **options)
+    return MCPServerStdio({"command": task.mcp.command, "args": task.mcp.args}, **options)

@@ -5,6 +5,8 @@ from openai import NOT_GIVEN, AsyncOpenAI
 
 from arena.adapter import Task
 
+from .runs import streams
+
 
 def connect(task: Task) -> Model:
     model = task.model
@@ -24,7 +26,7 @@ def connect(task: Task) -> Model:
 def settings(task: Task) -> ModelSettings:
     model = task.model
     chosen = ModelSettings(temperature=model.temperature)
-    if model.wire == "chat" and model.stream:
+    if model.wire == "chat" and streams(task):
         chosen.include_usage = True
     if model.wire == "messages":
         chosen.extra_args = {}

@@ -4,20 +4,23 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from agents import Agent, RunState, SQLiteSession
+from agents import Agent, RunConfig, RunState, SQLiteSession
 
 from arena.adapter import Answer, Paused, Task
 
-from . import adapter, durable
+from . import durable
 from .approvals import decided, pending
+from .runs import answer, drive, in_workflow
 
 
-async def run(task: Task) -> Answer | Paused:
-    in_workflow = "durability" in task.needs or "conversation" not in task.needs
-    if task.tuned and in_workflow and not task.model.stream:
-        return await durable.run(task)
+async def converse(agent: Agent[Any], task: Task, config: RunConfig) -> Answer | Paused:
+    if in_workflow(task):
+        return await durable.converse(agent, task, config)
+    if task.compaction:
+        from agents import SessionSettings
 
-    agent = adapter.build(task)
+        config.session_settings = SessionSettings(limit=task.compaction.max_messages)
+
     stored = task.state_dir / "run_state.json"
     with closing(SQLiteSession(task.session, task.state_dir / "session.sqlite")) as session:
         start: Any
@@ -31,14 +34,14 @@ async def run(task: Task) -> Answer | Paused:
         else:
             # After a kill, no new input carries on from what the session holds.
             start = [] if await session.get_items(limit=1) else task.input
-        result = await adapter.drive(agent, start, task, session=session)
+        result = await drive(agent, start, task, config, session=session)
 
     # The SDK leaves it to the caller to see that a pause is not resumed twice.
     if result.interruptions or task.decisions:
         stored.write_text(result.to_state().to_string(), "utf-8")
     if result.interruptions:
         return Paused(pending(result))
-    return adapter.answer(result)
+    return answer(result)
 
 
 async def _unfinished(

@@ -1,33 +1,22 @@
 """Teams in the Agents SDK: `handoffs`, and `Agent.as_tool`."""
 
+from itertools import pairwise
 from typing import Any
 
 from agents import Agent
 
-from arena.adapter import Answer, Role, Task
-
-from .adapter import answer, declare, drive
-from .model import connect, settings
+from arena.adapter import Team
 
 
-async def run(task: Task) -> Answer:
-    assert task.team
-    model = connect(task)
-
-    def agent(role: Role) -> Agent[Any]:
-        return Agent(
-            name=role.name,
-            handoff_description=role.description,
-            instructions=role.instructions,
-            model=model,
-            model_settings=settings(task),
-            tools=[declare(tool, task) for tool in role.tools],
-        )
-
-    first, *others = agents = [agent(role) for role in task.team.roles]
-    if task.team.style == "handoff":
-        for giver, taker in zip(agents, others, strict=False):
+def joined(agents: list[Agent[Any]], team: Team) -> Agent[Any]:
+    for agent, role in zip(agents, team.roles, strict=True):
+        agent.handoff_description = role.description
+    first, *others = agents
+    if team.style == "handoff":
+        for giver, taker in pairwise(agents):
             giver.handoffs.append(taker)
     else:
-        first.tools += [each.as_tool(each.name, each.handoff_description) for each in others]
-    return answer(await drive(first, task.input, task))
+        for each in others:
+            delegate = each.clone(output_type=None, output_guardrails=[])
+            first.tools.append(delegate.as_tool(each.name, each.handoff_description))
+    return first

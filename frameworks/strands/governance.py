@@ -11,15 +11,13 @@ from strands.hooks import (
     HookRegistry,
 )
 
-from arena.adapter import Answer, Task
+from arena.adapter import Task
 from frameworks.shared.policy import Policy
-
-from . import adapter
 
 
 class Guard(HookProvider):
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
+    def __init__(self, task: Task) -> None:
+        self.policy = Policy(task)
 
     def register_hooks(self, registry: HookRegistry, **_: Any) -> None:
         registry.add_callback(BeforeToolCallEvent, self.before_call)
@@ -42,7 +40,3 @@ class Guard(HookProvider):
     def after_answer(self, event: AfterInvocationEvent) -> None:
         if event.result and event.result.stop_reason == "end_turn":
             event.resume = self.policy.unmet()
-
-
-async def run(task: Task) -> Answer:
-    return await adapter.run(adapter.build(task, hooks=[Guard(Policy(task))]), task)

@@ -3,20 +3,11 @@
 from mcp import StdioServerParameters, stdio_client
 from strands.tools.mcp import MCPClient
 
-from arena.adapter import Answer, Task
-
-from . import adapter
+from arena.adapter import McpServer
 
 
-async def run(task: Task) -> Answer:
-    assert task.mcp
-    if task.mcp.url:
-        client = MCPClient(url=task.mcp.url)
-    else:
-        process = StdioServerParameters(command=task.mcp.command, args=task.mcp.args)
-        client = MCPClient(lambda: stdio_client(process))
-    agent = adapter.build(task, client)
-    try:
-        return await adapter.run(agent, task)
-    finally:
-        agent.cleanup()
+def client(server: McpServer) -> MCPClient:
+    if server.url:
+        return MCPClient(url=server.url)
+    process = StdioServerParameters(command=server.command, args=server.args)
+    return MCPClient(lambda: stdio_client(process))

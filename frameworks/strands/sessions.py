@@ -6,30 +6,20 @@ from typing import Any
 from strands import Agent, session
 from strands.hooks import BeforeToolCallEvent, HookProvider, HookRegistry
 
-from arena.adapter import Answer, Paused, Pending, Task
-
-from .adapter import answer, invoke
-from .adapter import build as build_agent
-
-
-async def run(task: Task) -> Answer | Paused:
-    agent = build_agent(task, session_manager=_session_manager(task), hooks=[ApprovalHook(task)])
-    result = await invoke(agent, _prompt(agent, task), task)
-    if result.stop_reason == "interrupt":
-        return Paused([Pending(each.id, **each.reason) for each in result.interrupts or ()])
-    return answer(result, task)
+from arena.adapter import Task
 
 
 class ApprovalHook(HookProvider):
     def __init__(self, task: Task) -> None:
         self.gated = {tool.name for tool in task.tools if tool.approval}
+        self.gated.update(task.mcp.gated if task.mcp else ())
 
     def register_hooks(self, registry: HookRegistry, **_: Any) -> None:
         registry.add_callback(BeforeToolCallEvent, self.approve)
 
     def approve(self, event: BeforeToolCallEvent) -> None:
         name, arguments = event.tool_use["name"], event.tool_use["input"]
-        if name not in self.gated:
+        if name not in self.gated or event.cancel_tool:
             return
         decision = event.interrupt("approval", reason={"name": name, "arguments": arguments})
         if not decision["approve"]:
@@ -38,7 +28,7 @@ class ApprovalHook(HookProvider):
             event.tool_use["input"] = decision["arguments"]
 
 
-def _session_manager(task: Task) -> "session.SessionManager[Any]":
+def session_manager(task: Task) -> "session.SessionManager[Any]":
     folder = str(task.state_dir)
     if not hasattr(session, "SnapshotSessionManager"):  # Older releases.
         return session.FileSessionManager(task.session, storage_dir=folder)
@@ -51,7 +41,8 @@ def _session_manager(task: Task) -> "session.SessionManager[Any]":
     )
 
 
-def _prompt(agent: Agent, task: Task) -> Any:
+def sequel(agent: Any, task: Task) -> Any:
+    """The prompt of a leg after the first."""
     if task.decisions:
         return [
             {"interruptResponse": {"interruptId": decision.id, "response": asdict(decision)}}
@@ -59,7 +50,7 @@ def _prompt(agent: Agent, task: Task) -> Any:
         ]
     if task.message is not None:
         return task.message
-    if not agent.messages:
+    if not isinstance(agent, Agent) or not agent.messages:  # A team restores its own place.
         return task.input
     # With no prompt, the agent carries on from the messages that it restored. An interrupted one
     # takes only a list of responses, and raises again each interrupt that is left unanswered.

@@ -1,18 +1,16 @@
 """Spans from Strands' own tracer."""
 
 import os
+from functools import cache
 
 from strands.telemetry import StrandsTelemetry
 
-from arena.adapter import Answer, Task
-
-from . import adapter
+from arena.adapter import Tracing
 
 
-async def run(task: Task) -> Answer:
-    assert task.tracing
-    if task.tracing.redact:
+@cache  # A process has one provider, whatever the number of legs.
+def export(tracing: Tracing) -> None:
+    if tracing.redact:
         # The list of attributes that stay unredacted, left empty.
         os.environ["OTEL_SEMCONV_STABILITY_OPT_IN"] = "gen_ai_unredacted_attributes="
-    StrandsTelemetry().setup_otlp_exporter(endpoint=task.tracing.endpoint)
-    return await adapter.run(adapter.build(task), task)
+    StrandsTelemetry().setup_otlp_exporter(endpoint=tracing.endpoint)
