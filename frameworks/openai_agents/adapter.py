@@ -6,7 +6,7 @@ from typing import Any
 
 from agents import Agent, AgentOutputSchema, RunConfig, UserError
 
-from arena.adapter import Answer, Paused, Task
+from arena.adapter import Answer, Paused, Task, Unsupported
 from frameworks.shared.policy import with_bounds
 from frameworks.shared.typed import model_class
 
@@ -14,7 +14,7 @@ from .model import connect, settings
 from .runs import answer, drive
 from .tools import declare
 
-STORED_FOR = frozenset({"approval", "conversation", "durability", "history_trimming"})
+STORED_FOR = frozenset({"approval", "conversation", "durability"})
 
 
 def build(task: Task) -> Agent[Any]:
@@ -35,6 +35,8 @@ def build(task: Task) -> Agent[Any]:
 
 
 async def run(agent: Agent[Any], task: Task) -> Answer | Paused:
+    if task.compaction and "conversation" not in task.needs:
+        raise Unsupported("it trims a session as a run starts, and nothing within a run")
     config = RunConfig()
     if task.tuned:
         config.tool_not_found_behavior = "return_error_to_model"

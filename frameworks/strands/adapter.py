@@ -103,6 +103,8 @@ def _agent(task: Task, *delegates: Any, **options: Any) -> Agent:
         offload = Offload.drop if task.compaction.by == "trimming" else Offload.summarize
         strategy = offload("*").when(preserve_recent=task.compaction.max_messages)
         options["context_manager"] = {"strategies": [strategy]}
+    elif task.tuned:
+        options["context_manager"] = {"strategies": ["overflow_protection"], "archive": False}
     if task.tuned:
         options["retry_strategy"] = None
     return Agent(

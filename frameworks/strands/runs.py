@@ -32,8 +32,9 @@ def ending(result: AgentResult, task: Task) -> Answer | Paused:
     if result.stop_reason == "interrupt":
         return paused(result.interrupts or ())
     used = result.metrics.accumulated_usage
-    if task.team and result.invocation_context:
-        used = result.invocation_context.usage  # It includes the delegates', as `metrics` does not.
+    if (task.team or task.compaction) and result.invocation_context:
+        # It includes a delegate's and a summariser's, as `metrics` does not.
+        used = result.invocation_context.usage
     return Answer(value(result, task), usage(used))
 
 
