@@ -43,8 +43,14 @@ def build(task: Task, **options: Any) -> Any:
         named = {"name": role.name, "description": role.description}
         return _agent(own, *delegates, hooks=hooks, **named, **more)
 
+    def delegate(role: Role) -> Any:
+        if not (task.tuned and "durability" in task.needs):
+            return member(role).as_tool()
+        stored = member(role, agent_id=role.name, session_manager=session_manager(task))
+        return stored.as_tool(preserve_context=True)
+
     if delegated:
-        return member(first, *(member(role).as_tool() for role in others), **options)
+        return member(first, *map(delegate, others), **options)
     from .teams import orchestrator
 
     return orchestrator(task.team, [member(role) for role in task.team.roles], **options)
