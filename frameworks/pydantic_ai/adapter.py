@@ -1,75 +1,80 @@
-"""Pydantic AI: an `Agent` with typed tools and a typed output."""
+"""Pydantic AI: one `Agent`, to which each feature adds a capability, a toolset or an output."""
 
-from collections.abc import AsyncIterable, Callable
+from collections.abc import Sequence
 from typing import Any
 
-from pydantic_ai import Agent, AgentRunResult, RunContext, Tool, UsageLimits
-from pydantic_ai.messages import AgentStreamEvent, PartStartEvent, TextPart
+from pydantic_ai import Agent, DeferredToolRequests, Tool
 
-from arena import adapter
-from arena.adapter import Answer, Task, Usage
-from frameworks.shared.typed import Injected, model_class, typed_function
+from arena.adapter import Answer, Paused, Task
+from frameworks.shared.policy import Policy, rules_of, with_bounds
+from frameworks.shared.typed import model_class
 
 from .capabilities import capabilities
 from .model import connect, settings
-
-CONTEXT = Injected("ctx", RunContext[Any], lambda ctx: ctx.tool_call_id, lambda ctx: ctx.deps)
-
-
-def build(task: Task) -> Agent[Any, Any]:
-    return Agent(**agent_options(task))
+from .runs import ask, is_durable
+from .tools import declare, ending
 
 
-async def run(agent: Agent[Any, Any], task: Task) -> Answer:
-    return answer(await agent.run(task.input, **run_options(task)))
+def build(task: Task) -> Any:
+    """An `Agent`, or for a pipeline a graph of them."""
+    policy = Policy(task, declared=("terminal", "bound"))
+    if task.team:
+        from .teams import team
+
+        agent = team(task, lambda role, **more: assemble(role, policy, **more))
+    else:
+        agent = assemble(task, policy)
+    if rules_of(task, "required"):
+        from .governance import validator
+
+        agent.output_validator(validator(policy))
+    return agent
 
 
-def agent_options(task: Task) -> dict[str, Any]:
-    return {
-        "model": connect(task.model, task.tuned),
-        "model_settings": settings(task.model, task.tuned),
-        "instructions": task.system_prompt,
-        "tools": [declare(tool) for tool in task.tools],
-        "output_type": model_class(task.output_schema) if task.output_schema else str,
-        "capabilities": capabilities(task),
-        **({"retries": 3} if task.tuned else {}),
-    }
+def assemble(
+    task: Task,
+    policy: Policy,
+    name: str = "assistant",
+    delegates: Sequence[Tool[Any]] = (),
+    handoffs: Sequence[Any] = (),
+) -> Agent[Any, Any]:
+    tools, terminal = with_bounds(task).tools, rules_of(task, "terminal")
+    outputs = [model_class(task.output_schema) if task.output_schema else str, *handoffs]
+    outputs += [ending(tool) for tool in tools if tool.name in terminal]
+    if "approval" in task.needs and not (task.team or is_durable(task)):
+        outputs.append(DeferredToolRequests)
+    options: dict[str, Any] = {"retries": 3} if task.tuned else {}
+    if task.mcp:
+        from .mcp_tools import toolset
 
-
-def run_options(task: Task) -> dict[str, Any]:
-    async def watch(ctx: RunContext[Any], events: AsyncIterable[AgentStreamEvent]) -> None:
-        awaited = "text_streaming" in task.needs
-        async for event in events:
-            if awaited and isinstance(event, PartStartEvent) and isinstance(event.part, TextPart):
-                task.first_text()
-                awaited = False
-
-    return {
-        "deps": task.context,
-        "usage_limits": UsageLimits(request_limit=task.step_limit),
-        "event_stream_handler": watch if task.model.stream else None,
-    }
-
-
-def declare(tool: adapter.Tool, decorate: Callable[[Any], Any] = lambda body: body) -> Tool[Any]:
-    if tool.route == "typed":
-        function = typed_function(tool, CONTEXT, asynchronous=True)
-        return Tool(decorate(function), requires_approval=tool.approval)
-
-    async def call(ctx: RunContext[Any], /, **arguments: Any) -> Any:
-        return await tool.acall(arguments, ctx.tool_call_id, ctx.deps)
-
-    declared = Tool.from_schema(
-        decorate(call), tool.name, tool.description, tool.parameters, takes_ctx=True
+        options["toolsets"] = [toolset(task.mcp)]
+    return Agent(
+        connect(task.model, task.tuned),
+        name=name,
+        instructions=task.system_prompt,
+        model_settings=settings(task.model, task.tuned),
+        tools=[*(declare(tool, task) for tool in tools if tool.name not in terminal), *delegates],
+        output_type=outputs,
+        capabilities=list(capabilities(task, policy)),
+        **options,
     )
-    declared.requires_approval = tool.approval
-    return declared
 
 
-def answer(result: AgentRunResult[Any]) -> Answer:
-    usage: Any = result.usage
-    if callable(usage):  # A method until 2.0.
-        usage = usage()
-    return Answer(
-        result.output, Usage(usage.input_tokens, usage.output_tokens, usage.cache_read_tokens)
-    )
+async def run(agent: Any, task: Task) -> Answer | Paused:
+    if task.memory and task.memory.action == "erase":
+        from .harness import erase
+
+        return await erase(task)
+    if not isinstance(agent, Agent):
+        from .teams import run_pipeline
+
+        return await run_pipeline(agent, task)
+    if is_durable(task):
+        from .durable import run_workflow
+
+        return await run_workflow(agent, task)
+    if task.needs & {"approval", "conversation", "durability", "cancellation"}:
+        from .sessions import run_turn
+
+        return await run_turn(agent, task)
+    return (await ask(agent, task.input, task)).answer

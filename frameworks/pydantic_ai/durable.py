@@ -6,25 +6,29 @@ from typing import Any
 from uuid import uuid4
 
 from dbos import DBOS, SetWorkflowID
-from pydantic_ai import Agent, AgentRunResult, DeferredToolRequests, RunContext
+from pydantic_ai import Agent, DeferredToolRequests, RunContext
 from pydantic_ai.capabilities import HandleDeferredToolCalls
 from pydantic_ai.durable_exec.dbos import DBOSDurability, resolve_external_event
 from pydantic_ai.messages import ModelMessage
 
 from arena.adapter import Answer, Paused, Task
 
-from .adapter import agent_options, answer, declare, run_options
 from .approvals import pending, results
+from .runs import Outcome, ask
 
 POLL_SECONDS = 0.05
 
 
-async def run(task: Task) -> Answer | Paused:
+def durability() -> list[Any]:
+    return [DBOSDurability(), HandleDeferredToolCalls(handler=_publish)]
+
+
+async def run_workflow(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
     # DBOS takes over its event loop's executor and shuts it down, so it gets a loop of its own.
-    return await asyncio.to_thread(asyncio.run, _with_dbos(task))
+    return await asyncio.to_thread(asyncio.run, _with_dbos(agent, task))
 
 
-async def _with_dbos(task: Task) -> Answer | Paused:
+async def _with_dbos(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
     DBOS(
         config={
             "name": "arena",
@@ -35,17 +39,15 @@ async def _with_dbos(task: Task) -> Answer | Paused:
         }
     )
     try:
-        return await _leg(task)
+        return await _leg(agent, task)
     finally:
         await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
 
 
-async def _leg(task: Task) -> Answer | Paused:
-    agent = _build(task)
-
+async def _leg(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
     @DBOS.workflow()
-    async def turn(prompt: str, history: list[ModelMessage]) -> AgentRunResult[Any]:
-        return await agent.run(prompt, message_history=history, **run_options(task))
+    async def turn(prompt: str, history: list[ModelMessage]) -> Outcome:
+        return await ask(agent, prompt, task, message_history=history)
 
     async def start(number: int, prompt: str, history: list[ModelMessage]) -> str:
         with SetWorkflowID(f"{task.session}-{number}"):
@@ -66,16 +68,8 @@ async def _leg(task: Task) -> Answer | Paused:
     workflow = turns[-1].workflow_id if turns else await start(0, task.input, [])
     if task.message is not None:
         earlier = await _result(workflow)
-        workflow = await start(len(turns) or 1, task.message, earlier.all_messages())
+        workflow = await start(len(turns) or 1, task.message, earlier.messages)
     return await _answer_or_pause(workflow, answered=token)
-
-
-def _build(task: Task) -> Agent[Any, Any]:
-    options = agent_options(task)
-    # A tool that is not a step runs again on recovery, even if it had finished.
-    options["tools"] = [declare(tool, DBOS.step(name=tool.name)) for tool in task.tools]
-    options["capabilities"] += [DBOSDurability(), HandleDeferredToolCalls(handler=_publish)]
-    return Agent(name="arena", **options)
 
 
 async def _publish(ctx: RunContext[Any], requests: DeferredToolRequests, token: str) -> None:
@@ -93,10 +87,10 @@ async def _answer_or_pause(workflow: str, answered: str | None) -> Answer | Paus
             address = f"{DBOS.executor_id} {token}"
             return Paused([replace(call, id=f"{address} {call.id}") for call in calls])
         await asyncio.sleep(POLL_SECONDS)
-    return answer(await _result(workflow))
+    return (await _result(workflow)).answer
 
 
-async def _result(workflow: str) -> AgentRunResult[Any]:
+async def _result(workflow: str) -> Outcome:
     handle: Any = await DBOS.retrieve_workflow_async(workflow)
-    result: AgentRunResult[Any] = await handle.get_result(polling_interval_sec=POLL_SECONDS)
+    result: Outcome = await handle.get_result(polling_interval_sec=POLL_SECONDS)
     return result

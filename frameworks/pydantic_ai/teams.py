@@ -11,63 +11,55 @@ from pydantic_graph import GraphBuilder
 
 from arena.adapter import Answer, Role, Task
 
-from .adapter import agent_options, answer, run_options
+from .runs import ask
 
 
-async def run(task: Task) -> Answer:
+def team(task: Task, assemble: Callable[..., Agent[Any, Any]]) -> Any:
     assert task.team
+
+    def agent(role: Role, **more: Any) -> Agent[Any, Any]:
+        own = replace(task, system_prompt=role.instructions, tools=role.tools)
+        return assemble(own, name=role.name, **more)
+
+    first, *others = roles = task.team.roles
     if task.team.style == "pipeline":
-        return await _pipeline(task.team.roles, task)
-    first, *others = task.team.roles
-    if task.team.style == "handoff":
-        lead = _handing_on(first, others, task)
-    else:
+        return _pipeline([agent(role) for role in roles], task)
+    if task.team.style == "agent_as_tool":
         delegates = [
-            Tool(_asking(_agent(role, task), task), name=role.name, description=role.description)
+            Tool(_asking(agent(role), task), name=role.name, description=role.description)
             for role in others
         ]
-        lead = _agent(first, task, *delegates)
-    return answer(await lead.run(task.input, **run_options(task)))
-
-
-def _agent(role: Role, task: Task, *delegates: Tool[Any], **overrides: Any) -> Agent[Any, Any]:
-    options = agent_options(replace(task, system_prompt=role.instructions, tools=role.tools))
-    options["tools"] += delegates
-    return Agent(name=role.name, **options | overrides)
+        return agent(first, delegates=delegates)
+    handoffs: list[ToolOutput[Any]] = []
+    for role in reversed(others):
+        taker = _asking(agent(role, handoffs=handoffs), task)
+        name = f"hand_off_to_{role.name}"
+        handoffs = [ToolOutput(taker, name=name, description=role.description)]
+    return agent(first, handoffs=handoffs)
 
 
 def _asking(agent: Agent[Any, Any], task: Task) -> Callable[..., Awaitable[Any]]:
-    async def ask(ctx: RunContext[Any], request: str) -> Any:
-        return (await agent.run(request, usage=ctx.usage, **run_options(task))).output
+    async def delegate(ctx: RunContext[Any], request: str) -> Any:
+        return (await ask(agent, request, task, usage=ctx.usage)).answer.value
 
-    return ask
-
-
-def _handing_on(role: Role, later: list[Role], task: Task) -> Agent[Any, Any]:
-    if not later:
-        return _agent(role, task)
-    taker, *rest = later
-    hand_off = ToolOutput(
-        _asking(_handing_on(taker, rest, task), task),
-        name=f"hand_off_to_{taker.name}",
-        description=taker.description,
-    )
-    return _agent(role, task, output_type=[str, hand_off])
+    return delegate
 
 
-async def _pipeline(roles: tuple[Role, ...], task: Task) -> Answer:
+def _pipeline(agents: list[Agent[Any, Any]], task: Task) -> Any:
     # mypy cannot read the type variables of pydantic_graph.
     graph: Any = GraphBuilder(state_type=RunUsage, input_type=Answer, output_type=Answer)
 
-    def step(role: Role) -> Any:
-        agent = _agent(role, task)
-
+    def step(agent: Agent[Any, Any]) -> Any:
         async def speak(ctx: Any) -> Answer:
-            return answer(await agent.run(ctx.inputs.value, usage=ctx.state, **run_options(task)))
+            return (await ask(agent, ctx.inputs.value, task, usage=ctx.state)).answer
 
-        return graph.step(speak, node_id=role.name)
+        return graph.step(speak, node_id=agent.name)
 
-    for before, after in pairwise([graph.start_node, *map(step, roles), graph.end_node]):
+    for before, after in pairwise([graph.start_node, *map(step, agents), graph.end_node]):
         graph.add_edge(before, after)
-    last: Answer = await graph.build().run(state=RunUsage(), inputs=Answer(task.input))
+    return graph.build()
+
+
+async def run_pipeline(graph: Any, task: Task) -> Answer:
+    last: Answer = await graph.run(state=RunUsage(), inputs=Answer(task.input))
     return last
