@@ -1,94 +1,107 @@
-"""LangGraph, through LangChain's `create_agent`."""
+"""LangGraph, through LangChain's `create_agent`. Each feature adds middleware, tools or a store.
 
-from collections.abc import Iterator, Sequence
+The run is asynchronous, since MCP tools are, and since only such a run can be cancelled.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from functools import partial
 from typing import Any
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import (
-    AgentMiddleware,
-    ModelCallLimitMiddleware,
-    ModelFallbackMiddleware,
-)
 from langchain_core.callbacks import UsageMetadataCallbackHandler
 from langchain_core.messages import AIMessageChunk
 from langchain_core.tools import BaseTool
-from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.graph.state import CompiledStateGraph
 
-from arena.adapter import Answer, Task, Usage
+from arena.adapter import Answer, Paused, Task, Usage
+from frameworks.shared.policy import Policy, rules_of, with_bounds
 from frameworks.shared.typed import model_class
 
+from .middleware import middleware
 from .models import chat_model
 from .tools import declare
 
-Agent = CompiledStateGraph[Any, Any, Any, Any]
-Middleware = AgentMiddleware[Any, Any]
-State = dict[str, Any]
+
+async def build(task: Task) -> tuple[Any, AsyncExitStack]:
+    """The graph, and what to close after its run."""
+    stack, policy = AsyncExitStack(), Policy(task, declared=("limit", "terminal", "bound"))
+    parts: dict[str, Any] = {}
+    if task.mcp:
+        from .mcp_tools import server_tools
+
+        parts["tools"] = await server_tools(task.mcp, stack)
+    if task.memory:
+        from .remembering import memory
+
+        parts["extra"] = await memory(task, stack)
+    if task.needs & {"approval", "conversation", "durability", "cancellation"}:
+        from .sessions import saver
+
+        parts["checkpointer"] = await stack.enter_async_context(saver(task))
+    if task.tracing:
+        from .traced import tracing
+
+        stack.enter_context(tracing(task))
+    if task.team:
+        from .teams import team
+
+        return team(task, partial(assemble, policy=policy), parts.get("checkpointer")), stack
+    return assemble(task, policy, **parts), stack
 
 
-def build(
+def assemble(
     task: Task,
-    extra: Sequence[Middleware] = (),
-    saver: BaseCheckpointSaver[str] | None = None,
-    handoffs: Sequence[BaseTool] = (),
-) -> Agent:
-    middleware: list[Middleware] = [
-        ModelCallLimitMiddleware(run_limit=task.step_limit, exit_behavior="error"),
-        *extra,
-    ]
-    if task.fallback:
-        middleware.append(ModelFallbackMiddleware(chat_model(task.fallback)))
-    if task.tuned:
-        middleware.extend(tuned_middleware())
-    if task.model.wire == "messages" and (task.tuned or "prompt_caching" in task.needs):
-        from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
-
-        middleware.append(AnthropicPromptCachingMiddleware())
+    policy: Policy,
+    tools: Sequence[BaseTool] = (),
+    extra: Sequence[Any] = (),
+    checkpointer: Any = None,
+) -> Any:
+    tools = [*map(declare, with_bounds(task).tools), *tools]
+    for tool in tools:
+        tool.return_direct = tool.name in rules_of(task, "terminal")
     return create_agent(
         chat_model(task.model),
-        [*map(declare, task.tools), *handoffs],
+        tools,
         system_prompt=task.system_prompt or None,
         response_format=model_class(task.output_schema) if task.output_schema else None,
-        middleware=middleware,
-        checkpointer=saver,
+        middleware=list(middleware(task, policy, extra)),
+        checkpointer=checkpointer,
     )
 
 
-def tuned_middleware() -> Iterator[Middleware]:
-    from langchain.agents.middleware import (
-        ModelRefusalMiddleware,
-        ModelRetryMiddleware,
-        ToolErrorMiddleware,
-    )
-    from langchain_core.exceptions import ModelRateLimitError
-
-    def retry_on(error: Exception) -> bool:
-        return getattr(error, "is_retryable", True) and not isinstance(error, ModelRateLimitError)
-
-    yield ToolErrorMiddleware(lambda error, _: f"{type(error).__name__}: {error}")
-    yield ModelRetryMiddleware(retry_on=retry_on, on_failure="error", initial_delay=0.1)
-    yield ModelRefusalMiddleware()
-
-
-def run(agent: Agent, task: Task) -> Answer:
+async def run(built: tuple[Any, AsyncExitStack], task: Task) -> Answer | Paused:
+    agent, stack = built
     meter = UsageMetadataCallbackHandler()
-    state = invoke(agent, task, user_turn(task.input), config={"callbacks": [meter]})
-    return answer(state, task, meter)
+    config = {"configurable": {"thread_id": task.session}, "callbacks": [meter]}
+    graph_input: Any = {"messages": [{"role": "user", "content": task.message or task.input}]}
+    async with stack:
+        if task.memory and task.memory.action == "erase":
+            return Answer(None)  # Done as the memory was opened.
+        if task.resume and task.message is None:
+            from .sessions import resumption
+
+            graph_input = await resumption(agent, task, config, graph_input)
+        running = asyncio.create_task(invoke(agent, task, graph_input, config))
+        with task.on_cancel(running.cancel):
+            state = await running
+    if interrupts := state.get("__interrupt__"):
+        from .sessions import pending
+
+        return Paused([call for interrupt in interrupts for call in pending(interrupt)])
+    value = state.get("structured_response") if task.output_schema else state["messages"][-1].text
+    return Answer(value, usage(meter))
 
 
-def user_turn(text: str) -> State:
-    return {"messages": [{"role": "user", "content": text}]}
-
-
-def invoke(agent: Agent, task: Task, graph_input: Any, **options: Any) -> State:
+async def invoke(agent: Any, task: Task, graph_input: Any, config: Any) -> Any:
+    options: dict[str, Any] = {"context": task.context}
+    if task.tuned and agent.checkpointer:
+        options["durability"] = "sync"
     if not task.model.stream:
-        return dict(agent.invoke(graph_input, context=task.context, **options))
-    state: State = {}
-    awaiting_text = "text_streaming" in task.needs
-    events: Iterator[Any] = agent.stream(
-        graph_input, context=task.context, stream_mode=["messages", "values"], **options
-    )
-    for mode, data in events:
+        return await agent.ainvoke(graph_input, config, **options)
+    state, awaiting_text = {}, "text_streaming" in task.needs
+    modes = ["messages", "values"]
+    async for mode, data in agent.astream(graph_input, config, stream_mode=modes, **options):
         if mode == "values":
             state = data
         elif awaiting_text and isinstance(data[0], AIMessageChunk) and data[0].text:
@@ -97,12 +110,7 @@ def invoke(agent: Agent, task: Task, graph_input: Any, **options: Any) -> State:
     return state
 
 
-def answer(state: State, task: Task, meter: UsageMetadataCallbackHandler) -> Answer:
-    value = state.get("structured_response") if task.output_schema else state["messages"][-1].text
-    return Answer(value, _usage(meter))
-
-
-def _usage(meter: UsageMetadataCallbackHandler) -> Usage | None:
+def usage(meter: UsageMetadataCallbackHandler) -> Usage | None:
     """The handler has no figure for replies that do not name their model as they finish."""
     if not (by_model := meter.usage_metadata.values()):
         return None

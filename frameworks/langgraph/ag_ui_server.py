@@ -7,12 +7,15 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from arena.adapter import Serving, Task
 from frameworks.shared.asgi import Listener
+from frameworks.shared.policy import Policy
 
-from . import adapter
+from .adapter import assemble
 
 
 def run(task: Task) -> Serving:
-    graph = adapter.build(task, [CopilotKitMiddleware()], InMemorySaver())
+    graph = assemble(
+        task, Policy(task), extra=[CopilotKitMiddleware()], checkpointer=InMemorySaver()
+    )
     app = FastAPI()
     add_langgraph_fastapi_endpoint(app, LangGraphAGUIAgent(name="assistant", graph=graph), "/")
     return Listener().serve(app)

@@ -2,49 +2,24 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
-from langchain.agents.middleware import HumanInTheLoopMiddleware
-from langchain_core.callbacks import UsageMetadataCallbackHandler
-from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command, Interrupt
 
-from arena.adapter import Answer, Decision, Paused, Pending, Task
-
-from . import adapter
+from arena.adapter import Decision, Pending, Task
 
 
-def run(task: Task) -> Answer | Paused:
-    meter = UsageMetadataCallbackHandler()
-    config: RunnableConfig = {"configurable": {"thread_id": task.session}, "callbacks": [meter]}
-    with SqliteSaver.from_conn_string(str(task.state_dir / "checkpoints.db")) as saver:
-        agent = adapter.build(task, middleware(task), saver)
-        graph_input: Any
-        if task.decisions:
-            graph_input = resume(task.decisions)
-        elif task.message is not None:
-            graph_input = adapter.user_turn(task.message)
-        elif task.resume and saver.get_tuple(config):
-            graph_input = None
-        else:
-            graph_input = adapter.user_turn(task.input)
-        durability = "sync" if task.tuned else None
-        state = adapter.invoke(agent, task, graph_input, config=config, durability=durability)
-    if interrupts := state.get("__interrupt__"):
-        return Paused([call for interrupt in interrupts for call in pending(interrupt)])
-    return adapter.answer(state, task, meter)
+def saver(task: Task) -> AbstractAsyncContextManager[AsyncSqliteSaver]:
+    return AsyncSqliteSaver.from_conn_string(str(task.state_dir / "checkpoints.db"))
 
 
-def middleware(task: Task) -> list[adapter.Middleware]:
-    chosen: list[adapter.Middleware] = []
-    if gated := [tool.name for tool in task.tools if tool.approval]:
-        chosen.append(HumanInTheLoopMiddleware(dict.fromkeys(gated, True)))
-    if task.tuned:
-        from deepagents.middleware.patch_tool_calls import PatchToolCallsMiddleware
-
-        chosen.append(PatchToolCallsMiddleware())
-    return chosen
+async def resumption(agent: Any, task: Task, config: Any, first_input: Any) -> Any:
+    """The input that goes on after a pause or a kill. None means from the last checkpoint."""
+    if task.decisions:
+        return resume(task.decisions)
+    return None if await agent.checkpointer.aget_tuple(config) else first_input
 
 
 def pending(interrupt: Interrupt) -> list[Pending]:

@@ -1,5 +1,6 @@
 """Teams in LangGraph: agents as the nodes of a graph, and Deep Agents' subagents."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -13,33 +14,30 @@ from langgraph.types import Command
 
 from arena.adapter import Role, Task
 
-from . import adapter
-from .adapter import run
 
-__all__ = ["build", "run"]
-
-
-def build(task: Task) -> adapter.Agent:
+def team(task: Task, assemble: Callable[..., Any], checkpointer: Any) -> Any:
+    """Only the outermost graph has the checkpointer, which those inside it inherit."""
     assert task.team
     first, *others = roles = task.team.roles
 
-    def agent(role: Role, **options: Any) -> adapter.Agent:
+    def agent(role: Role, **options: Any) -> Any:
         own = replace(task, system_prompt=role.instructions, tools=role.tools)
-        return adapter.build(own, **options)
+        return assemble(own, **options)
 
     if task.team.style == "agent_as_tool":
         subagents: list[Any] = [
             {"name": role.name, "description": role.description, "runnable": agent(role)}
             for role in others
         ]
-        return agent(first, extra=[SubAgentMiddleware(backend=StateBackend(), subagents=subagents)])
+        delegation = SubAgentMiddleware(backend=StateBackend(), subagents=subagents)
+        return agent(first, extra=[delegation], checkpointer=checkpointer)
     graph = StateGraph(MessagesState)
     if task.team.style == "pipeline":
         graph.add_sequence([(role.name, agent(role)) for role in roles])
     else:
         for role, taker in zip_longest(roles, others):
-            graph.add_node(role.name, agent(role, handoffs=[handoff(taker)] if taker else []))
-    return graph.add_edge(START, first.name).compile()
+            graph.add_node(role.name, agent(role, tools=[handoff(taker)] if taker else []))
+    return graph.add_edge(START, first.name).compile(checkpointer)
 
 
 def handoff(taker: Role) -> BaseTool:

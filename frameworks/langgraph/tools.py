@@ -18,11 +18,11 @@ RUNTIME = Injected(
 
 def declare(spec: Tool) -> BaseTool:
     if spec.route == "typed":
-        return tool(typed_function(spec, RUNTIME, describe="annotated"))
+        return tool(typed_function(spec, RUNTIME, describe="annotated", asynchronous=True))
 
-    def call(runtime: ToolRuntime[Any], **arguments: Any) -> Any:
-        return spec.call(arguments, runtime.tool_call_id, runtime.context)
+    async def call(runtime: ToolRuntime[Any], **arguments: Any) -> Any:
+        return await spec.acall(arguments, runtime.tool_call_id, runtime.context)
 
     return StructuredTool(
-        name=spec.name, description=spec.description, args_schema=spec.parameters, func=call
+        name=spec.name, description=spec.description, args_schema=spec.parameters, coroutine=call
     )

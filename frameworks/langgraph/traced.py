@@ -1,17 +1,18 @@
 """Spans from the LangSmith client, in the mode that sends them only to OpenTelemetry."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from langsmith import Client, tracing_context
 from langsmith.anonymizer import create_anonymizer
 
-from arena.adapter import Answer, Task
+from arena.adapter import Task
 from frameworks.shared.otel import global_provider
 
-from . import adapter
 
-
-def run(task: Task) -> Answer:
+@contextmanager
+def tracing(task: Task) -> Iterator[None]:
     assert task.tracing
     settings: dict[str, Any] = {}
     if task.tracing.redact:
@@ -23,6 +24,6 @@ def run(task: Task) -> Answer:
     client = Client(tracing_mode="otel", otel_tracer_provider=global_provider(task), **settings)
     try:
         with tracing_context(enabled=True, client=client):
-            return adapter.run(adapter.build(task), task)
+            yield
     finally:
         client.flush()
