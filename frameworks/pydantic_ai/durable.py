@@ -32,6 +32,8 @@ async def _with_dbos(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
     DBOS(
         config={
             "name": "arena",
+            # By default it follows the code, and a workflow of another version is never recovered.
+            "application_version": "1",
             # Under a shared id, launching would take over a workflow that a live process runs.
             "executor_id": uuid4().hex,
             "system_database_url": f"sqlite:///{task.state_dir / 'dbos.sqlite'}",

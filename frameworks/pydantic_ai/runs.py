@@ -16,6 +16,7 @@ class Outcome(NamedTuple):
 async def ask(agent: Agent[Any, Any], prompt: str | None, task: Task, **options: Any) -> Outcome:
     options |= {"deps": task.context, "usage_limits": UsageLimits(request_limit=task.step_limit)}
     result: Any
+    kept: dict[str, str] = {}
     if task.model.stream:
         async with agent.run_stream(prompt, **options) as result:
             if awaited := "text_streaming" in task.needs:
@@ -27,9 +28,12 @@ async def ask(agent: Agent[Any, Any], prompt: str | None, task: Task, **options:
     else:
         result = await agent.run(prompt, **options)
         output = result.output
+        if task.tuned and "team_handoff" in task.needs and result.response.tool_calls:
+            # By default the history says only that a hand-off was processed, and not its answer.
+            kept["output_tool_return_content"] = str(output)
     used = result.usage() if callable(result.usage) else result.usage  # A method until 2.0.
     usage = Usage(used.input_tokens, used.output_tokens, used.cache_read_tokens)
-    return Outcome(Answer(output, usage), result.all_messages())
+    return Outcome(Answer(output, usage), result.all_messages(**kept))
 
 
 def is_durable(task: Task) -> bool:
