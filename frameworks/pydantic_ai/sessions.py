@@ -20,7 +20,7 @@ async def run_turn(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
     history = Messages.validate_json(file.read_bytes()) if file.exists() else []
     options: dict[str, Any] = {}
     if "durability" in task.needs:
-        from .harness import stepwise
+        from .stepwise import stepwise
 
         history, persistence = await stepwise(task, history)
         options = {"capabilities": [persistence], "conversation_id": task.session}
