@@ -38,7 +38,7 @@ async def build(task: Task) -> tuple[Any, AsyncExitStack]:
     if task.needs & {"approval", "conversation", "durability", "cancellation"}:
         from .sessions import saver
 
-        parts["checkpointer"] = await stack.enter_async_context(saver(task))
+        parts["checkpointer"] = await saver(task, stack)
     if task.tracing:
         from .traced import tracing
 

@@ -14,8 +14,8 @@ from .models import chat_model
 def middleware(task: Task, policy: Policy, extra: Sequence[Any]) -> Iterator[Any]:
     yield built_in.ModelCallLimitMiddleware(run_limit=task.step_limit, exit_behavior="error")
     yield from extra
-    gated = [tool.name for tool in task.tools if tool.approval]
-    if gated := gated + (task.mcp.gated if task.mcp else []):
+    if "approval" in task.needs:  # Even with nothing to gate: a paused thread waits at its node.
+        gated = task.mcp.gated if task.mcp else [tool.name for tool in task.tools if tool.approval]
         yield built_in.HumanInTheLoopMiddleware(dict.fromkeys(gated, True))
     if task.tuned and task.needs & {"approval", "conversation", "durability", "cancellation"}:
         from deepagents.middleware.patch_tool_calls import PatchToolCallsMiddleware

@@ -2,17 +2,26 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AsyncExitStack
 from typing import Any
 
+import aiosqlite
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command, Interrupt
 
 from arena.adapter import Decision, Pending, Task
 
+_left_open: dict[str, AsyncSqliteSaver] = {}
 
-def saver(task: Task) -> AbstractAsyncContextManager[AsyncSqliteSaver]:
-    return AsyncSqliteSaver.from_conn_string(str(task.state_dir / "checkpoints.db"))
+
+async def saver(task: Task, stack: AsyncExitStack) -> AsyncSqliteSaver:
+    path = str(task.state_dir / "checkpoints.db")
+    if "cancellation" not in task.needs:
+        return await stack.enter_async_context(AsyncSqliteSaver.from_conn_string(path))
+    # Kept, as a server keeps it. Closing it straight after a cancel can leave the file locked.
+    if path not in _left_open:
+        _left_open[path] = AsyncSqliteSaver(await aiosqlite.connect(path))
+    return _left_open[path]
 
 
 async def resumption(agent: Any, task: Task, config: Any, first_input: Any) -> Any:
