@@ -1,5 +1,7 @@
 """LangChain's chat model for each wire."""
 
+from typing import Any
+
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
@@ -17,7 +19,7 @@ def chat_model(model: Model) -> BaseChatModel:
             api_key=SecretStr(model.api_key),
             temperature=model.temperature,
             timeout=model.timeout,
-            require_finish_signal=True,
+            **_whole_replies(ChatAnthropic),
         )
     return ChatOpenAI(
         model=model.name,
@@ -29,5 +31,10 @@ def chat_model(model: Model) -> BaseChatModel:
         use_responses_api=True if model.wire == "responses" else None,
         # Both are defaults at the provider's own address, which a base_url switches off.
         stream_usage=True,
-        require_finish_signal=True,
+        **_whole_replies(ChatOpenAI),
     )
+
+
+def _whole_replies(kind: type[BaseChatModel]) -> dict[str, Any]:
+    """An older release lacks the setting, and would send it to the provider."""
+    return dict.fromkeys({"require_finish_signal"} & kind.model_fields.keys(), True)
