@@ -1,18 +1,15 @@
 """Skills from a folder, through the middleware of Deep Agents."""
 
+from pathlib import Path
+from typing import Any
+
 from deepagents.backends import FilesystemBackend
 from deepagents.middleware import FilesystemMiddleware, SkillsMiddleware
 
-from arena.adapter import Answer, Task
 
-from . import adapter
-
-
-def run(task: Task) -> Answer:
-    assert task.skills
-    backend = FilesystemBackend(task.skills.parent)
-    middleware: list[adapter.Middleware] = [
-        SkillsMiddleware(backend=backend, sources=[f"/{task.skills.name}/"]),
+def skills(folder: Path) -> list[Any]:
+    backend = FilesystemBackend(folder.parent)
+    return [
+        SkillsMiddleware(backend=backend, sources=[f"/{folder.name}/"]),
         FilesystemMiddleware(backend=backend, tools=["read_file"]),
     ]
-    return adapter.run(adapter.build(task, middleware), task)

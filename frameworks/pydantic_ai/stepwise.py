@@ -1,38 +1,25 @@
 """Crashes, through Pydantic AI Harness: the history is stored after each round of calls."""
 
-from pydantic_ai import Agent
+from typing import Any
+
 from pydantic_ai.messages import ModelMessage
-from pydantic_ai_harness import StepPersistence
-from pydantic_ai_harness.step_persistence import SqliteStepStore
+from pydantic_ai_harness.step_persistence import SqliteStepStore, StepPersistence
 
-from arena.adapter import Answer, Paused, Task, Unsupported
+from arena.adapter import Task
 
-from . import durable
-from .adapter import agent_options, answer, run_options
+from . import sessions  # noqa: F401  # It runs the turn, and is slow to import after the fork.
 
 
-async def run(task: Task) -> Answer | Paused:
-    if task.tuned:
-        return await durable.run(task)
-    if any(tool.approval for tool in task.tools):
-        raise Unsupported("our adapter does not join StepPersistence with approvals")
+async def stepwise(task: Task, kept: list[ModelMessage]) -> tuple[list[ModelMessage], Any]:
+    """The latest history, and the capability that stores the next.
 
+    A run that was killed early has no snapshot, and one that paused has ended in `kept`.
+    """
     store = SqliteStepStore(database=task.state_dir / "steps.sqlite")
-    options = agent_options(task)
-    options["capabilities"].append(StepPersistence(store=store))
-    history = await _latest(store, task)
-    result = await Agent(**options).run(
-        task.message or (None if history else task.input),
-        message_history=history,
-        conversation_id=task.session,
-        **run_options(task),
-    )
-    return answer(result)
-
-
-async def _latest(store: SqliteStepStore, task: Task) -> list[ModelMessage]:
-    """A run that was killed early has no snapshot, so an earlier one may hold the latest."""
+    persistence: Any = StepPersistence(store=store)
     for run in reversed(await store.list_runs(conversation_id=task.session)):
+        if kept and kept[-1].run_id == run.run_id:
+            break
         if snapshot := await store.latest_snapshot(run_id=run.run_id):
-            return list(snapshot.messages)
-    return []
+            return list(snapshot.messages), persistence
+    return kept, persistence
