@@ -16,9 +16,10 @@ from . import adapter
 
 def run(task: Task) -> Serving:
     listener, old = Listener(), "a2a_0_3" in task.needs
-    keeps = "a2a_context" in task.needs
-    history = [FileHistoryProvider(task.state_dir / "history")] if keeps else None
-    executor = A2AExecutor(adapter.build(task, context_providers=history), stream=task.model.stream)
+    agent = adapter.agent_for(task)
+    if "a2a_context" in task.needs:
+        agent.context_providers.append(FileHistoryProvider(task.state_dir / "history"))
+    executor = A2AExecutor(agent, stream=task.model.stream)
     card = agent_card(listener.url, ["1.0", "0.3"] if old else ["1.0"])
     handler = DefaultRequestHandler(executor, InMemoryTaskStore(), card)
     calls = create_jsonrpc_routes(handler, "/", enable_v0_3_compat=old)

@@ -11,5 +11,5 @@ from . import adapter
 
 def run(task: Task) -> Serving:
     app = FastAPI()
-    add_agent_framework_fastapi_endpoint(app, adapter.build(task), "/", single_user=True)
+    add_agent_framework_fastapi_endpoint(app, adapter.agent_for(task), "/", single_user=True)
     return Listener().serve(app)

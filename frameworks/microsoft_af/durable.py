@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from agent_framework import (
+    Agent,
     ChatContext,
     ChatResponse,
     Content,
@@ -17,7 +18,7 @@ from agent_framework import (
 
 from arena.adapter import Answer, Task
 
-from . import adapter
+from .replies import answer, respond
 
 Next = Callable[[], Awaitable[None]]
 
@@ -45,15 +46,13 @@ async def tool_steps(context: FunctionInvocationContext, call_next: Next) -> Non
     context.result = [Content.from_dict(each) for each in await run_tool(context, call_next)]
 
 
-async def run(task: Task) -> Answer:
-    agent = adapter.build(task, middleware=[model_steps, tool_steps])
-    if task.model.wire == "responses":
-        agent.default_options["store"] = False
+async def run_in_steps(agent: Agent[Any], task: Task) -> Answer:
+    agent.middleware = [model_steps, tool_steps, *(agent.middleware or ())]
     session = agent.create_session(session_id=task.session)
 
     @workflow
     async def first_turn(message: str) -> Answer:
-        return adapter.answer(await adapter.respond(agent, task, message, session), task)
+        return answer(await respond(agent, task, message, session), task)
 
     storage = FileCheckpointStorage(task.state_dir / "checkpoints")
     flow = first_turn.build(checkpoint_storage=storage)
@@ -62,6 +61,6 @@ async def run(task: Task) -> Answer:
         flow.run(checkpoint_id=latest.checkpoint_id) if latest else flow.run(task.input)
     )
     if task.message is not None:
-        return adapter.answer(await adapter.respond(agent, task, task.message, session), task)
-    answer: Answer = result.get_outputs()[-1]
-    return answer
+        return answer(await respond(agent, task, task.message, session), task)
+    first: Answer = result.get_outputs()[-1]
+    return first

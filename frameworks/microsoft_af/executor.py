@@ -2,12 +2,9 @@
 
 from agent_framework.monty import MontyCodeActProvider
 
-from arena.adapter import Answer, Task
-
-from . import adapter
+from arena.adapter import Task
 
 
-async def run(task: Task) -> Answer:
+def interpreter(task: Task) -> MontyCodeActProvider:
     limits = {"max_duration_secs": task.code_seconds} if task.code_seconds else None
-    provider = MontyCodeActProvider(resource_limits=limits)
-    return await adapter.run(adapter.build(task, context_providers=[provider]), task)
+    return MontyCodeActProvider(resource_limits=limits)

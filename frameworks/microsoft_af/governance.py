@@ -1,7 +1,6 @@
-"""Rules on tools in Microsoft Agent Framework: middleware, and `max_invocations`."""
+"""Rules on tools in Microsoft Agent Framework: middleware, for those that a tool cannot declare."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import Any
 
 from agent_framework import (
@@ -11,10 +10,8 @@ from agent_framework import (
     MiddlewareTermination,
 )
 
-from arena.adapter import Answer, Task
-from frameworks.shared.policy import Policy, rules_of, with_bounds
-
-from . import adapter
+from arena.adapter import Task
+from frameworks.shared.policy import Policy, rules_of
 
 
 class Guard(FunctionMiddleware):
@@ -34,20 +31,12 @@ class Guard(FunctionMiddleware):
             raise MiddlewareTermination(result=context.result)
 
 
-async def run(task: Task) -> Answer:
-    policy = Policy(task, declared=("limit", "bound"))
-    middleware: list[Any] = [Guard(policy)]
-    if required := rules_of(task, "required"):
-        again = AgentLoopMiddleware(
-            lambda **_: policy.unmet() is not None, next_message=lambda **_: policy.unmet()
-        )
-        middleware.append(again)
-    agent = adapter.build(with_bounds(task), middleware=middleware)
-    for tool in agent.default_options["tools"]:
-        if limit := rules_of(task, "limit").get(tool.name):
-            tool.max_invocations = limit.times
-    if not required:
-        return await adapter.run(agent, task)
-    response = await adapter.respond(agent, task, task.input, agent.create_session())
-    # The response holds the text of every attempt, and the usage of them all.
-    return replace(adapter.answer(response, task), value=response.messages[-1].text)
+def guards(task: Task) -> list[Any]:
+    # An MCP server's tools are declared by the server.
+    policy = Policy(task, declared=() if task.mcp else ("limit", "bound"))
+    if not rules_of(task, "required"):
+        return [Guard(policy)]
+    again = AgentLoopMiddleware(
+        lambda **_: policy.unmet() is not None, next_message=lambda **_: policy.unmet()
+    )
+    return [Guard(policy), again]

@@ -1,21 +1,17 @@
-"""Tools from an MCP server."""
+"""Tools from an MCP server. The agent connects to it as it is entered."""
 
 from typing import Any
 
 from agent_framework import MCPStdioTool, MCPStreamableHTTPTool
 
-from arena.adapter import Answer, Task
-
-from . import adapter
+from arena.adapter import Task
 
 
-async def run(task: Task) -> Answer:
+def server(task: Task) -> MCPStdioTool | MCPStreamableHTTPTool:
     assert task.mcp
     options: dict[str, Any] = {"tool_result_content": "content_first"} if task.tuned else {}
-    server = (
-        MCPStreamableHTTPTool("arena", task.mcp.url, **options)
-        if task.mcp.url
-        else MCPStdioTool("arena", task.mcp.command, args=task.mcp.args, **options)
-    )
-    async with server:
-        return await adapter.run(adapter.build(task, server), task)
+    if task.mcp.gated:
+        options["approval_mode"] = {"always_require_approval": task.mcp.gated}
+    if task.mcp.url:
+        return MCPStreamableHTTPTool("arena", task.mcp.url, **options)
+    return MCPStdioTool("arena", task.mcp.command, args=task.mcp.args, **options)

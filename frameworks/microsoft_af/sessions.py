@@ -3,8 +3,10 @@
 import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import Any
 
 from agent_framework import (
+    Agent,
     Content,
     FileHistoryProvider,
     FileSessionStore,
@@ -13,9 +15,10 @@ from agent_framework import (
     Message,
 )
 
-from arena.adapter import Answer, Paused, Pending, Task
+from arena.adapter import Answer, Paused, Task
 
-from . import adapter, durable
+from .durable import run_in_steps
+from .replies import answer, paused, respond
 
 
 class ApplyEdits(FunctionMiddleware):
@@ -36,22 +39,13 @@ class ApplyEdits(FunctionMiddleware):
         await call_next()
 
 
-async def run(task: Task) -> Answer | Paused:
-    gated = any(tool.approval for tool in task.tools)
-    if task.tuned and "durability" in task.needs and not (gated or task.model.stream):
-        return await durable.run(task)
-    history = (
-        FileHistoryProvider(task.state_dir / "history") if "durability" in task.needs else None
-    )
-    agent = adapter.build(
-        task,
-        middleware=[ApplyEdits(task)],
-        context_providers=[history] if history else None,
-        require_per_service_call_history_persistence=history is not None,
-    )
-    local_for = {"durability", "wire_swap", *(["conversation"] if task.tuned else [])}
-    if task.model.wire == "responses" and task.needs & local_for:
-        agent.default_options["store"] = False
+async def converse(agent: Agent[Any], task: Task) -> Answer | Paused:
+    history = None
+    if "durability" in task.needs:
+        if task.tuned and not ("approval" in task.needs or task.model.stream):
+            return await run_in_steps(agent, task)
+        agent.context_providers.append(history := FileHistoryProvider(task.state_dir / "history"))
+        agent.require_per_service_call_history_persistence = True
     store = FileSessionStore(task.state_dir / "sessions")
     session = await store.get(task.session) or agent.create_session(session_id=task.session)
     requests_file = task.state_dir / "requests.jsonl"
@@ -66,23 +60,15 @@ async def run(task: Task) -> Answer | Paused:
         if waiting := requests_for(stored[-1], requests_file):
             return paused(waiting)
         message = None
-    response = await adapter.respond(agent, task, message, session)
-    await store.set(task.session, session)
+    try:
+        response = await respond(agent, task, message, session)
+    finally:
+        await store.set(task.session, session)
 
     if not response.user_input_requests:
-        return adapter.answer(response, task)
+        return answer(response, task)
     save_requests(requests_file, response.user_input_requests)
     return paused(response.user_input_requests)
-
-
-def paused(requests: list[Content]) -> Paused:
-    return Paused(
-        [
-            Pending(request.id or "", call.name or "", dict(call.parse_arguments() or {}))
-            for request in requests
-            if (call := request.function_call)
-        ]
-    )
 
 
 def requests_for(last: Message, path: Path) -> list[Content]:

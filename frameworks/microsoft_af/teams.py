@@ -1,41 +1,74 @@
 """Teams in Agent Framework: sequential and handoff orchestrations, and `Agent.as_tool`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from agent_framework import Agent
-from agent_framework.orchestrations import HandoffBuilder, SequentialBuilder
+from agent_framework import Agent, AgentResponse, Content, FileCheckpointStorage, Workflow
+from agent_framework.orchestrations import (
+    HandoffAgentUserRequest,
+    HandoffBuilder,
+    SequentialBuilder,
+)
 
-from arena.adapter import Answer, Role, Task
+from arena.adapter import Answer, Paused, Role, Task
 
-from . import adapter
+from .replies import answer, paused, respond
 
 
-async def run(task: Task) -> Answer:
+def assemble(task: Task, agent_for: Callable[..., Agent[Any]]) -> Agent[Any] | Workflow:
     assert task.team
-    style = task.team.style
+    style, (first, *others) = task.team.style, task.team.roles
 
-    def agent(role: Role) -> Agent[Any]:
-        return adapter.build(
+    def agent(role: Role, *delegates: Any) -> Agent[Any]:
+        return agent_for(
             replace(task, system_prompt=role.instructions, tools=role.tools),
+            *delegates,
             name=role.name,
             description=role.description,
             require_per_service_call_history_persistence=style == "handoff",
         )
 
-    first, *others = agents = [agent(role) for role in task.team.roles]
     if style == "agent_as_tool":
-        tools = [each.as_tool() for each in others]
-        # A response's usage is one agent's, and nothing totals it over the agents that it calls.
-        return Answer(adapter.answer(await first.run(task.input, tools=tools), task).value)
+        return agent(first, *(agent(role).as_tool() for role in others))
+    agents = [agent(role) for role in task.team.roles]
     if style == "pipeline":
-        # Only a workflow that is run as an agent totals its usage, over the steps that it reports.
-        steps = SequentialBuilder(participants=agents, intermediate_output_from="all_other")
-        response = await steps.build().as_agent().run(task.input)
-        return replace(adapter.answer(response, task), value=response.messages[-1].text)
-    handoffs = HandoffBuilder(participants=agents).with_start_agent(first)
+        steps = SequentialBuilder(
+            name="team", participants=agents, intermediate_output_from="all_other"
+        )
+        return steps.build()
+    handoffs = HandoffBuilder(name="team", participants=agents).with_start_agent(agents[0])
     for giver, taker in pairwise(agents):
         handoffs.add_handoff(giver, [taker])
-    result = await handoffs.build().run(task.input)
-    return Answer(adapter.answer(result.get_outputs()[-1], task).value)
+    return handoffs.build()
+
+
+async def run_workflow(flow: Workflow, task: Task, stored: bool) -> Answer | Paused:
+    if "team_pipeline" in task.needs and not stored:
+        # Only a workflow that is run as an agent totals its usage.
+        return answer(await respond(flow.as_agent(), task, task.input), task)
+    storage = FileCheckpointStorage(task.state_dir / "checkpoints") if stored else None
+    start: dict[str, Any] = {"message": task.message or task.input}
+    if storage and (latest := await storage.get_latest(workflow_name=flow.name)):
+        waiting = {key: event.data for key, event in latest.pending_request_info_events.items()}
+        start = {"checkpoint_id": latest.checkpoint_id, "responses": responses(waiting, task)}
+    caller = {"caller": task.context} if task.context else None
+    start |= {"checkpoint_storage": storage, "function_invocation_kwargs": caller}
+    if task.model.stream:
+        result = await flow.run(stream=True, **start).get_final_response()
+    else:
+        result = await flow.run(**start)
+    asked = [event.data for event in result.get_request_info_events()]
+    if approvals := [each for each in asked if isinstance(each, Content)]:
+        return paused(approvals)
+    outputs = result.get_outputs()
+    last = AgentResponse.from_updates(outputs) if task.model.stream else outputs[-1]
+    return Answer(answer(last, task).value)
+
+
+def responses(waiting: dict[str, Any], task: Task) -> dict[str, Any] | None:
+    if task.message is not None:
+        return dict.fromkeys(waiting, HandoffAgentUserRequest.create_response(task.message))
+    decided = {d.id: waiting[d.id].to_function_approval_response(d.approve) for d in task.decisions}
+    return decided or None
