@@ -1,64 +1,51 @@
-"""Google ADK: one LlmAgent in an App, driven by a Runner."""
+"""Google ADK: one LlmAgent in an App, to which each feature of the task adds its part."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from contextlib import nullcontext
 from typing import Any
 
 from google.adk.agents import LlmAgent
 from google.adk.agents.context_cache_config import ContextCacheConfig
 from google.adk.agents.run_config import RunConfig, StreamingMode  # type: ignore[attr-defined]
-from google.adk.apps import App
-from google.adk.events import Event
-from google.adk.runners import InMemoryRunner, Runner
-from google.adk.workflow import BaseNode
+from google.adk.apps import App, ResumabilityConfig
+from google.adk.artifacts import InMemoryArtifactService
+from google.adk.runners import Runner
+from google.adk.sessions import InMemorySessionService
 from google.genai import types
 
-from arena.adapter import Answer, Stopped, Task, Tool, Usage
+from arena.adapter import Answer, Paused, Task
 from frameworks.shared.typed import model_class
 
+from .events import OUTPUT, collect, ending
 from .model import model_for
 from .tools import CALLER, declare
 
 USER = "user"
-OUTPUT = "output"
+STORED = {"approval", "conversation", "durability"}
 
 
 def build(task: Task) -> Runner:
-    return InMemoryRunner(app=build_app(task))
+    services: dict[str, Any] = {"session_service": InMemorySessionService()}
+    if task.needs & STORED:
+        from .sessions import store
+
+        services["session_service"] = store(task)
+    if task.memory:
+        from .remembering import service
+
+        services["memory_service"] = service(task)
+    return Runner(app=app_for(task), artifact_service=InMemoryArtifactService(), **services)
 
 
-async def run(runner: Runner, task: Task) -> Answer:
-    session = await runner.session_service.create_session(
-        app_name=runner.app_name, user_id=USER, state=initial_state(task)
-    )
-    stream = runner.run_async(
-        user_id=USER,
-        session_id=session.id,
-        new_message=types.UserContent(task.input),
-        run_config=run_config(task),
-    )
-    return answer(await collect(stream, task), task)
+def app_for(task: Task) -> App:
+    if task.team:
+        from .teams import assemble
 
-
-def build_app(task: Task, **agent_options: Any) -> App:
-    agent = llm_agent(task, task.system_prompt, task.tools, name="assistant", **agent_options)
-    return app_for(agent, task)
-
-
-def llm_agent(task: Task, prompt: str, tools: tuple[Tool, ...], **agent_options: Any) -> LlmAgent:
-    return LlmAgent(
-        model=model_for(task),
-        # ADK fills in {braces} in a string, and leaves a provider's text alone.
-        instruction=(lambda _: prompt) if task.tuned else prompt,
-        tools=[declare(tool) for tool in tools],
-        generate_content_config=types.GenerateContentConfig(temperature=task.model.temperature),
-        output_schema=model_class(task.output_schema) if task.output_schema else None,
-        output_key=OUTPUT if task.output_schema else None,
-        **agent_options,
-    )
-
-
-def app_for(agent: BaseNode, task: Task) -> App:
-    app = App(name="arena", root_agent=agent)
+        app = App(name="arena", root_agent=assemble(task, agent_for))
+    else:
+        app = App(name="arena", root_agent=agent_for(task))
+    if "durability" in task.needs:
+        app.resumability_config = ResumabilityConfig(is_resumable=True)
     if task.model.wire == "messages" and (task.tuned or "prompt_caching" in task.needs):
         app.context_cache_config = ContextCacheConfig()
     if task.tuned:
@@ -66,56 +53,86 @@ def app_for(agent: BaseNode, task: Task) -> App:
         from google.adk.plugins import ReflectAndRetryToolPlugin
 
         override_feature_enabled(FeatureName.FUNCTION_TOOL_ARG_VALIDATION, True)
-        app.plugins = [ReflectAndRetryToolPlugin()]
+        app.plugins = [] if task.tracing else [ReflectAndRetryToolPlugin()]
+    if task.compaction:
+        from .history import shorten
+
+        shorten(app, task)
     return app
 
 
-def initial_state(task: Task) -> dict[str, Any] | None:
-    return {CALLER: task.context} if task.context else None
+def agent_for(task: Task, name: str = "assistant", **options: Any) -> LlmAgent:
+    prompt, tools, before = task.system_prompt, [declare(tool) for tool in task.tools], []
+    if task.mcp:
+        from .mcp_tools import toolsets
 
+        tools += toolsets(task)
+    if task.skills:
+        from .skill_library import skills
 
-def run_config(task: Task) -> RunConfig:
-    mode = StreamingMode.SSE if task.model.stream else StreamingMode.NONE
-    return RunConfig(max_llm_calls=task.step_limit, streaming_mode=mode)
+        tools.append(skills(task))
+    if task.memory:
+        from .remembering import recall
 
+        tools.append(recall(task))
+    if any(need.startswith("code_") for need in task.needs):
+        from .executor import HOW, executor
 
-async def collect(stream: AsyncIterator[Event], task: Task) -> list[Event]:
-    """The whole events of an invocation, without the streamed fragments."""
-    events = []
-    awaiting_text = "text_streaming" in task.needs
-    async for event in stream:
-        if not event.partial:
-            events.append(event)
-        elif awaiting_text and _text(event):
-            awaiting_text = False
-            task.first_text()
-    return events
+        prompt, options["code_executor"] = f"{prompt}\n{HOW}", executor(task)
+    if "edit_arguments" in task.needs:
+        from .sessions import apply_edit
 
+        before.append(apply_edit)
+    if task.rules and tools:
+        from .governance import Guard
 
-def answer(events: list[Event], task: Task) -> Answer:
-    replies = [event for event in events if event.content or event.error_code]
-    if not replies:
-        return Answer(None, _usage(events))
-    last = replies[-1]
-    if last.error_code:
-        raise Stopped(f"{last.error_code}: {last.error_message or ''}")
-    value = last.actions.state_delta.get(OUTPUT) if task.output_schema else _text(last)
-    return Answer(value, _usage(events))
+        before.append((guard := Guard(task)).before)
+        options |= {"after_tool_callback": guard.after, "after_model_callback": guard.review}
+    if task.tracing:
+        from .traced import trace
 
-
-def _text(event: Event) -> str:
-    parts = event.content.parts if event.content else None
-    return "".join(part.text for part in parts or () if part.text and not part.thought)
-
-
-def _usage(events: list[Event]) -> Usage | None:
-    counts = [event.usage_metadata for event in events if event.usage_metadata]
-    if not counts:
-        return None
-    return Usage(
-        sum(each.prompt_token_count or 0 for each in counts),
-        sum(
-            (each.candidates_token_count or 0) + (each.thoughts_token_count or 0) for each in counts
-        ),
-        sum(each.cached_content_token_count or 0 for each in counts),
+        options |= trace(task)
+    return LlmAgent(
+        name=name,
+        model=model_for(task),
+        # ADK fills in {braces} in a string, and leaves a provider's text alone.
+        instruction=(lambda _: prompt) if task.tuned else prompt,
+        tools=tools,
+        before_tool_callback=before or None,
+        generate_content_config=types.GenerateContentConfig(temperature=task.model.temperature),
+        output_schema=model_class(task.output_schema) if task.output_schema else None,
+        output_key=OUTPUT if task.output_schema else None,
+        **options,
     )
+
+
+async def run(runner: Runner, task: Task) -> Answer | Paused:
+    user = task.memory.user if task.memory else USER
+    if task.memory and task.memory.action == "inspect":
+        from .remembering import inspect
+
+        return await inspect(runner, task)
+    start: dict[str, Any] = {"new_message": types.UserContent(task.message or task.input)}
+    state = {CALLER: task.context} if task.context else None
+    if task.needs & STORED:
+        from .sessions import open_session, resumption
+
+        session = await open_session(runner, task, user, state)
+        start = resumption(session, task) or start
+    else:
+        sessions = runner.session_service
+        session = await sessions.create_session(app_name=runner.app_name, user_id=user, state=state)
+    abort = asyncio.Event()
+    if "cancellation" in task.needs:
+        start["abort_signal"] = abort
+    mode = StreamingMode.SSE if task.model.stream else StreamingMode.NONE
+    config = RunConfig(max_llm_calls=task.step_limit, streaming_mode=mode)
+    async with runner if task.mcp else nullcontext():
+        with task.on_cancel(abort.set):
+            run = runner.run_async(user_id=user, session_id=session.id, run_config=config, **start)
+            events = await collect(run, task)
+    if task.memory:
+        from .remembering import keep
+
+        await keep(runner, session)
+    return ending(events, task)

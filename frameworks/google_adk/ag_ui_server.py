@@ -6,6 +6,7 @@ from ag_ui_adk import (  # type: ignore[import-untyped]
     add_adk_fastapi_endpoint,
 )
 from fastapi import FastAPI
+from google.adk.agents import LlmAgent
 
 from arena.adapter import Serving, Task
 from frameworks.shared.asgi import Listener
@@ -14,10 +15,9 @@ from . import adapter
 
 
 def run(task: Task) -> Serving:
-    agent = adapter.llm_agent(task, task.system_prompt, task.tools, name="assistant")
+    app, server = adapter.app_for(task), FastAPI()
     if "ag_ui_client_tools" in task.needs:
-        agent.tools.append(AGUIToolset())
-    app = FastAPI()
-    served = ADKAgent.from_app(adapter.app_for(agent, task), user_id=adapter.USER)
-    add_adk_fastapi_endpoint(app, served, path="/")
-    return Listener().serve(app)
+        assert isinstance(app.root_agent, LlmAgent)
+        app.root_agent.tools.append(AGUIToolset())
+    add_adk_fastapi_endpoint(server, ADKAgent.from_app(app, user_id=adapter.USER), path="/")
+    return Listener().serve(server)

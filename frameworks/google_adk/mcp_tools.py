@@ -1,8 +1,8 @@
-"""Tools from an MCP server, as a toolset."""
+"""Tools from an MCP server, as toolsets."""
 
 import os
+from typing import Any
 
-from google.adk.runners import InMemoryRunner
 from google.adk.tools.mcp_tool.mcp_session_manager import (
     StdioConnectionParams,
     StreamableHTTPConnectionParams,
@@ -10,21 +10,23 @@ from google.adk.tools.mcp_tool.mcp_session_manager import (
 from google.adk.tools.mcp_tool.mcp_toolset import McpToolset
 from mcp import StdioServerParameters
 
-from arena.adapter import Answer, Task
-
-from . import adapter
+from arena.adapter import Task
 
 
-async def run(task: Task) -> Answer:
+def toolsets(task: Task) -> list[McpToolset]:
     assert task.mcp
     if task.tuned:
         os.environ["ADK_ENABLE_MCP_MODERN_PROTOCOL"] = "1"
+    server: Any
     if task.mcp.url:
-        toolset = McpToolset(connection_params=StreamableHTTPConnectionParams(url=task.mcp.url))
+        server = StreamableHTTPConnectionParams(url=task.mcp.url)
     else:
         process = StdioServerParameters(command=task.mcp.command, args=task.mcp.args)
-        toolset = McpToolset(connection_params=StdioConnectionParams(server_params=process))
-    agent = adapter.llm_agent(task, task.system_prompt, (), name="assistant")
-    agent.tools.append(toolset)
-    async with InMemoryRunner(app=adapter.app_for(agent, task)) as runner:
-        return await adapter.run(runner, task)
+        server = StdioConnectionParams(server_params=process)
+    if not (gated := task.mcp.gated):
+        return [McpToolset(connection_params=server)]
+    # The gate is set on a whole toolset, and its predicate is not told the tool's name.
+    return [
+        McpToolset(connection_params=server, tool_filter=gated, require_confirmation=True),
+        McpToolset(connection_params=server, tool_filter=lambda tool, _: tool.name not in gated),
+    ]

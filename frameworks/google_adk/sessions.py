@@ -2,59 +2,35 @@
 
 from typing import Any
 
-from google.adk.apps import ResumabilityConfig
 from google.adk.runners import Runner
+from google.adk.sessions import Session
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
-from arena.adapter import Answer, Decision, Paused, Pending, Task
+from arena.adapter import Decision, Task
 
-from .adapter import USER, answer, build_app, collect, initial_state, run_config
-
-CONFIRMATION = "adk_request_confirmation"
+from .events import CONFIRMATION
 
 
-async def run(task: Task) -> Answer | Paused:
-    app = build_app(task, before_tool_callback=_apply_edit)
-    if "durability" in task.needs:
-        app.resumability_config = ResumabilityConfig(is_resumable=True)
-    store = SqliteSessionService(str(task.state_dir / "sessions.db"))
-    session = await store.get_session(
-        app_name=app.name, user_id=USER, session_id=task.session
-    ) or await store.create_session(
-        app_name=app.name, user_id=USER, session_id=task.session, state=initial_state(task)
-    )
+def store(task: Task) -> SqliteSessionService:
+    return SqliteSessionService(str(task.state_dir / "sessions.db"))
 
-    message: types.Content | None = None
-    interrupted = None
+
+async def open_session(runner: Runner, task: Task, user: str, state: Any) -> Session:
+    key: dict[str, Any] = {"app_name": runner.app_name, "user_id": user, "session_id": task.session}
+    sessions = runner.session_service
+    return await sessions.get_session(**key) or await sessions.create_session(**key, state=state)
+
+
+def resumption(session: Session, task: Task) -> dict[str, Any] | None:
+    """What `run_async` takes to carry on after a pause or a kill."""
     if task.decisions:
-        message = types.UserContent([_confirmation(decision) for decision in task.decisions])
-    elif task.message is not None:
-        message = types.UserContent(task.message)
-    elif session.events:
-        interrupted = session.events[-1].invocation_id
-    else:
-        message = types.UserContent(task.input)
-
-    async with Runner(app=app, session_service=store) as runner:
-        stream = runner.run_async(
-            user_id=USER,
-            session_id=session.id,
-            invocation_id=interrupted,
-            new_message=message,
-            run_config=run_config(task),
-        )
-        events = await collect(stream, task)
-    calls = [call for event in events for call in event.get_function_calls()]
-    pending = [_pending(call) for call in calls if call.name == CONFIRMATION]
-    return Paused(pending) if pending else answer(events, task)
-
-
-def _pending(request: types.FunctionCall) -> Pending:
-    original = (request.args or {})["originalFunctionCall"]
-    return Pending(request.id or "", original["name"], original.get("args", {}))
+        return {"new_message": types.UserContent([_confirmation(each) for each in task.decisions])}
+    if task.message is None and session.events:
+        return {"invocation_id": session.events[-1].invocation_id}
+    return None
 
 
 def _confirmation(decision: Decision) -> types.Part:
@@ -66,7 +42,7 @@ def _confirmation(decision: Decision) -> types.Part:
     )
 
 
-def _apply_edit(tool: BaseTool, args: dict[str, Any], tool_context: ToolContext) -> None:
+def apply_edit(tool: BaseTool, args: dict[str, Any], tool_context: ToolContext) -> None:
     confirmation = tool_context.tool_confirmation
     if confirmation and confirmation.payload is not None:
         args.clear()

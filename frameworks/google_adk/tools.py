@@ -14,7 +14,7 @@ CALLER = "caller"
 """The key of the session state that holds the caller's identity."""
 
 
-def declare(tool: Tool) -> BaseTool:
+def declare(tool: Tool) -> Any:
     if tool.route == "schema":
         return SchemaTool(tool)
     tool_context = Injected(
@@ -24,6 +24,11 @@ def declare(tool: Tool) -> BaseTool:
         context=lambda context: context.state.get(CALLER),
     )
     function = typed_function(tool, tool_context, asynchronous=True)
+    if tool.timeout:
+        from google.adk.workflow import node
+
+        # Only a workflow node has a time limit, and an agent takes one as a tool.
+        return node(function, timeout=tool.timeout, require_confirmation=tool.approval)
     if tool.approval:
         return FunctionTool(function, require_confirmation=True)
     return FunctionTool(function)
