@@ -1,28 +1,27 @@
-"""Tools from an MCP server, through a workbench."""
+"""Tools from an MCP server: a workbench for AgentChat, and tools for Core's `ToolAgent`."""
 
-from autogen_agentchat.agents import AssistantAgent
-from autogen_ext.tools.mcp import McpWorkbench, StdioServerParams, StreamableHttpServerParams
+from typing import Any
 
-from arena.adapter import Answer, Task
+from autogen_ext.tools.mcp import (
+    McpWorkbench,
+    StdioServerParams,
+    StreamableHttpServerParams,
+    mcp_server_tools,
+)
 
-from .adapter import complete
-from .models import model_client
+from arena.adapter import Task
 
 
-async def run(task: Task) -> Answer:
+def workbench(task: Task) -> McpWorkbench:
+    return McpWorkbench(_server(task))
+
+
+async def adapters(task: Task) -> list[Any]:
+    return await mcp_server_tools(_server(task))
+
+
+def _server(task: Task) -> StdioServerParams | StreamableHttpServerParams:
     assert task.mcp
-    server = (
-        StreamableHttpServerParams(url=task.mcp.url)
-        if task.mcp.url
-        else StdioServerParams(command=task.mcp.command, args=task.mcp.args)
-    )
-    async with McpWorkbench(server) as workbench:
-        agent = AssistantAgent(
-            "assistant",
-            model_client(task.model),
-            workbench=workbench,
-            system_message=task.system_prompt or None,
-            max_tool_iterations=task.step_limit,
-            model_client_stream=task.model.stream,
-        )
-        return await complete(agent, task)
+    if task.mcp.url:
+        return StreamableHttpServerParams(url=task.mcp.url)
+    return StdioServerParams(command=task.mcp.command, args=task.mcp.args)

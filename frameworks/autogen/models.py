@@ -8,8 +8,10 @@ from autogen_ext.models.openai import OpenAIChatCompletionClient
 from arena.adapter import Model
 
 
-def model_client(model: Model, late_system: bool = False, **options: Any) -> ChatCompletionClient:
-    options |= {
+def model_client(
+    model: Model, late_system: bool = False, serial: bool = False
+) -> ChatCompletionClient:
+    options: dict[str, Any] = {
         "model": model.name,
         "base_url": model.base_url,
         "api_key": model.api_key,
@@ -30,6 +32,8 @@ def model_client(model: Model, late_system: bool = False, **options: Any) -> Cha
         from autogen_ext.models.anthropic import AnthropicChatCompletionClient
 
         return AnthropicChatCompletionClient(**options)
+    if serial:
+        options["parallel_tool_calls"] = False
     if model.stream:
         options["stream_options"] = {"include_usage": True}
     return OpenAIChatCompletionClient(**options)

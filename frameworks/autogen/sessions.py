@@ -1,17 +1,21 @@
-"""Several user turns: AutoGen hands over the agent's state, and the caller keeps it."""
+"""Several user turns: AutoGen hands over its state, and the caller keeps it."""
 
 import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
-from arena.adapter import Answer, Task
+from autogen_agentchat.base import ChatAgent, Team
+from autogen_core.model_context import ChatCompletionContext
 
-from . import adapter
+from arena.adapter import Task
 
 
-async def run(task: Task) -> Answer:
-    agent = adapter.build(task)
-    saved = task.state_dir / "agent.json"
+@asynccontextmanager
+async def kept(holder: ChatAgent | Team | ChatCompletionContext, task: Task) -> AsyncIterator[None]:
+    saved = task.state_dir / "state.json"
     if saved.exists():
-        await agent.load_state(json.loads(saved.read_text()))
-    answer = await adapter.run(agent, task)
-    saved.write_text(json.dumps(await agent.save_state()))
-    return answer
+        await holder.load_state(json.loads(saved.read_text()))
+    try:
+        yield
+    finally:
+        saved.write_text(json.dumps(await holder.save_state()))

@@ -1,11 +1,5 @@
 """AutoGen's spans go to the global provider."""
 
-from arena.adapter import Answer, Task
-from frameworks.shared.otel import global_provider
+from frameworks.shared.otel import global_provider as export_spans
 
-from . import adapter
-
-
-async def run(task: Task) -> Answer:
-    global_provider(task)
-    return await adapter.run(adapter.build(task), task)
+__all__ = ["export_spans"]
