@@ -48,7 +48,8 @@ async def run_workflow(flow: Workflow, task: Task, stored: bool) -> Answer | Pau
     if "team_pipeline" in task.needs and not stored:
         # Only a workflow that is run as an agent totals its usage.
         return answer(await respond(flow.as_agent(), task, task.input), task)
-    storage = FileCheckpointStorage(task.state_dir / "checkpoints") if stored else None
+    folder, allowed = task.state_dir / "checkpoints", ["types:GenericAlias"] if task.tuned else None
+    storage = FileCheckpointStorage(folder, allowed_checkpoint_types=allowed) if stored else None
     start: dict[str, Any] = {"message": task.message or task.input}
     if storage and (latest := await storage.get_latest(workflow_name=flow.name)):
         waiting = {key: event.data for key, event in latest.pending_request_info_events.items()}
