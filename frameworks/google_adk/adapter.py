@@ -62,7 +62,8 @@ def app_for(task: Task) -> App:
 
 
 def agent_for(task: Task, name: str = "assistant", **options: Any) -> LlmAgent:
-    prompt, tools, before = task.system_prompt, [declare(tool) for tool in task.tools], []
+    prompt, tools = task.system_prompt, [declare(tool) for tool in task.tools]
+    before: list[Any] = []
     if task.mcp:
         from .mcp_tools import toolsets
 
