@@ -24,4 +24,5 @@ def _server(task: Task) -> StdioServerParams | StreamableHttpServerParams:
     assert task.mcp
     if task.mcp.url:
         return StreamableHttpServerParams(url=task.mcp.url)
-    return StdioServerParams(command=task.mcp.command, args=task.mcp.args)
+    patience: dict[str, Any] = {"read_timeout_seconds": 60} if task.tuned else {}
+    return StdioServerParams(command=task.mcp.command, args=task.mcp.args, **patience)

@@ -23,6 +23,8 @@ def toolsets(task: Task) -> list[McpToolset]:
     else:
         process = StdioServerParameters(command=task.mcp.command, args=task.mcp.args)
         server = StdioConnectionParams(server_params=process)
+        if task.tuned:
+            server.timeout = 60
     if not (gated := task.mcp.gated):
         return [McpToolset(connection_params=server)]
     # The gate is set on a whole toolset, and its predicate is not told the tool's name.
