@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.mcp_tool.mcp_session_manager import (
     StdioConnectionParams,
     StreamableHTTPConnectionParams,
@@ -27,8 +28,12 @@ def toolsets(task: Task) -> list[McpToolset]:
             server.timeout = 60
     if not (gated := task.mcp.gated):
         return [McpToolset(connection_params=server)]
+
+    def is_free(tool: BaseTool, readonly_context: object = None) -> bool:
+        return tool.name not in gated
+
     # The gate is set on a whole toolset, and its predicate is not told the tool's name.
     return [
         McpToolset(connection_params=server, tool_filter=gated, require_confirmation=True),
-        McpToolset(connection_params=server, tool_filter=lambda tool, _: tool.name not in gated),
+        McpToolset(connection_params=server, tool_filter=is_free),
     ]
