@@ -3,7 +3,7 @@
 from google.adk.apps.app import App, EventsCompactionConfig
 from google.adk.plugins.context_filter_plugin import ContextFilterPlugin
 
-from arena.adapter import Task
+from arena.adapter import Task, Unsupported
 
 MESSAGES_IN_A_TURN = 4
 """Some settings count turns. One with a tool has a request, a call, its result and an answer."""
@@ -13,6 +13,8 @@ def shorten(app: App, task: Task) -> None:
     assert task.compaction
     most = task.compaction.max_messages
     turns = max(1, most // MESSAGES_IN_A_TURN)
+    if (task.compaction.by == "trimming" or task.tuned) and "conversation" not in task.needs:
+        raise Unsupported("this setting shortens whole turns, and nothing within one")
     if task.compaction.by == "trimming":
         app.plugins.append(ContextFilterPlugin(num_invocations_to_keep=turns))
     elif task.tuned:

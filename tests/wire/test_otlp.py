@@ -183,7 +183,7 @@ print(json.dumps([body, f"{ids[0]:032x}", f"{ids[1]:016x}", f"{ids[2]:016x}"]))
 @pytest.mark.frameworks
 def test_the_official_encoder_is_understood():
     entry = locked_entry(load_framework(bundled_frameworks()["autogen"]))
-    lock = entry.lock_text("requirements-tracing.txt")
+    lock = entry.lock_text(entry.manifest.features["tracing"].requirements)
     python = asyncio.run(ensure_environment(entry.name, lock, (), print)).program
     body, *ids = json.loads(subprocess.check_output([python, "-I", "-c", OFFICIAL]))
     held = {"t": "", "b": False, "i": -5, "d": 0.5, "n": "nan", "a": ["x"]}

@@ -41,7 +41,7 @@ again = ["".join(encode(parse(frame)) for frame in frames) for frames in given["
 
 def python_of(name):
     entry = locked_entry(load_framework(bundled_frameworks()[name]))
-    lock = entry.lock_text("requirements-transport.txt")
+    lock = entry.lock_text(entry.manifest.features["ag_ui"].requirements)
     return asyncio.run(ensure_environment(name, lock, entry.manifest.python, print)).program
 
 
