@@ -3,45 +3,36 @@
 import asyncio
 from typing import Any
 
-from claude_agent_sdk import (
-    CanUseTool,
-    HookContext,
-    HookInput,
-    HookJSONOutput,
-    HookMatcher,
-    PermissionResult,
-    PermissionResultAllow,
-    PermissionResultDeny,
-    ToolPermissionContext,
-)
+import claude_agent_sdk as sdk
 from claude_agent_sdk.types import PreToolUseHookSpecificOutput
 
 from arena.adapter import Decision, Pending, Task
 
-from .tools import PREFIX
+from .tools import PREFIX, add_hook
 
 
-def permission_callback(task: Task) -> CanUseTool:
+def add_gate(options: sdk.ClaudeAgentOptions, task: Task) -> None:
+    names = task.mcp.gated if task.mcp else [tool.name for tool in task.tools if tool.approval]
+    gated = [PREFIX + name for name in names]
+    decisions = {decision.id: decision for decision in task.decisions}
+
     async def can_use_tool(
-        name: str, arguments: dict[str, Any], context: ToolPermissionContext
-    ) -> PermissionResult:
+        name: str, arguments: dict[str, Any], context: sdk.ToolPermissionContext
+    ) -> sdk.PermissionResult:
+        if task.mcp and name.startswith(PREFIX) and name not in gated:
+            return sdk.PermissionResultAllow()
         call = Pending(context.tool_use_id or "", name.removeprefix(PREFIX), arguments)
         decision = await asyncio.to_thread(task.ask, call)
         if decision.approve:
-            return PermissionResultAllow(updated_input=decision.arguments)
-        return PermissionResultDeny(message=decision.reason)
+            return sdk.PermissionResultAllow(updated_input=decision.arguments)
+        return sdk.PermissionResultDeny(message=decision.reason)
 
-    return can_use_tool
-
-
-def deferring_hook(task: Task) -> HookMatcher:
-    decisions = {decision.id: decision for decision in task.decisions}
-
-    async def hook(_: HookInput, call_id: str | None, __: HookContext) -> HookJSONOutput:
+    async def defer(_: Any, call_id: str | None, __: Any) -> sdk.HookJSONOutput:
         return {"hookSpecificOutput": _ruling(decisions.get(call_id or ""))}
 
-    gated = "|".join(PREFIX + tool.name for tool in task.tools if tool.approval)
-    return HookMatcher(matcher=gated, hooks=[hook])
+    options.can_use_tool = can_use_tool
+    if gated and "durable_approval" in task.needs:
+        add_hook(options, "PreToolUse", sdk.HookMatcher(matcher="|".join(gated), hooks=[defer]))
 
 
 def _ruling(decision: Decision | None) -> PreToolUseHookSpecificOutput:

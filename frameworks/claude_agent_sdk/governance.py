@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from claude_agent_sdk import HookJSONOutput, HookMatcher
+from claude_agent_sdk import ClaudeAgentOptions, HookJSONOutput, HookMatcher
 
-from arena.adapter import Answer, Task
-from frameworks.shared.policy import Policy, rules_of, with_bounds
+from arena.adapter import Task
+from frameworks.shared.policy import Policy, rules_of
 
-from . import adapter
-from .tools import PREFIX
+from .tools import PREFIX, add_hook
 
 
-async def run(task: Task) -> Answer:
+def add_rules(options: ClaudeAgentOptions, task: Task) -> None:
     policy = Policy(task, declared=("forbid", "bound"))
 
     async def before(event: Any, *_: Any) -> HookJSONOutput:
@@ -35,14 +34,7 @@ async def run(task: Task) -> Answer:
         unmet = policy.unmet()
         return {"decision": "block", "reason": unmet} if unmet else {}
 
-    options = adapter.build(with_bounds(task))
     options.disallowed_tools = [PREFIX + name for name in rules_of(task, "forbid")]
-    options.hooks = {
-        "PreToolUse": [HookMatcher(hooks=[before])],
-        "PostToolUse": [HookMatcher(hooks=[after])],
-        "Stop": [HookMatcher(hooks=[stop])],
-    }
-    result = await adapter.ask(task.input, options, task)
-    if result.terminal_reason == "hook_stopped" and not result.is_error:
-        return Answer(result.result)
-    return adapter.answer(result, task)
+    add_hook(options, "PreToolUse", HookMatcher(matcher=f"{PREFIX}.*", hooks=[before]))
+    add_hook(options, "PostToolUse", HookMatcher(matcher=f"{PREFIX}.*", hooks=[after]))
+    add_hook(options, "Stop", HookMatcher(hooks=[stop]))

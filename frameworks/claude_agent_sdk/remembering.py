@@ -1,23 +1,29 @@
 """Auto memory, which belongs to a project. Each user has a working folder, and so a project."""
 
-from arena.adapter import Answer, Task
+from pathlib import Path
 
-from . import adapter
+from claude_agent_sdk import ClaudeAgentOptions
+
+from arena.adapter import Task
+from arena.adapter.facilities import Memory
+
+from .tools import add_built_in
 
 
-async def run(task: Task) -> Answer:
+def add_memory(options: ClaudeAgentOptions, task: Task) -> None:
     assert task.memory
-    options = adapter.build(task)
     options.cwd = task.state_dir / "users" / task.memory.user
     options.cwd.mkdir(parents=True, exist_ok=True)
-    if task.memory.action == "inspect":
-        files = adapter.config_dir(task).glob(f"projects/*-users-{task.memory.user}/memory/*.md")
-        return Answer([file.read_text("utf-8") for file in sorted(files)])
     options.session_id = task.session
     options.system_prompt = {
         "type": "preset",
         "preset": "claude_code",
         "append": task.system_prompt,
     }
-    options.tools = ["Read", "Write", "Edit"]
-    return await adapter.run(options, task)
+    add_built_in(options, "Read", "Write", "Edit")
+
+
+def records(options: ClaudeAgentOptions, memory: Memory) -> list[str]:
+    projects = Path(options.env["CLAUDE_CONFIG_DIR"], "projects")
+    files = projects.glob(f"*-users-{memory.user}/memory/*.md")
+    return [file.read_text("utf-8") for file in sorted(files)]

@@ -1,4 +1,4 @@
-"""Approvals, conversations and resumption, on the CLI's own transcripts."""
+"""Later legs, on the CLI's own transcripts."""
 
 import os
 from collections.abc import AsyncIterator
@@ -6,34 +6,19 @@ from typing import Any
 
 from claude_agent_sdk import ClaudeAgentOptions, get_session_messages, list_sessions
 
-from arena.adapter import Answer, Paused, Pending, Task
-
-from .adapter import answer, ask, config_dir
-from .adapter import build as build_options
-from .gates import deferring_hook, permission_callback
-from .tools import PREFIX
+from arena.adapter import Task
 
 
-async def run(task: Task) -> Answer | Paused:
-    options = build_options(task)
-    if any(tool.approval for tool in task.tools):
-        options.can_use_tool = permission_callback(task)
-        if "durable_approval" in task.needs:
-            options.hooks = {"PreToolUse": [deferring_hook(task)]}
-    result = await ask(_open_session(options, task), options, task)
-    if (call := result.deferred_tool_use) and not result.is_error:
-        return Paused([Pending(call.id, call.name.removeprefix(PREFIX), call.input)])
-    return answer(result, task)
-
-
-def _open_session(options: ClaudeAgentOptions, task: Task) -> str | AsyncIterator[dict[str, Any]]:
-    """Point `options` at a new or stored session, and return the prompt for it."""
+def resume(options: ClaudeAgentOptions, task: Task) -> str | AsyncIterator[dict[str, Any]]:
+    """Point `options` at the stored session, if there is one, and return the prompt for it."""
     # The SDK's readers look only at this process's environment.
-    os.environ["CLAUDE_CONFIG_DIR"] = str(config_dir(task))
-    stored = _stored_session(str(task.state_dir))
+    os.environ["CLAUDE_CONFIG_DIR"] = options.env["CLAUDE_CONFIG_DIR"]
+    stored = _stored_session(str(options.cwd))
     if stored is None:
         return task.input if task.message is None else task.message
-    options.resume = stored
+    options.resume, options.session_id = stored, None
+    if task.tuned and isinstance(prompt := options.system_prompt, str):
+        options.system_prompt = {"type": "custom", "prompt": prompt, "snapshot": False}
     if task.message is not None:
         return task.message
     # After a kill, a prompt shows the model the call that was cut off. The alternative,

@@ -2,16 +2,18 @@
 
 import shutil
 
-from arena.adapter import Answer, Task
+from claude_agent_sdk import ClaudeAgentOptions
 
-from . import adapter
+from arena.adapter import Task
+
+from .tools import add_built_in
 
 
-async def run(task: Task) -> Answer:
+def add_skills(options: ClaudeAgentOptions, task: Task) -> None:
     assert task.skills
-    shutil.copytree(task.skills, task.state_dir / ".claude" / "skills", dirs_exist_ok=True)
-    options = adapter.build(task)
+    shutil.copytree(task.skills, f"{options.cwd}/.claude/skills", dirs_exist_ok=True)
     options.setting_sources = ["project"]
     options.skills = sorted(folder.name for folder in task.skills.iterdir())
-    options.tools = ["Skill", "Read"] if "skill_files" in task.needs else ["Skill"]
-    return await adapter.run(options, task)
+    add_built_in(options, "Skill")
+    if "skill_files" in task.needs:
+        add_built_in(options, "Read")

@@ -1,20 +1,17 @@
 """A team in the Claude Agent SDK: subagents, called through the built-in Agent tool."""
 
-from dataclasses import replace
-
 from claude_agent_sdk import AgentDefinition, ClaudeAgentOptions, ResultMessage
 
-from arena.adapter import Answer, Task, Usage
+from arena.adapter import Task, Usage
 
-from . import adapter
-from .tools import PREFIX
+from .tools import PREFIX, add_built_in
 
 
-def build(task: Task) -> ClaudeAgentOptions:
+def add_subagents(options: ClaudeAgentOptions, task: Task) -> None:
     assert task.team
     first = task.team.roles[0]
-    options = adapter.build(replace(task, system_prompt=first.instructions))
-    options.tools = ["Agent"]
+    options.system_prompt = first.instructions
+    add_built_in(options, "Agent")
     options.allowed_tools.append("Agent")
     options.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
     options.agents = {
@@ -28,15 +25,9 @@ def build(task: Task) -> ClaudeAgentOptions:
         for role in task.team.roles
     }
     options.extra_args["agent"] = first.name
-    return options
 
 
-async def run(options: ClaudeAgentOptions, task: Task) -> Answer:
-    result = await adapter.ask(task.input, options, task)
-    return replace(adapter.answer(result, task), usage=_usage(result))
-
-
-def _usage(result: ResultMessage) -> Usage | None:
+def usage(result: ResultMessage) -> Usage | None:
     """`model_usage` includes the subagents, as `usage` does not."""
     if not result.model_usage:
         return None

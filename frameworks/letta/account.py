@@ -7,7 +7,7 @@ from letta_client import Letta
 from arena.adapter import Task
 
 
-def connect(task: Task, use_venv: bool = True) -> Letta:
+def connect(task: Task) -> Letta:
     server = urlsplit((task.services or {})["letta"])
     url = f"http://{server.hostname}:{server.port}"
     client = Letta(base_url=url, api_key=server.password, timeout=None)
@@ -21,6 +21,7 @@ def connect(task: Task, use_venv: bool = True) -> Letta:
     organization = create("/v1/admin/orgs/", name=task.session)
     user = create("/v1/admin/users/", name="caller", organization_id=organization)
     client = client.with_options(default_headers={"user_id": user})
-    create("/v1/sandbox-config/local", sandbox_dir="~/tools", use_venv=use_venv)
+    # The tool that messages another agent imports Letta, so it needs the server's environment.
+    create("/v1/sandbox-config/local", sandbox_dir="~/tools", use_venv=not task.team)
     saved.write_text(user)
     return client

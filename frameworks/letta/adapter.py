@@ -1,76 +1,60 @@
 """Letta: an agent that lives in a server, which runs its loop and its tools."""
 
-import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
-from letta_client import Letta, omit
-from letta_client.types import LlmConfigParam
-from letta_client.types.agents import ApprovalRequestMessage
-from letta_client.types.agents.message_create_params import Message
-
-from arena.adapter import Answer, Paused, Pending, Stopped, Task, Usage
+from arena.adapter import Answer, Paused, Stopped, Task, Usage
+from arena.adapter.team import Role
 
 from .account import connect
-from .tools import register
-
-
-@dataclass(frozen=True)
-class Agent:
-    client: Letta
-    id: str
+from .agents import Agent, provide
+from .sessions import next_message, pending
 
 
 def build(task: Task) -> Agent:
     client = connect(task)
-    agent = client.agents.create(
-        name=task.session,
-        system=task.system_prompt,
-        llm_config=llm_config(task),
-        include_base_tools=False,
-        tool_ids=[register(client, tool, task) for tool in task.tools],
-        secrets={"CALLER": json.dumps(task.context)} if task.context else omit,
-    )
-    return Agent(client, agent.id)
+    if task.team:
+        from .teams import leader
+
+        return leader(client, task)
+    name = task.memory.user if task.memory else task.session
+    return provide(client, task, Role(name, "", task.system_prompt, task.tools))
 
 
 def run(agent: Agent, task: Task) -> Answer | Paused:
-    return send(agent, task, {"role": "user", "content": task.input})
+    client = agent.client
+    if task.memory and task.memory.action == "erase":
+        client.agents.delete(agent.id)
+        return Answer(None)
+    if task.resume and not task.decisions and task.message is None and (paused := pending(agent)):
+        return paused
+    try:
+        with task.on_cancel(lambda: client.agents.messages.cancel(agent.id)):
+            return _outcome(agent, task, _send(agent, task))
+    finally:
+        if task.tracing:
+            from .traced import flush
+
+            flush(client)
 
 
-def llm_config(task: Task) -> LlmConfigParam:
-    config: LlmConfigParam = {
-        "model": task.model.name,
-        "model_endpoint_type": "anthropic" if task.model.wire == "messages" else "openai",
-        "model_endpoint": task.model.base_url,
-        "context_window": 128_000,
-    }
-    if task.model.temperature is not None:
-        config["temperature"] = task.model.temperature
-    if output := task.output_schema:
-        # On Responses, Letta asks for strict mode by default, which takes no optional field.
-        strict = set(output.get("properties", ())) <= set(output.get("required", ()))
-        schema = {"name": "Output", "schema": output, "strict": strict}
-        config["response_format"] = {"type": "json_schema", "json_schema": dict(schema)}
-    # Of a whole reply on Responses, Letta keeps only the last call.
-    if task.tuned and task.model.wire == "messages":
-        config["parallel_tool_calls"] = True
-    return config
-
-
-def send(agent: Agent, task: Task, *messages: Message) -> Answer | Paused:
-    create, steps = agent.client.agents.messages.create, task.step_limit
+def _send(agent: Agent, task: Task) -> Iterable[Any]:
+    client, messages, steps = agent.client, [next_message(agent, task)], task.step_limit
+    if task.memory or task.needs & {"agent_reuse", "concurrent_reuse"}:
+        conversation = client.conversations.create(agent_id=agent.id)
+        return client.conversations.messages.create(
+            conversation.id, messages=messages, max_steps=steps, stream_tokens=task.model.stream
+        )
+    create = client.agents.messages.create
     if task.model.stream:
-        stream = create(
+        return create(
             agent.id, messages=messages, max_steps=steps, streaming=True, stream_tokens=True
         )
-        return outcome(agent, task, stream)
     response = create(agent.id, messages=messages, max_steps=steps)
-    return outcome(agent, task, [*response.messages, response.stop_reason, response.usage])
+    return [*response.messages, response.stop_reason, response.usage]
 
 
-def outcome(agent: Agent, task: Task, events: Iterable[Any]) -> Answer | Paused:
+def _outcome(agent: Agent, task: Task, events: Iterable[Any]) -> Answer | Paused:
     texts: dict[str, str] = {}
     stop_reason, usage = None, None
     for event in events:
@@ -78,30 +62,21 @@ def outcome(agent: Agent, task: Task, events: Iterable[Any]) -> Answer | Paused:
             case "assistant_message":
                 if not texts and "text_streaming" in task.needs:
                     task.first_text()
-                texts[event.id] = texts.get(event.id, "") + text(event.content)
+                texts[event.id] = texts.get(event.id, "") + _text(event.content)
             case "stop_reason":
                 stop_reason = event.stop_reason
-            case "usage_statistics":
+            # In a team the response counts the leader's steps alone.
+            case "usage_statistics" if not task.team:
                 tokens = event.prompt_tokens, event.completion_tokens, event.cached_input_tokens
                 usage = Usage(*tokens)
             case "error_message":
                 raise Stopped(f"{event.error_type}: {event.message}")
-    if stop_reason == "requires_approval" and (request := pending_approval(agent)):
-        return paused(request)
+    if stop_reason == "requires_approval" and (paused := pending(agent)):
+        return paused
     if stop_reason not in ("end_turn", "tool_rule"):
         raise Stopped(f"stop_reason: {stop_reason}")
     return Answer(next(reversed(texts.values()), ""), usage)
 
 
-def text(content: Any) -> str:
+def _text(content: Any) -> str:
     return content if isinstance(content, str) else "".join(part.text for part in content)
-
-
-def pending_approval(agent: Agent) -> ApprovalRequestMessage | None:
-    state = agent.client.agents.retrieve(agent.id, include=["agent.pending_approval"])
-    return state.pending_approval
-
-
-def paused(request: ApprovalRequestMessage) -> Paused:
-    calls = request.tool_calls if isinstance(request.tool_calls, list) else []
-    return Paused([Pending(c.tool_call_id, c.name, json.loads(c.arguments)) for c in calls])

@@ -2,15 +2,7 @@
 
 from typing import Any
 
-from arena.adapter import Answer, Paused, Rule, Task, Unsupported
-
-from . import adapter
-
-
-def run(task: Task) -> Answer | Paused:
-    agent = adapter.build(task)
-    agent.client.agents.update(agent.id, tool_rules=[tool_rule(rule) for rule in task.rules])
-    return adapter.run(agent, task)
+from arena.adapter import Rule, Unsupported
 
 
 def tool_rule(rule: Rule) -> Any:

@@ -1,26 +1,10 @@
-"""An agent for each user, with a memory block that all its conversations share."""
+"""A memory block, which all the conversations of a user's agent share."""
 
-from arena.adapter import Answer, Paused, Task
-
-from . import conversations
-from .account import connect
-from .adapter import Agent, llm_config
+from letta_client import Letta
+from letta_client.types import CreateBlockParam
 
 
-def run(task: Task) -> Answer | Paused:
-    assert task.memory
-    client, user = connect(task), task.memory.user
-    agent = next(iter(client.agents.list(name=user)), None)
-    if agent is None:
-        # The server makes its base tools only for its default organization.
-        client.post("/v1/tools/add-base-tools", cast_to=object)
-        agent = client.agents.create(
-            name=user,
-            system=task.system_prompt,
-            llm_config=llm_config(task),
-            memory_blocks=[{"label": "human", "value": ""}],
-        )
-    if task.memory.action == "erase":
-        client.agents.delete(agent.id)
-        return Answer(None)
-    return conversations.run(Agent(client, agent.id), task)
+def blocks(client: Letta) -> list[CreateBlockParam]:
+    # The server makes the tools that edit a block only for its default organization.
+    client.post("/v1/tools/add-base-tools", cast_to=object)
+    return [{"label": "human", "value": ""}]

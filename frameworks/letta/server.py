@@ -15,6 +15,7 @@ from pathlib import Path
 import nltk
 from letta.orm.base import Base
 from letta.server.db import engine
+from letta.settings import tool_settings
 from sqlalchemy import text
 
 from .span_relay import trace_to
@@ -39,7 +40,13 @@ def serve(port: int) -> None:
     _create_tool_environment(Path.home() / "tools" / "venv")
     traced = os.environ["LETTA_DISABLE_TRACING"] == "false"
     with trace_to(os.environ["COLLECTOR_URL"], app) if traced else nullcontext():
+        app.app.add_api_route("/tool-timeout/{seconds}", _limit_tools, methods=["POST"])
         app.start_server(port=port, host="127.0.0.1")
+
+
+def _limit_tools(seconds: float) -> None:
+    """TOOL_SANDBOX_TIMEOUT, which Letta read at import, before the task was known."""
+    tool_settings.tool_sandbox_timeout = seconds
 
 
 async def _create_tables() -> None:

@@ -1,31 +1,17 @@
-"""Approvals, further turns and restarts. The server's database holds the agent."""
+"""Approvals, further turns and restarts. The server's database holds the conversation."""
 
-from arena.adapter import Answer, Paused, Task
+import json
 
-from .account import connect
-from .adapter import Agent, llm_config, paused, pending_approval, send
-from .adapter import build as create_agent
+from letta_client.types.agents.message_create_params import Message
+
+from arena.adapter import Paused, Pending, Task
+
+from .agents import Agent
 
 
-def run(task: Task) -> Answer | Paused:
-    if not task.resume:
-        return send(create_agent(task), task, {"role": "user", "content": task.input})
-    client = connect(task)
-    agent = Agent(client, client.agents.list(name=task.session).items[0].id)
-    if "wire_swap" in task.needs:
-        client.agents.update(agent.id, llm_config=llm_config(task))
+def next_message(agent: Agent, task: Task) -> Message:
     if task.decisions:
-        return decide(agent, task)
-    if task.message is not None:
-        return send(agent, task, {"role": "user", "content": task.message})
-    return carry_on(agent, task)
-
-
-def decide(agent: Agent, task: Task) -> Answer | Paused:
-    return send(
-        agent,
-        task,
-        {
+        return {
             "type": "approval",
             "approvals": [
                 {
@@ -36,14 +22,20 @@ def decide(agent: Agent, task: Task) -> Answer | Paused:
                 }
                 for decision in task.decisions
             ],
-        },
-    )
+        }
+    if task.message is not None:
+        return {"role": "user", "content": task.message}
+    if task.resume:
+        # Letta stores each finished step, but only a new message sets an agent going again.
+        last = agent.client.agents.messages.list(agent.id, order="desc", limit=1).items[0]
+        if last.message_type != "system_message":
+            return {"role": "user", "content": "Continue."}
+    return {"role": "user", "content": task.input}
 
 
-def carry_on(agent: Agent, task: Task) -> Answer | Paused:
-    """Letta stores each finished step, but only a new message sets an agent going again."""
-    if request := pending_approval(agent):
-        return paused(request)
-    last = agent.client.agents.messages.list(agent.id, order="desc", limit=1).items[0]
-    message = task.input if last.message_type == "system_message" else "Continue."
-    return send(agent, task, {"role": "user", "content": message})
+def pending(agent: Agent) -> Paused | None:
+    state = agent.client.agents.retrieve(agent.id, include=["agent.pending_approval"])
+    if (request := state.pending_approval) is None:
+        return None
+    calls = request.tool_calls if isinstance(request.tool_calls, list) else []
+    return Paused([Pending(c.tool_call_id, c.name, json.loads(c.arguments)) for c in calls])

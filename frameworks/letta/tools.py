@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from letta_client import Letta, omit
+from letta_client import Letta, omit, types
 
 from arena.adapter import Task, Tool
 
@@ -24,20 +24,22 @@ def {name}({parameters}):
 """
 
 
-def register(client: Letta, tool: Tool, task: Task) -> str:
+def register(client: Letta, tool: Tool, task: Task) -> types.Tool:
     """Letta derives a schema from simple signatures. For any other it has to be given one."""
     properties = {k: _folded(v) for k, v in tool.parameters.get("properties", {}).items()}
     derived = tool.route == "typed" and all(
         _is_simple(each) and each.get("description") for each in properties.values()
     )
     schema = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    if tool.timeout:
+        client.post(f"/tool-timeout/{tool.timeout}", cast_to=object)
     return client.tools.upsert(
         source_code=_source(tool, properties),
         json_schema=omit if derived else dict[str, object](schema),
         default_requires_approval=tool.approval or omit,
         enable_parallel_execution=task.tuned or omit,
         return_char_limit=1_000_000 if task.tuned else omit,
-    ).id
+    )
 
 
 def _folded(schema: Schema) -> Schema:
