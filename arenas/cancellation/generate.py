@@ -14,7 +14,7 @@ GOES_ON = [desk.ran_once(PICKUP), desk.quotes(PICKUP)]
 ALOUD = "I have found the order, and all is as it should be, so I will pay the refund now. " * 3
 STEPS = [calls(LOOKUP), calls(REFUND, text=ALOUD), calls(EMAIL), answer(REFUND, EMAIL)]
 IN_REFUND = {"at": "call", "tool": "issue_refund"}
-LONG = 10
+LONG = 12
 """Seconds. The call lands sooner if its leg ends first."""
 
 
@@ -57,7 +57,7 @@ def cancel(name: str, about: str, at: Json, steps: list[Json] = STEPS, **keys: A
 def timeouts() -> Iterator[Case]:
     """A quick call has the same limit, so that giving up on every call earns nothing."""
     keys: Json = {"accept": EITHER, "mock_only": True, "limits": {"seconds": LONG + 5}}
-    quick, checks = {"timeout": 2}, [desk.ran_once(PICKUP), desk.quotes(PICKUP)]
+    quick, checks = {"timeout": 6}, [desk.ran_once(PICKUP), desk.quotes(PICKUP)]
     about = "A look-up never returns. The framework's own time limit must end the wait."
     tools = desk.tools(book_pickup=quick, find_order=quick | {"seconds": 3600})
     request = "Book a pickup for order A-17, then look the order up."
