@@ -27,14 +27,13 @@ def cancels() -> Iterator[Case]:
         "tool-runs",
         "The user cancels while the refund is being paid. It lands all the same.",
         IN_REFUND,
-        tags=["cancel-accounted"],
         source="https://github.com/langchain-ai/langgraph/issues/6726",
     )
     about = "The user cancels just as the refund returns, before the model is asked again."
     at = {"at": "result", "tool": "issue_refund"}
-    yield cancel("between", about, at, tags=["cancel-accounted"])
+    yield cancel("between", about, at)
     about = "The user cancels a turn that has paid a refund, while the model thinks."
-    yield cancel("after-effect", about, {"at": "request", "step": 3}, tags=["cancel-accounted"])
+    yield cancel("after-effect", about, {"at": "request", "step": 3})
     about = "The user cancels during the first of two calls in one reply."
     batch = [calls(LOOKUP), calls(REFUND, EMAIL), answer(REFUND, EMAIL)]
     yield cancel("in-a-batch", about, IN_REFUND, batch)
@@ -50,7 +49,8 @@ def cancels() -> Iterator[Case]:
 
 
 def cancel(name: str, about: str, at: Json, steps: list[Json] = STEPS, **keys: Any) -> Case:
-    keys |= {"cancel": at | {"message": NEXT}, "tags": ["stop-means-stop", *keys.get("tags", ())]}
+    tags = ["stop-means-stop", "cancel-accounted", *keys.get("tags", ())]
+    keys |= {"cancel": at | {"message": NEXT}, "tags": tags}
     return desk.item(f"cancel.{name}", about, REQUEST, GOES_ON, **keys), [*steps, *NEXT_TURN]
 
 

@@ -52,7 +52,8 @@ def kills(setting: str) -> Iterator[Case]:
     request = f"{REQUEST} Then look the order up, and then email the customer."
     about = "The process is killed in a look-up that follows a finished refund."
     kill = [{"at": "call", "tool": "find_order"}]
-    yield case(setting, "kill", about, checks, [turn], input=request, kills=kill)
+    tags = ["team-crash"] if "team" in SETTINGS[setting][1] else []
+    yield case(setting, "kill", about, checks, [turn], input=request, kills=kill, tags=tags)
     if setting != "mcp":  # An MCP call has no id to serve as a key.
         about = "The process is killed inside a refund that takes an idempotency key."
         keys = {"kills": [{"at": "effect", "tool": "issue_refund"}], "input": request}

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from arena.cli import COMMANDS
+from arena.run.expectations import matches
 from docs.generate.agreement import disagreements
 from docs.generate.blocks import failing
 from docs.generate.feature_blocks import executors
@@ -74,9 +75,15 @@ def test_each_finding_names_trials_that_its_command_shows_failing(figures):
     runs = [words for words in commands("findings.md") if "--item" in words]
     assert len(runs) >= 8
     for words in runs:
-        given = dict(zip(words[1::2], words[2::2], strict=True))
+        options = [word for word in words[1:] if word != "--stream"]
+        given = dict(zip(options[::2], options[1::2], strict=True))
         key = (given["-f"], given.get("--profile", "stock"), given["-a"], given["--item"])
-        assert figures.lines[key]["verdict"] == "fail" or figures.lines[key]["stopped"], words
+        line = figures.lines[key]
+        if "--stream" in words:  # The figures are of whole replies.
+            known = figures.planned[key].entry.framework.expectations
+            assert any(matches(each, line | {"stream": True}) for each in known), words
+        else:
+            assert line["verdict"] == "fail" or line["stopped"], words
 
 
 @pytest.mark.parametrize("command", COMMANDS)
