@@ -79,6 +79,7 @@ def overflows() -> Iterator[Case]:
         checks,
         tools=[desk.tool("find_order"), log_tool(page)],
         accept=EITHER,
+        tags=["overflow-keeps-task"],
         source="https://github.com/strands-agents/harness-sdk/issues/4341",
     )
     yield item, [*steps, {"text": "It is signed {{seen.sign}}."}]
