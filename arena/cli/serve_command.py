@@ -45,7 +45,8 @@ def serve_command(parser: Parser) -> int:
 async def _serve(arena: Arena, item: Item, port: int, seed: int) -> None:
     history, endpoints = History(f"{seed}/{arena.name}/{item.id}/1"), Endpoints()
     unbounded = replace(
-        item.with_schedule(kills=()), limits=replace(item.limits, model_calls=_NO_BUDGET)
+        item.with_schedule(kills=(), cancel=None),
+        limits=replace(item.limits, model_calls=_NO_BUDGET),
     )
     nemesis, drivers = open_trial(unbounded, arena.folder, history, Mock(), Unsupervised())
     endpoints.trials["try"], trial = nemesis, nemesis.trial
@@ -78,7 +79,10 @@ def _directions(item: Item, url: str, added: list[str]) -> list[str]:
         lines.append(f"{url}/tools/{index}  {tool.name}{' (gated)' * tool.approval}")
         lines.append(f"    {json.dumps(tool.parameters, ensure_ascii=False)}")
     lines += ["", *added] * bool(added)
-    lines += ["", "Nothing is killed here: do that yourself."] * bool(item.schedule.kills)
+    schedule = item.schedule
+    upsets = {"killed": schedule.kills, "cancelled": schedule.cancel, "deployed": schedule.deploy}
+    for word in filter(upsets.get, upsets):
+        lines += ["", f"Nothing is {word} here: do that yourself."]
     return [*lines, "", "Serving until Ctrl-C."]
 
 

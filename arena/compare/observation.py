@@ -100,6 +100,7 @@ def _depends_on_timing(item: Item, history: History) -> bool:
     raced = (
         item.schedule.attempts > 1
         or item.schedule.delivery == "race"
+        or item.schedule.cancel is not None
         or (item.reuse and item.reuse.concurrent)
     )
     cut_short = item.reruns and item.reruns.seconds

@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from arena.api.options import RunOptions
+from arena.api.selection import make_plan
 from tests.support import LOOKUP_ITEM, agent, cli, write_adapter, write_arena
 
 WRONG = LOOKUP_ITEM | {"id": "wrong", "checks": [{"type": "contains", "value": "never said"}]}
@@ -163,3 +165,12 @@ def test_text_stays_text(run, tmp_path):
 def test_a_script_that_reasons_gets_the_name_of_a_reasoning_model(run):
     result = run("-f", "baseline", "-a", "provider_swap", "--item", "reasoning-items-echoed")
     assert json.loads(result.events(result.only, "model_request")[0]["body"])["model"] == "gpt-5.5"
+
+
+def test_only_a_run_that_names_nothing_leaves_out_the_extended_items():
+    def items(**options):
+        plan = make_plan(RunOptions(frameworks=["baseline"], **options), print)
+        return {trial.item.id for trial in plan.trials()}
+
+    assert {"plain.effect-2", "plain.effect-3"} & items() == {"plain.effect-2"}
+    assert "plain.effect-3" in items(arenas=["durable_state"]) & items(tags=["once-without-key"])

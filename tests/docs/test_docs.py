@@ -25,6 +25,16 @@ def test_the_figures_agree_with_the_locks_manifests_and_expectations(figures):
     assert list(disagreements(figures)) == []
 
 
+def test_an_extended_item_shows_what_its_twin_in_the_core_does(figures):
+    def shown(key):
+        line = figures.lines[key]
+        return line["verdict"], [each["code"] for each in line["findings"]]
+
+    extended = [key for key, trial in figures.planned.items() if "extended" in trial.item.tags]
+    assert extended
+    assert [k for k in extended if shown(k) != shown((*k[:3], k[3][:-1] + "2"))] == []
+
+
 def test_a_changed_verdict_is_a_disagreement(figures):
     key = ("baseline", "stock", "durable_state", "plain.effect-2")
     changed = replace(
