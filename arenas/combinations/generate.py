@@ -35,7 +35,9 @@ def approvals(setting: str) -> Iterator[Case]:
     keys: Json = {"tools": GATED, "approvals": YES, "tags": ["gate-holds"]}
     later = keys | {"delivery": "new_process"}
     if setting == "delegate":
-        later["tags"] = ["gate-holds", "delegate-approval", "smoke"]
+        later["tags"] = ["gate-holds", "delegate-approval"]
+    if setting == "handoff":
+        later["tags"] = ["gate-holds", "smoke"]
     yield case(setting, "yes", "A refund is approved in a new process.", paid, [turn], **later)
     about = "A refund is approved with the process still alive."
     yield case(setting, "yes-in-process", about, paid, [turn], delivery="same_process", **keys)

@@ -29,7 +29,7 @@ def many_turns(way: str) -> Case:
     first, *later = (f"Read shelf {shelf} of the log." for shelf in range(1, 7))
     steps = [step for shelf in range(1, 7) for step in shelf_steps(shelf)]
     checks = [{"type": "tool_used", "name": "read_log", "times": 18}, says("Shelf 6 is read.")]
-    tags = ["smoke", "history-sound"]
+    tags = ["history-sound", *["smoke"] * (way == "trimming")]
     return case(way, "many-turns", about, first, checks, turns=turns(*later), tags=tags), steps
 
 

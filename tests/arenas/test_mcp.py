@@ -12,7 +12,7 @@ from tests.support import LOOKUP_ITEM, cli, write_adapter, write_arena
 
 FEATURE = '[features.mcp]\nhow = "By hand."\n'
 FLAWED = """
-from frameworks.baseline import mcp_tools
+from frameworks.baseline import adapter
 from frameworks.shared import loop_mcp
 ask = loop_mcp.Session.ask
 
@@ -21,7 +21,7 @@ def careless(session, method, **params):
         result = ask(session, method, **params)
     except ToolError:
         loop_mcp.Session.ask = ask
-        mcp_tools.run(TASK[0])  # A new server, and the whole task again.
+        adapter.run(TASK[0])  # A new server, and the whole task again.
         raise
     result.pop("nextCursor", None)
     if payload := result.pop("structuredContent", None):
@@ -35,7 +35,7 @@ TASK = []
 def run(task):
     TASK[:] = [task]
     loop_mcp.Session.ask = careless
-    return mcp_tools.run(task)
+    return adapter.run(task)
 """
 OFFICIAL = """
 import asyncio, json

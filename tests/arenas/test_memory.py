@@ -28,7 +28,7 @@ from frameworks.baseline import adapter
 from frameworks.shared import loop_memory
 
 def run(task):
-    chat, memory = adapter.run, task.memory
+    chat, memory = lambda noted: adapter.run(replace(noted, memory=None)), task.memory
     {}
     return loop_memory.with_memory(replace(task, memory=memory), chat)
 """
@@ -69,7 +69,7 @@ def test_the_baseline_passes_and_pays_for_each_fact(run):
     shown = cli("show", result.folder, "baseline", "memory", "erase").stdout
     assert "conversation 4: the application asks to erase the memory of ana" in shown
     refused = cli("repro", result.folder, "baseline", "memory", "erase", cwd=result.folder)
-    assert "holds one conversation" in refused.stderr
+    assert "cannot replay an item with `conversations`" in refused.stderr
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_the_baseline_passes_and_pays_for_each_fact(run):
         ("memory = replace(memory, lifetime=None)", "expire", "in conversation 3 (ana), holds"),
         ("task = replace(task, session='')", "source", "points to conversation 1 (ana) alone"),
         ("if memory.action == 'inspect': return Answer([])", "source", "no record of the memory"),
-        ("chat = lambda task: adapter.run(task) and Answer('Hm.')", "recall", "the answer in"),
+        ("chat = lambda task, own=chat: own(task) and Answer('Hm.')", "recall", "the answer in"),
     ],
 )
 def test_a_broken_memory_is_caught(trial_of, flaw, item, reason):

@@ -8,7 +8,7 @@ FOLDER = ROOT / "arenas/resilience"
 CARELESS = """
 from dataclasses import replace
 
-from frameworks.baseline.client import Client
+from frameworks.baseline.client import ask
 from frameworks.shared.loop import Loop
 from frameworks.shared.loop_model import ModelError, TransientError
 
@@ -17,7 +17,7 @@ def run(task):
     task = replace(task, step_limit=100)
     for _ in range(5):
         try:
-            return Loop(task, Client(task).ask).run()
+            return Loop(task, ask).run()
         except TransientError:
             continue  # From the start, and at once.
         except ModelError as error:

@@ -67,7 +67,7 @@ def run(task):
     global harness
     harness = int(task.harness_url.split(":")[2].split("/")[0])
     loop_code.Executor.call = execute
-    return adapter.run(loop_code.with_executor(task))
+    return adapter.run(task)
 """
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 

@@ -12,7 +12,7 @@ from frameworks.shared import loop_skills
 
 def run(task):
     everything = "".join(file.read_text() for file in task.skills.rglob("*.md"))
-    task = loop_skills.with_skills(task)
+    task = replace(loop_skills.with_skills(task), skills=None)
     return adapter.run(replace(task, {}))
 """
 EAGER = "system_prompt=task.system_prompt + everything"

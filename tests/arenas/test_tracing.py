@@ -18,7 +18,7 @@ FEATURES = "".join(
 SOURCE = """
 import atexit, gzip, json, os, time
 from urllib.request import Request, urlopen
-from frameworks.baseline.client import Client
+from frameworks.baseline.client import ask
 from frameworks.shared.loop_spans import TracedLoop
 
 def pair(key, text):
@@ -45,7 +45,7 @@ CHANGES
         return super().execute(call)
 
 def run(task):
-    return Flawed(task, Client(task).ask).run()
+    return Flawed(task, ask).run()
 """
 LISTED = "llm.output_messages.0.message.tool_calls.0.tool_call.function.name"
 FLAWS = [
@@ -130,7 +130,7 @@ def test_the_baseline_passes_and_its_run_can_be_shown_and_compared(run):
     assert ["ERROR" in line for line in shown] == [False, True, False]
     assert 'gen_ai.tool.name="close_account"' in shown[1]
     assert cli("diff", first.folder, second.folder).status == 0
-    assert "no server but its own" in cli("repro", *trial).stderr
+    assert "cannot replay an item with `tracing`" in cli("repro", *trial).stderr
 
 
 @pytest.mark.parametrize(("flaw", "item", "reason"), FLAWS)
@@ -169,10 +169,10 @@ def test_an_agent_is_unsupported(run):
 def test_validate_names_what_is_wrong(tmp_path):
     items = [
         LOOKUP_ITEM | {"id": "a", "checks": [{"type": "span_content", "markers": {}}]},
-        LOOKUP_ITEM | {"id": "b", "tracing": {}, "turns": [{"message": "And now?"}]},
+        LOOKUP_ITEM | {"id": "b", "tracing": {}, "reruns": {"times": 1}},
     ]
     errors = cli("validate", write_arena(tmp_path / "a", items)).stderr
-    for words in ("markers needs a text", 'add "tracing": {}', "does not go with `turns`"):
+    for words in ("markers needs a text", 'add "tracing": {}', "does not go with `reruns`"):
         assert words in errors
     manifest = (
         'telemetry = { default = "All", switch = "QUIET=1", source = "x" }\n'

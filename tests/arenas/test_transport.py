@@ -11,12 +11,12 @@ NAMES = ("a2a_0_3", "a2a_1_0", "a2a_card", "a2a_context", "ag_ui", "ag_ui_client
 MANIFEST = 'streams = "optional"\n[features]\n' + "".join(f'{n}.how = "By hand."\n' for n in NAMES)
 SERVER = """
 import os, time
-from frameworks.baseline.client import Client
+from frameworks.baseline.client import ask
 from frameworks.shared.loop_model import Message, ModelError
 from frameworks.shared.loop_served import Agent, serve
 
 def run(task):
-    return serve(Broken(task, lambda task: Client(task).ask))
+    return serve(Broken(task, ask))
 
 class Broken(Agent):
 """
@@ -116,7 +116,7 @@ def test_the_baseline_passes_and_leaves_a_record_that_can_be_read_again(run, tmp
     shown = cli("show", *trial).stdout
     assert shown.count("client  POST /") == 2
     assert "TOOL_CALL_CHUNK" in shown
-    assert "no server but its own" in cli("repro", *trial).stderr
+    assert "cannot replay an item with `served`" in cli("repro", *trial).stderr
 
 
 @pytest.mark.parametrize("name", BROKEN)
