@@ -179,7 +179,7 @@ def test_validate_names_what_is_wrong(tmp_path):
         'features.tracing = { how = "So", env = { QUIET = "0" } }\n'
     )
     errors = cli("run", "-f", write_adapter(tmp_path / "mine", "", manifest)).stderr
-    for words in ("adapter.py lacks QUIET=1", "`env` needs an `entry`"):
+    for words in ("adapter.py lacks QUIET=1", "`env` needs a `part` or an `entry`"):
         assert words in errors
 
 
