@@ -15,6 +15,7 @@ from arena.subjects.credentials import masked_arguments
 
 MAX_COST, MAX_TOKENS, TIME_SCALE = 2.0, 2_000_000, 4.0
 """The defaults of live mode. They are kept apart from the fields, as a chosen cap counts more."""
+EXPLORE_TRIALS = 500
 _PLURAL = (
     "arenas",
     "frameworks",
@@ -26,7 +27,7 @@ _PLURAL = (
     "services",
     "keys",
 )
-_ABOVE_ZERO = ("repeats", "jobs", "max_cost", "max_tokens", "time_scale")
+_ABOVE_ZERO = ("repeats", "trials", "jobs", "max_cost", "max_tokens", "time_scale")
 _LIVE_ONLY = (
     *("model", "base_url", "api_key_env", "max_cost", "max_tokens", "prices"),
     *("dry_run", "allow_code_execution"),
@@ -107,6 +108,34 @@ class RunOptions:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ExploreOptions:
+    """Those of `arena explore`."""
+
+    frameworks: Sequence[str | Path] = ()
+    agent: str | None = None
+    env: Sequence[str] = ()
+    seed: int = 0
+    trials: int = EXPLORE_TRIALS
+    profiles: Sequence[str] = ()
+    wires: Sequence[str] = ()
+    stream: bool = False
+    jobs: int | None = None
+    out: str | Path | None = None
+    expected: str | Path | None = None
+    cold: bool = False
+    time_scale: float | None = None
+    progress: Callable[[str], None] | None = None
+    """Is given a line for each step, and for each trial that ends."""
+
+    def __post_init__(self) -> None:
+        _check_fields(self)
+
+    def of_a_run(self) -> RunOptions:
+        shared = (each.name for each in fields(self) if each.name != "trials")
+        return RunOptions(**{name: getattr(self, name) for name in shared})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class RecordOptions:
     """Those of `arena record`. The application runs in the current folder."""
 
@@ -135,7 +164,7 @@ class RecordOptions:
         _check_fields(self, *["command"] * isinstance(self.command, str))
 
 
-def _check_fields(options: RunOptions | RecordOptions, *apart: str) -> None:
+def _check_fields(options: RunOptions | ExploreOptions | RecordOptions, *apart: str) -> None:
     for field in (each for each in fields(options) if each.name not in (*apart, "progress")):
         value = getattr(options, field.name)
         if get_origin(field.type) is Sequence:

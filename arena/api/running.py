@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from arena import paths
-from arena.api.options import RecordOptions, RunOptions, as_path
+from arena.api.exploration import Exploration
+from arena.api.options import ExploreOptions, RecordOptions, RunOptions, as_path
 from arena.api.results import Run, save_scorecard
 from arena.api.selection import make_plan
 from arena.errors import HarnessError, UsageError
@@ -69,6 +70,17 @@ def estimate(options: RunOptions) -> Estimate:
     return as_a_guest(lambda by: dry_run(options, Progress.to(options.progress), by))
 
 
+@_takes_keywords(ExploreOptions)
+def explore(options: ExploreOptions) -> Exploration:
+    """As `arena explore`. If it is interrupted, its folder keeps what was found."""
+    from arena.api.exploring import search  # Its imports would slow every run.
+
+    found, interrupted = as_a_guest(lambda by: search(options, Progress.to(options.progress), by))
+    if interrupted:
+        raise KeyboardInterrupt(f"Interrupted. What was found is kept in {found.folder}")
+    return found
+
+
 @_takes_keywords(RecordOptions)
 def record(options: RecordOptions) -> Arena:
     """As `arena record`: a real run, whose effects happen. A refusal raises UsageError."""
@@ -94,7 +106,7 @@ def execute(
     options: RunOptions, progress: Progress, interrupter: Interrupter
 ) -> tuple[RunFolder, BaseException | None]:
     """With what stopped the run early, to be raised once the finished trials are reported."""
-    _check_places(options)
+    check_places(options)
     if options.mode == "live":
         from arena.api.live import live_execution  # Its imports would slow every mock run.
 
@@ -122,7 +134,7 @@ def _play(execution: Execution, options: RunOptions) -> tuple[RunFolder, BaseExc
     return folder, kind(f"{stop}. {hint}")
 
 
-def _check_places(options: RunOptions) -> None:
+def check_places(options: RunOptions) -> None:
     if junit := as_path(options.junit):
         check_file(junit, _JUNIT)
     if options.out is None:

@@ -16,6 +16,7 @@ from arena.report.text import GuardedStream, visible
 COMMANDS = {
     "run": ("run_commands", "run arenas against frameworks and print the scorecard"),
     "record": ("record_command", "turn one run of your own application into an arena"),
+    "explore": ("explore_command", "search for faults that no item was written for"),
     "list": ("list_command", "list the arenas and frameworks"),
     "validate": ("author_commands", "check arena files, or a framework's folder"),
     "show": ("show_command", "show one trial as a timeline, with why it failed"),

@@ -53,7 +53,7 @@ class Execution:
         self.interrupter = interrupter or Interrupter()
 
     def open(self, out: Path | None, resume: bool = False) -> RunFolder:
-        plan = self.plan = _with_feature_locks(self.plan, self.progress.say)
+        plan = self.plan = with_feature_locks(self.plan, self.progress.say)
         info = describe_run(plan, self.models, sum(1 for _ in plan.trials()))
         if resume and (out is None or (out / RUN).exists()):
             folder = RunFolder.open(out)
@@ -123,11 +123,11 @@ def run_plan(plan: Plan, out: Path | None, jobs: int | None, progress: Progress)
     return folder
 
 
-def _with_feature_locks(plan: Plan, say: Callable[[str], None]) -> Plan:
+def with_feature_locks(plan: Plan, say: Callable[[str], None]) -> Plan:
     """Makes those that the trials of another release need."""
     if not any(entry.untried or entry.earlier for entry in plan.entries):
         return plan
-    from arena.subjects.releases import with_feature_locks
+    from arena.subjects import releases
 
     needed: dict[int, set[str]] = {id(entry): set() for entry in plan.entries}
     for trial in plan.trials():
@@ -136,7 +136,7 @@ def _with_feature_locks(plan: Plan, say: Callable[[str], None]) -> Plan:
 
     def locked(entry: Entry, names: set[str]) -> Entry:
         earlier = entry.earlier and locked(entry.earlier, names)
-        return replace(with_feature_locks(entry, names, say), earlier=earlier)
+        return replace(releases.with_feature_locks(entry, names, say), earlier=earlier)
 
     return replace(plan, entries=tuple(locked(each, needed[id(each)]) for each in plan.entries))
 

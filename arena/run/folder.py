@@ -52,11 +52,7 @@ class RunFolder:
     ) -> Self:
         try:
             folder = cls(_claim(path), {"format": FORMAT, **info})
-            lines = (
-                records.dumps({"arena": a, "item": written(i)}) + "\n"
-                for (a, _), i in items.items()
-            )
-            outputs.write_atomically(folder.path / ITEMS, "".join(lines))
+            folder.save_items(items)
             (folder.path / TRIALS).touch()
             folder.save_info()
         except OSError as error:
@@ -92,6 +88,10 @@ class RunFolder:
         if not info.keys() >= {"mode", "plan", "arenas", "frameworks"}:
             raise UsageError(f"{path / RUN}: not a run's; name a folder that `arena run` wrote")
         return cls(path, info)
+
+    def save_items(self, items: Mapping[tuple[str, str], Item]) -> None:
+        lines = (records.dumps({"arena": a, "item": written(i)}) for (a, _), i in items.items())
+        outputs.write_atomically(self.path / ITEMS, "".join(f"{line}\n" for line in lines))
 
     def save_info(self) -> None:
         info = with_command(self.info, self._old_command) if self._holds_old_values else self.info

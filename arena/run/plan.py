@@ -27,6 +27,8 @@ class Trial:
     wire: str
     stream: bool
     repeat: int
+    fresh: bool = False
+    """Not even its first process has served another trial."""
 
     @property
     def key(self) -> tuple[Any, ...]:

@@ -12,6 +12,7 @@ from typing import Any
 from arena.endpoints.routes import Endpoints
 from arena.errors import HarnessError
 from arena.history.record import History
+from arena.judge.verdict import Judgement
 from arena.model.mock import ModelService
 from arena.run.canary import Canaries
 from arena.run.plan import Plan, Trial
@@ -20,6 +21,7 @@ from arena.run.task import Models
 from arena.run.trial import RunContext, run_trial
 from arena.subjects.entry import Entry
 from arena.subjects.factory import subject_for
+from arena.subjects.shared_work import SharedWork
 from arena.subjects.subject import Harness, Subject, WorkerKind
 
 
@@ -72,8 +74,15 @@ class Runner:
                 progress.subject.expect(trial.kind)
         with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
             plan, trials, folders = self.plan, self._trials(), StateFolders(Path(scratch))
+            plain_tasks = SharedWork[Judgement]()
             context = RunContext(
-                self.endpoints, self.service, self.models, folders, plan.seed, plan.live
+                self.endpoints,
+                self.service,
+                self.models,
+                folders,
+                plan.seed,
+                plan.live,
+                plain_tasks,
             )
             lanes = [asyncio.create_task(self._lane(trials, context)) for _ in range(jobs)]
             chores = [asyncio.create_task(self._install_ahead())]
@@ -84,7 +93,7 @@ class Runner:
                 for task in lanes + chores:
                     task.cancel()
                 await asyncio.gather(*lanes, *chores, return_exceptions=True)
-                await context.plain_tasks.stop()
+                await plain_tasks.stop()
                 await asyncio.gather(*(each.subject.close() for each in self._entries.values()))
                 await self.endpoints.server.close()
 

@@ -1,7 +1,7 @@
 """One trial, from its plan to its line and history."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +47,9 @@ class RunContext:
     state_folders: StateFolders
     seed: int
     live: bool = False
-    plain_tasks: SharedWork[Judgement] = field(default_factory=SharedWork)
-    """Many items come to the same task once their faults are taken out."""
+    plain_tasks: SharedWork[Judgement] | None = None
+    """Many items come to the same task once their faults are taken out. With none, a stop need
+    not be earned: that is for a search, which keeps only its failures."""
 
 
 async def run_trial(
@@ -110,7 +111,7 @@ async def _judged(
     """
     item, judgement = trial.item, judge(trial.item, history)
     stopped = judgement.verdict == "pass" and history.final().how != "answer"
-    if not (item.disturbed if item.replay else stopped):
+    if context.plain_tasks is None or not (item.disturbed if item.replay else stopped):
         return judgement
     undeployed = stopped_at_deploy(history) and item.with_schedule(deploy=None)
     plain = replace(trial, item=undeployed or plain_task(item, history), repeat=1)

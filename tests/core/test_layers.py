@@ -27,6 +27,7 @@ ORDER = [
     "run",
     "features",
     "record",
+    "explore",
     "compare",
     "report",
     "upgrades",

@@ -1,0 +1,68 @@
+"""A cause is a finding's code, with the ingredients that its smallest scenario still needs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from arena.explore.bench import UNJUDGED, Played
+from arena.explore.ingredients import SETTINGS, Scenario
+from arena.judge.findings import HARMS, PROVEN
+from arena.judge.verdict import codes
+
+Status = Literal["new", "unconfirmed", "known", "ours", "error", "unsupported"]
+"""`unconfirmed` did not show again in a fresh process. `ours` fails the careful control too."""
+
+
+@dataclass(eq=False, slots=True)
+class Cause:
+    code: str
+    """Or `error` or `unsupported`, which are shrunk only so that the search can avoid them."""
+    scenario: Scenario
+    status: Status
+    played: Played
+    reason: str = ""
+    """Of the known failure, or why the control failed."""
+    varies: bool = False
+    first: int = 0
+    """The number of the first scenario that showed it."""
+    seen: int = 0
+    forms: set[Scenario] = field(default_factory=set)
+    """Every scenario that holds one of these is expected to show it."""
+    settings: set[str] = field(default_factory=set)
+    """Those under which it has shown, so that they are no cure."""
+
+    def is_in(self, scenario: Scenario) -> bool:
+        return any(form <= scenario for form in self.forms)
+
+    def note(self, scenario: Scenario) -> None:
+        self.seen += 1
+        self.settings |= scenario & SETTINGS
+
+
+def is_spent(causes: Iterable[Cause], scenario: Scenario) -> bool:
+    settings = scenario & SETTINGS
+    return any(cause.is_in(scenario) and settings <= cause.settings for cause in causes)
+
+
+def explain(
+    causes: Iterable[Cause], scenario: Scenario, signs: Sequence[str]
+) -> tuple[list[Cause], str | None]:
+    """The causes that show in a failure, and the code that is left to shrink, if any.
+
+    One fault often brings several findings. So beside a cause, only harm that is proven or worse
+    is another matter.
+    """
+    shown = [cause for cause in causes if cause.code in signs and cause.is_in(scenario)]
+    told = {sign for cause in shown for sign in (cause.code, *cause.played.signs)}
+    least = min((gravity(cause.code) for cause in shown), default=len(HARMS) + 1)
+    left = (s for s in signs if s not in told and (gravity(s) < least or is_proven(s)))
+    return shown, next(left, None)
+
+
+def gravity(code: str) -> int:
+    """Lowest for the worst."""
+    return len(HARMS) if code in UNJUDGED else list(HARMS).index(codes()[code].harm)
+
+
+def is_proven(code: str) -> bool:
+    return code not in UNJUDGED and codes()[code].harm in PROVEN

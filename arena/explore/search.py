@@ -1,0 +1,183 @@
+"""The search on one subject: draw, play, shrink, confirm.
+
+Results are taken up in the order of the scenarios and a fixed number of them late, never as they
+arrive. So the same seed draws the same scenarios on any machine and under any `--jobs`.
+"""
+
+import asyncio
+from collections import Counter, OrderedDict, deque
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from arena.errors import HarnessError, UsageError
+from arena.explore.bench import UNJUDGED, Bench, Played
+from arena.explore.causes import Cause, explain, is_spent
+from arena.explore.drawing import Drawer
+from arena.explore.ingredients import SETTINGS, Scenario
+from arena.explore.known import BACKGROUND, known_failure
+from arena.explore.shrinking import Shrunk, shrink
+from arena.scenario.items import Arena
+from arena.subjects.shared_work import SharedWork
+
+PLAYS_AHEAD, SHRINKS_AHEAD = 64, 128
+"""By how many scenarios the search may run ahead of a trial, and of a shrink."""
+CONFIRMATIONS = 3
+_REMEMBERED = 2048
+
+
+class _Outcome(NamedTuple):
+    number: int
+    scenario: Scenario
+    verdict: str
+    signs: tuple[str, ...]
+    states: set[Hashable]
+    failure: Played | None
+
+
+class _Lead(NamedTuple):
+    """A failure that no known cause explains."""
+
+    outcome: _Outcome
+    code: str
+    followed: asyncio.Task[tuple[Cause, tuple[Scenario, ...]]]
+    """Gives its cause, and the forms of that which were met."""
+
+
+class Search:
+    def __init__(
+        self, bench: Bench, control: Bench, seed: int, arenas: Callable[[], Sequence[Arena]]
+    ) -> None:
+        """`arenas` gives those of which the subject's known failures may speak."""
+        self.bench, self._control, self._arenas = bench, control, arenas
+        self.drawer = Drawer(str(seed), bench.playable, bench.fixed)
+        self.verdicts = Counter[str]()
+        self.causes: list[Cause] = []
+        """Each as soon as it is settled."""
+        self._steering: list[Cause] = []
+        """Those that have been taken up."""
+        self._playing: deque[asyncio.Task[_Outcome]] = deque()
+        self._leads: deque[_Lead] = deque()
+        self._settling = SharedWork[Cause]()
+        self._signs: OrderedDict[Scenario, asyncio.Task[tuple[str, ...]]] = OrderedDict()
+        self.on_cause: Callable[[Cause], None] = lambda cause: None
+
+    async def run(self, trials: int) -> None:
+        try:
+            await self._take_up(await self._begin(), until=1)
+            for number in range(2, trials + 1):
+                if len(self._playing) >= PLAYS_AHEAD:
+                    await self._take_up(await self._next(), until=number - SHRINKS_AHEAD)
+                scenario = self.drawer.draw(partial(is_spent, self._steering))
+                self._playing.append(asyncio.create_task(self._play(number, scenario)))
+                await asyncio.sleep(0)
+            while self._playing:
+                await self._take_up(await self._next(), until=0)
+            await self._take_up_leads(trials)
+        finally:
+            tasks: list[asyncio.Task[Any]] = [*self._playing, *self._signs.values()]
+            tasks += (lead.followed for lead in self._leads)
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, self._settling.stop(), return_exceptions=True)
+
+    async def _begin(self) -> _Outcome:
+        """A subject that cannot be judged on the plainest scenario is not searched."""
+        plainest, name = self.drawer.plainest(), self.bench.entry.name
+        if reason := self.bench.obstacle(frozenset(names[0] for names in self.bench.fixed)):
+            raise UsageError(f"{name} can play no scenario: {reason}; loosen --wire or --stream")
+        outcome = await self._play(1, plainest)
+        if outcome.failure and outcome.verdict in UNJUDGED:
+            reason = outcome.failure.line["reason"]
+            raise HarnessError(f"{name} cannot be judged on a plain task: {reason}")
+        return outcome
+
+    async def _next(self) -> _Outcome:
+        outcome = await self._playing[0]
+        self._playing.popleft()
+        return outcome
+
+    async def _play(self, number: int, scenario: Scenario) -> _Outcome:
+        played = await self.bench.play(scenario)
+        self.verdicts[verdict := played.line["verdict"]] += 1
+        failure = played if played.signs else None
+        return _Outcome(number, scenario, verdict, played.signs, played.states(), failure)
+
+    async def _take_up(self, outcome: _Outcome, until: int) -> None:
+        shown, code = explain(self._steering, outcome.scenario, outcome.signs)
+        for cause in shown:
+            cause.note(outcome.scenario)
+        if code:
+            followed = self._follow(outcome, code, [*filter(_is_like(outcome), self._leads)])
+            self._leads.append(_Lead(outcome, code, asyncio.create_task(followed)))
+        elif not shown:
+            self.drawer.note_states(outcome.scenario, outcome.states)
+        await self._take_up_leads(until)
+
+    async def _take_up_leads(self, until: int) -> None:
+        while self._leads and self._leads[0].outcome.number <= until:
+            cause, forms = await self._leads[0].followed
+            outcome = self._leads.popleft().outcome
+            if cause not in self._steering:
+                self._steering.append(cause)
+                cause.first = outcome.number
+            # What does not show at will is no reason to avoid its ingredients.
+            cause.forms.update(forms if cause.status != "unconfirmed" else ())
+            cause.note(outcome.scenario)
+
+    async def _follow(
+        self, outcome: _Outcome, code: str, earlier: list[_Lead]
+    ) -> tuple[Cause, tuple[Scenario, ...]]:
+        """An earlier failure that looks alike may well have the same cause, so it goes first."""
+        for lead in (each for each in earlier if each.code == code):
+            cause, forms = await asyncio.shield(lead.followed)
+            if cause.status != "unconfirmed" and any(form <= outcome.scenario for form in forms):
+                return cause, forms
+        shrunk = await shrink(outcome.scenario, code, partial(self._shows, code))
+        settle = partial(self._settle, outcome, code, shrunk)
+        return await self._settling.result((code, shrunk.smallest), settle), shrunk.forms
+
+    async def _shows(self, code: str, wanted: Scenario) -> Scenario | None:
+        if (scenario := self.bench.playable(wanted)) is None:
+            return None
+
+        async def signs() -> tuple[str, ...]:
+            return (await self.bench.play(scenario, urgent=True)).signs
+
+        task = self._signs[scenario] = self._signs.pop(scenario, None) or asyncio.create_task(
+            signs()
+        )
+        if len(self._signs) > _REMEMBERED and next(iter(self._signs.values())).done():
+            self._signs.popitem(last=False)
+        return scenario if code in await asyncio.shield(task) else None
+
+    async def _settle(self, outcome: _Outcome, code: str, shrunk: Shrunk) -> Cause:
+        """In a fresh process, and then beside the control and the known failures."""
+        assert outcome.failure
+        cause = Cause(code, outcome.scenario, "unconfirmed", outcome.failure, first=outcome.number)
+        for attempt in range(CONFIRMATIONS):
+            if code in (played := await self.bench.play(shrunk.smallest, fresh=True)).signs:
+                cause.scenario, cause.played, cause.varies = shrunk.smallest, played, attempt > 0
+                cause.status = "new"
+                break
+        if code in UNJUDGED:
+            cause.status = "error" if code == "error" else "unsupported"
+        elif (flaw := await self._of_the_control(cause.scenario)) is not None:
+            cause.status, cause.reason = "ours", flaw
+        elif expectations := self.bench.entry.framework.expectations:
+            line = cause.played.line
+            if known := known_failure(code, cause.scenario, line, expectations, self._arenas()):
+                cause.status, cause.reason, cause.varies = "known", known.reason, known.varies
+        self.causes.append(cause)
+        self.on_cause(cause)
+        return cause
+
+    async def _of_the_control(self, scenario: Scenario) -> str | None:
+        """Why the scenario proves nothing against the subject."""
+        line = (await self._control.play(self.bench.as_played(scenario) | {"tuned"}, True)).line
+        return None if line["verdict"] == "pass" else str(line["reason"])
+
+
+def _is_like(outcome: _Outcome) -> Callable[[_Lead], bool]:
+    marked = outcome.scenario - BACKGROUND - SETTINGS
+    return lambda lead: not marked or bool(marked & lead.outcome.scenario)
