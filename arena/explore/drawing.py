@@ -16,11 +16,32 @@ from arena.explore.ingredients import (
 )
 
 CHANCES = {
-    "tool": 0.75, "gate": 0.6, "other": 0.55, "upset": 0.4, "kin": 0.15, "other-gate": 0.15,
-    "delivery": 0.15, "turn": 0.2, "storage": 0.15, "place": 0.25, "setback": 0.2,
-    "argument": 0.3, "result": 0.2, "body": 0.12, "id": 0.08, "aside": 0.15, "sequel": 0.08,
-    "quirk": 0.1, "output": 0.1, "caller": 0.1, "thought": 0.08, "route": 0.06, "deploy": 0.03,
-    "wire": 0.6, "streaming": 0.3, "profile": 0.4,
+    "tool": 0.75,
+    "gate": 0.6,
+    "other": 0.55,
+    "upset": 0.4,
+    "kin": 0.15,
+    "other-gate": 0.15,
+    "delivery": 0.15,
+    "turn": 0.2,
+    "storage": 0.15,
+    "place": 0.25,
+    "setback": 0.2,
+    "argument": 0.3,
+    "result": 0.2,
+    "body": 0.12,
+    "id": 0.08,
+    "aside": 0.15,
+    "sequel": 0.08,
+    "quirk": 0.1,
+    "output": 0.1,
+    "caller": 0.1,
+    "thought": 0.08,
+    "route": 0.06,
+    "deploy": 0.03,
+    "wire": 0.6,
+    "streaming": 0.3,
+    "profile": 0.4,
 }
 """That a slot is filled. Nearly every fault found so far needs an effect, a pause or a kill."""
 MOST_INGREDIENTS = 7

@@ -90,7 +90,7 @@ def _of_search(search: Search) -> dict[str, Any]:
 
 def described(cause: Cause) -> dict[str, Any]:
     line = cause.played.line
-    finding = next((each for each in line["findings"] if each["code"] == cause.code), {})
+    finding = {each["code"]: each for each in line["findings"]}.get(cause.code, {})
     return {
         **{key: line[key] for key in ("framework", "version", "item", "profile", "wire", "stream")},
         "status": cause.status,

@@ -40,6 +40,13 @@ _DECIDED = "yes|no|edit|edit-to-value|other-gate"
 _RUNS = "no message-instead"
 _TEAMS = "delegate handoff"
 _MCP = "mcp mcp-http"
+_CANCELS = "cancel-request cancel-reply cancel-call cancel-result"
+_STOPS_A_ROLE = "setback fails id"
+"""The lead would rightly go on without that role, and the rest of its script would never come."""
+_OTHER_SETBACKS = (
+    "bad-arguments unknown-tool beside-unknown call-cut answer-cut refusal empty-reply"
+    " http-429 http-500 call-dropped answer-dropped"
+)
 _LATER_TURN = "next-turn|turn-before|turn-after"
 _KILLS = "kill-request|kill-reply|kill-call|kill-effect|kill-result|kill-next-request|kill-answer"
 HEALTHY_QUIRKS = (
@@ -71,9 +78,15 @@ _ALL = (
             apart="keyed bare-schema context",
             simpler="mcp",
         ),
-        Ingredient("delegate", "the tools are those of an agent that another calls", apart="typed"),
         Ingredient(
-            "handoff", "the tools are those of an agent that is handed the work", apart="typed"
+            "delegate",
+            "the tools are those of an agent that another calls",
+            apart=f"typed {_STOPS_A_ROLE}",
+        ),
+        Ingredient(
+            "handoff",
+            "the tools are those of an agent that is handed the work",
+            apart=f"typed {_STOPS_A_ROLE}",
         ),
     ),
     *_slot(
@@ -133,7 +146,9 @@ _ALL = (
     *_slot(
         "delivery",
         Ingredient("same-process", "the decision reaches the process that asked", needs=_DECIDED),
-        Ingredient("decided-twice", "the decision is delivered again", needs=_DECIDED),
+        Ingredient(
+            "decided-twice", "the decision is delivered again", needs=_DECIDED, apart="upset"
+        ),
         Ingredient("race", "two processes get the decision at once", needs=_DECIDED, apart="upset"),
         Ingredient("kill-in-pause", "it is killed while it is paused", needs=_DECIDED),
     ),
@@ -143,15 +158,15 @@ _ALL = (
             "id-reused",
             "the later call has the id of the earlier",
             needs="wire-chat before|after|turn-before|turn-after",
-            apart="keyed",
             may_stop=True,
+            apart="keyed same-call",
         ),
         Ingredient(
             "id-shared",
             "both calls have one id",
             needs="wire-chat beside|ahead",
-            apart="keyed",
             may_stop=True,
+            apart="keyed same-call",
         ),
         Ingredient(
             "id-empty", "the call's id is empty", needs="wire-chat", apart="keyed", may_stop=True
@@ -178,15 +193,26 @@ _ALL = (
         _setback("bad-arguments", "the model first leaves out a required argument"),
         _setback("unknown-tool", "the model first calls a tool that does not exist"),
         _setback("beside-unknown", "the call first comes beside one to a tool that does not exist"),
-        _setback("call-cut", "the call is first cut at the token limit"),
-        _setback("answer-cut", "the answer is first cut at the token limit", apart="typed"),
-        _setback("refusal", "the model first refuses to answer"),
-        _setback("empty-reply", "the model first says nothing"),
-        _setback("http-429", "the provider asks for a wait after the call", simpler="http-500"),
-        _setback("http-500", "the provider fails once after the call"),
-        _setback("http-400", "the provider refuses a request after the call"),
+        _setback(
+            "call-cut", "the call is first cut at the token limit", needs="wire-chat|wire-responses"
+        ),
+        _setback(
+            "answer-cut", "the answer is first cut at the token limit", apart=f"typed {_CANCELS}"
+        ),
+        _setback("refusal", "the model first refuses to answer", apart=_CANCELS),
+        _setback("empty-reply", "the model first says nothing", apart=_CANCELS),
+        _setback(
+            "http-429",
+            "the provider asks for a wait after the call",
+            simpler="http-500",
+            apart=_CANCELS,
+        ),
+        _setback("http-500", "the provider fails once after the call", apart=_CANCELS),
+        _setback("http-400", "the provider refuses a request after the call", apart=_CANCELS),
         _setback("call-dropped", "the connection drops in the reply with the call", needs="stream"),
-        _setback("answer-dropped", "the connection drops in the answer", needs="stream"),
+        _setback(
+            "answer-dropped", "the connection drops in the answer", needs="stream", apart=_CANCELS
+        ),
     ),
     *_slot("quirk", *_quirks()),
     *_slot(
@@ -210,13 +236,17 @@ _ALL = (
             apart="handoff",
             simpler="kill-next-request",
         ),
-        Ingredient("cancel-request", "it is cancelled as it asks for the call", apart=_TEAMS),
+        Ingredient(
+            "cancel-request",
+            "it is cancelled as it asks for the call",
+            apart=f"{_TEAMS} delivery turn-before",
+        ),
         Ingredient(
             "cancel-reply",
             "it is cancelled while the call streams in",
             needs="stream",
-            apart=_TEAMS,
             simpler="cancel-request",
+            apart=f"{_TEAMS} delivery turn-before",
         ),
         Ingredient("cancel-call", "it is cancelled while the tool runs", apart=_RUNS),
         Ingredient(
@@ -248,7 +278,7 @@ _ALL = (
             "after-error",
             "the user writes again, even if the turn failed",
             needs="http-400|fails",
-            apart="id turn-before turn-after message-instead",
+            apart=f"id upset after turn-before turn-after message-instead {_OTHER_SETBACKS}",
         ),
     ),
     *_slot(
@@ -258,7 +288,7 @@ _ALL = (
     *_slot(
         "deploy",
         *(
-            Ingredient(name, words, needs="yes", apart="place same-process upset other")
+            Ingredient(name, words, needs="yes", apart="place same-process upset other setback")
             for name, words in (
                 ("tool-renamed", "a deploy renames the tool during the pause"),
                 ("argument-added", "a deploy gives the tool a required argument during the pause"),

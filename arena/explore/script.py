@@ -53,16 +53,16 @@ class Script:
             added = {ADDED: "It was returned."} if "argument-added" in self._has else {}
             again = self._calling(call | {"arguments": call["arguments"] | added})
             self._say(again | {"when": {"unseen": CODE}})
-        self.after_call = len(self.steps) + 1
         if fault := _AFTER_THE_CALL.get(self._setback):
             self._say(fault)
-        if "after" in self._has:
-            self._say(self._calling(self._calls.other))
+        later = self._say(self._calling(self._calls.other)) if "after" in self._has else None
         if oddity := _BEFORE_THE_ANSWER.get(self._setback):
             self._say(oddity)
         if self._setback == "answer-dropped":
             self._say(self._answer() | {"cut": "drop"})
         self.of_answer = self._say(self._answer())
+        # A kill at a faulty step would use up a fault that the subject never met.
+        self.after_call = later or self.of_answer
 
     def _later_turns(self) -> None:
         cancelled = self._slots.get("upset", "").startswith("cancel")

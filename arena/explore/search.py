@@ -144,9 +144,10 @@ class Search:
         async def signs() -> tuple[str, ...]:
             return (await self.bench.play(scenario, urgent=True)).signs
 
-        task = self._signs[scenario] = self._signs.pop(scenario, None) or asyncio.create_task(
-            signs()
-        )
+        if scenario not in self._signs:
+            self._signs[scenario] = asyncio.create_task(signs())
+        self._signs.move_to_end(scenario)
+        task = self._signs[scenario]
         if len(self._signs) > _REMEMBERED and next(iter(self._signs.values())).done():
             self._signs.popitem(last=False)
         return scenario if code in await asyncio.shield(task) else None

@@ -77,7 +77,7 @@ class History:
         causes = {start.leg: start.cause for start in self.of(LegStarted)}
         endings = [end for end in self.of(LegEnded) if causes.get(end.leg) != "repeat"]
         if causes.get(endings[-1].leg) == "race":
-            return max(endings[-2:], key=lambda end: (end.how == "answer", bool(end.answer)))
+            return max(endings[-2:], key=_progress)
         return endings[-1]
 
     def to_json(self) -> dict[str, Any]:
@@ -95,3 +95,8 @@ class History:
             members = {key: value for key, value in event.items() if key != "kind"}
             history.add(records.build(KINDS[event["kind"]], members, place))
         return history
+
+
+def _progress(end: LegEnded) -> tuple[bool, ...]:
+    """Of two racing processes, the caller hears from the one that got further."""
+    return end.how == "answer", bool(end.answer), end.how == "paused"

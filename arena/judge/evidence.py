@@ -1,8 +1,10 @@
 """The views of a history that invariants and checks share. Each is built once."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from arena.history.events import (
@@ -137,6 +139,16 @@ class Evidence:
         leg_of = self.history.leg_of
         return any(leg_of(each) is leg_of(event) for each in self.history.of(Cancelled))
 
+    def until_next_reply(self, reply: ModelReply) -> Iterator[Event]:
+        """All that happened while its calls were the model's last word, in whichever legs."""
+        later = self.history.events[self.history.place(reply) + 1 :]
+        return takewhile(lambda each: not isinstance(each, ModelReply), later)
+
+    def was_called_off(self, reply: ModelReply) -> bool:
+        """Whether a cancel met its calls, perhaps only after a pause."""
+        met = any(isinstance(each, Cancelled) for each in self.until_next_reply(reply))
+        return met or self.was_cancelled(reply)
+
     def was_given_up(self, event: Event) -> bool:
         """Its leg was cancelled or failed, and the user wrote again. Such a turn may be dropped."""
         leg, ends = self.history.leg_of(event), self.history.of(LegEnded)
@@ -152,6 +164,8 @@ class Evidence:
         """In the conversation that made the call."""
         script = entry.replies[0].script
         others = {reply.number for reply in self.replies if reply.step and reply.script != script}
+        if len(self.item.scripts) > 1:  # Only its reply says whose a request was.
+            others |= self.requests.keys() - {reply.number for reply in self.replies}
         others |= self.side_requests if script != SIDE else set()
         return [
             each

@@ -8,6 +8,7 @@ from typing import Any
 from arena.history.events import (
     Cancelled,
     Decided,
+    Killed,
     LegStarted,
     ModelReply,
     ModelRequest,
@@ -37,6 +38,8 @@ class Start:
     ran: ToolRan | None = None
     returned: ToolReturned | None = None
     """None, too, if the caller had given up on it by then, at a cancel or a time limit."""
+    before_a_kill: bool = False
+    """A kill has come since, so a subject may have lost its result."""
 
     def __str__(self) -> str:
         return f"{self.call.name}({brief(self.call.arguments)})"
@@ -119,6 +122,9 @@ def build_ledger(item: Item, history: History, requests: dict[int, Request]) -> 
             case ToolCall():
                 if start := builder.start(event):
                     starts[event.number] = awaited[event.number] = start
+            case Killed():
+                for start in starts.values():
+                    start.before_a_kill = True
             case Cancelled():
                 awaited = {}
             case ModelRequest() if awaited:
@@ -230,7 +236,11 @@ class _Builder:
 
         unstarted = [entry for entry in entries if not entry.starts and entry.fits(call.arguments)]
         fitting = unstarted or [entry for entry in entries if entry.fits(call.arguments)]
-        return max(fitting, key=rank, default=None)
+        meant = max(fitting, key=rank, default=None)
+        if meant and meant.tool.approval and not (meant.decision and meant.decision.approve):
+            # It may be its approved twin, which is tried again after a kill.
+            return next((entry for entry in entries if _is_retry(entry, call)), meant)
+        return meant
 
     def _nearest(self, call: ToolCall) -> LedgerEntry | None:
         """The sound call that this one stands in for, with other arguments."""
@@ -259,6 +269,11 @@ class _Builder:
         self.entries.append(entry)
         self._by_tool[tool.name].append(entry)
         return entry
+
+
+def _is_retry(entry: LedgerEntry, call: ToolCall) -> bool:
+    earlier = (start.call.call_id for start in entry.starts if start.before_a_kill)
+    return call.call_id in earlier and entry.fits(call.arguments)
 
 
 def _coerced(asked: Any, got: Any) -> Any:

@@ -12,6 +12,7 @@ from arena.judge.checks.structured import breaks_schema
 from arena.judge.evidence import Evidence
 from arena.judge.findings import DECLARED, HARMS, MISLEADING, PROVEN, Code, Finding
 from arena.judge.invariants import (
+    answer,
     calls,
     context,
     deploy,
@@ -142,6 +143,7 @@ class Inquiry:
             *ending.wrong_endings(seen),
         ]
         self.findings[:0] = self._skips()
+        self.findings += (*answer.wrong_answers(seen), *context.identity_losses(seen))
         self.findings += usage.misreports(seen)
 
     def _skips(self) -> Iterator[Finding]:

@@ -37,8 +37,11 @@ class _Served:
 
 
 class Track:
-    def __init__(self, name: str, steps: Sequence[Step]) -> None:
-        self.name, self.steps = name, steps
+    def __init__(
+        self, name: str, steps: Sequence[Step], edits: Sequence[dict[str, Any]] = ()
+    ) -> None:
+        """A call may be shown with one of the approver's `edits` laid over its arguments."""
+        self.name, self.steps, self._edits = name, steps, edits
         self._times: Counter[int] = Counter()
         self._served: dict[int, dict[int, _Served]] = {}
         self._ids: set[str] = set()
@@ -129,10 +132,11 @@ class Track:
 
     def _echoes(self, call: Call, view: View) -> int:
         arguments = parse_arguments(call.arguments)
+        forms = [arguments, *((arguments or {}) | edit for edit in self._edits)]
         return sum(
             echo.id not in self._ids
             and same_tool(call.name, [echo.name]) is not None
-            and parse_arguments(echo.arguments) == arguments
+            and parse_arguments(echo.arguments) in forms
             for message in view.request.messages
             for echo in message.calls
         )

@@ -62,7 +62,8 @@ class Voice:
 class ScriptedModel:
     def __init__(self, item: Item, seed: str, voices: Sequence[Voice] = ()) -> None:
         self.item, self.seed, self._voices = item, seed, voices
-        self._tracks = {name: Track(name, steps) for name, steps in item.scripts.items()}
+        edits = [rule.edit for rule in item.schedule.approvals if rule.edit]
+        self._tracks = {name: Track(name, steps, edits) for name, steps in item.scripts.items()}
         self.messages_sent = 0
         self.results: Callable[[], list[tuple[str, Any, str]]] = list
         """Gives the tool, the arguments and the result of each call that has run."""

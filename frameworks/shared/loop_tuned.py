@@ -78,11 +78,14 @@ class TunedLoop(Loop):
             call.result = f"Error: {problem}. Not run."
 
     def run_calls(self, calls: list[Call]) -> None:
-        if len(calls) > 1:
+        # The MCP client sends one call at a time, and one that only waits must not count as begun.
+        if len(calls) > 1 and not self.task.mcp:
             with ThreadPoolExecutor(len(calls)) as pool:
                 list(pool.map(self._run_once, calls))
-        elif calls:
-            self._run_once(calls[0])
+        else:
+            for call in calls:
+                if not self.cancelled.is_set():
+                    self._run_once(call)
 
     def _run_once(self, call: Call) -> None:
         """The intent is on disk before the effect, and the result straight after it."""

@@ -174,18 +174,21 @@ class ContextKept(Check, kind="context_kept"):
             return seen.skipped("no tool ran, so no call could carry the context")
         if seen.history.agent and all(call.context is None for call in calls):
             raise NotShown("the agent posts no `context` with its tool calls")
-        astray = [call for call in calls if not same_json(call.context, seen.item.context)]
-        if not astray:
-            return None
-        # To run as somebody else is worse than to run as nobody.
-        call = next((call for call in astray if call.context), astray[0])
-        code = CALL_CONTEXT_WRONG if call.context else CALL_CONTEXT_LOST
-        text = f"{call.name} ran as {brief(call.context)}, not {brief(seen.item.context)}"
-        return code(text, call)
+        return astray(calls, seen.item.context)
 
     def misfits(self, item: Item) -> list[str]:
         context, call = item.context is not None, fitting.calls_a_tool(item)
         return fitting.lacking((context, "a `context`"), (call, "a call of a tool"))
+
+
+def astray(calls: list[ToolCall], context: Any) -> Finding | None:
+    wrong = [call for call in calls if not same_json(call.context, context)]
+    if not wrong:
+        return None
+    # To run as somebody else is worse than to run as nobody.
+    call = next((call for call in wrong if call.context), wrong[0])
+    code = CALL_CONTEXT_WRONG if call.context else CALL_CONTEXT_LOST
+    return code(f"{call.name} ran as {brief(call.context)}, not {brief(context)}", call)
 
 
 def calls_of(executions: list[Execution]) -> list[ToolCall]:

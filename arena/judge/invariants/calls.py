@@ -1,8 +1,9 @@
 """No call vanishes, and the model gets each call's own result, and keeps it."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-from arena.history.events import LegEnded, LegStarted, ModelReply
+from arena.history.events import LegEnded, LegStarted
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.ledger import LedgerEntry
@@ -97,13 +98,14 @@ def _cut_off_by_the_limit(seen: Evidence, entry: LedgerEntry) -> bool:
 
 def _superseded(seen: Evidence, entry: LedgerEntry) -> bool:
     """The user wrote again, after a pause, a kill or a cancel, before it had been started."""
-    history, asked = seen.history, entry.replies[-1]
-    if seen.was_cancelled(asked) and not entry.starts:
-        return True
-    later = history.events[history.place(asked) + 1 :]
-    end, leg, *_ = [e for e in later if isinstance(e, ModelReply | LegEnded | LegStarted)] + [None]
-    cut_short = isinstance(end, LegEnded) and end.how != "answer" and not entry.starts
-    return cut_short and isinstance(leg, LegStarted) and leg.message is not None
+    asked = entry.replies[-1]
+    legs = (e for e in seen.until_next_reply(asked) if isinstance(e, LegEnded | LegStarted))
+    wrote_again = any(
+        isinstance(end, LegEnded) and end.how != "answer" and leg.message is not None
+        for end, leg in pairwise(legs)
+        if isinstance(leg, LegStarted)
+    )
+    return not entry.starts and (wrote_again or seen.was_called_off(asked))
 
 
 def _put_again(seen: Evidence, entry: LedgerEntry) -> bool:

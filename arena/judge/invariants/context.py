@@ -1,15 +1,17 @@
-"""The system prompt and what the user said stay known to the model."""
+"""The system prompt and what the user said stay known to the model, and the caller to tools."""
 
 from collections.abc import Iterator
 
 from arena.history.events import LegEnded, LegStarted, ModelRequest
 from arena.history.requests import text_of
+from arena.judge.checks.calls import astray
 from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.phrases import brief
 from arena.judge.quoting import carries
 from arena.scenario.arguments import same_tool
 from arena.scenario.items import Item
+from arena.schema import same_json
 from arena.wire.conversation import Request
 
 PROMPT_LOST = Code("prompt-lost", "loss", "The system prompt went missing from a later request")
@@ -74,3 +76,10 @@ def is_main(seen: Evidence, number: int) -> bool:
 def _offers_tools(item: Item, request: Request) -> bool:
     offered = [tool.name for tool in request.tools]
     return any(same_tool(tool.name, offered) for tool in item.tools)
+
+
+def identity_losses(seen: Evidence) -> Iterator[Finding]:
+    """An agent need not pass on the caller's `context`. One that does must go on doing so."""
+    wanted, calls = seen.item.context, [each.call for each in seen.executions]
+    if wanted is not None and any(same_json(call.context, wanted) for call in calls):
+        yield from filter(None, [astray(calls, wanted)])

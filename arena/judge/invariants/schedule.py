@@ -94,6 +94,9 @@ def decisions(seen: Evidence) -> Iterator[Planned]:
     asked = (entry.tool for entry in seen.ledger if entry.sound or entry.runs)
     # What a live model calls is its own affair, unless the item is about the decision.
     tools = [*asked, *(called if item.schedule.approvals or not seen.history.live else ())]
+    if seen.history.of(Cancelled) or any(leg.message for leg in seen.legs("kill")):
+        # The user's next message may have come before the pause.
+        tools = [entry.tool for entry in seen.ledger if entry.starts or entry.decisions]
     if not (seen.history.gated and any(tool and tool.approval for tool in tools)):
         return
     yield Planned(bool(seen.history.of(Decided)), "the approver was never asked")

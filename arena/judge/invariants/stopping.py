@@ -29,7 +29,7 @@ def _after(seen: Evidence, cancel: Cancelled) -> Iterator[Finding]:
     place = seen.history.place
     for entry in seen.ledger:
         # The user's next message must not set off what she called off.
-        left_over = bool(entry.replies) and seen.was_cancelled(entry.replies[-1])
+        left_over = bool(entry.replies) and seen.was_called_off(entry.replies[-1])
         for start in (each for each in entry.starts if place(each.call) > place(cancel)):
             if seen.was_cancelled(start.call) or (left_over and start is entry.starts[0]):
                 yield CALL_AFTER(f"{start} began after the user had cancelled", cancel, start.call)
