@@ -6,7 +6,6 @@ from typing import Literal, Self
 
 from arena import records
 from arena.errors import HARNESS_ERROR, NOTHING_JUDGED
-from arena.judge.findings import PROVEN
 from arena.load.files import check_format, read_json
 
 _MOST_UNJUDGED = 0.1
@@ -32,11 +31,6 @@ class Cause:
     varies: bool
     first: int
     seen: int
-
-    @property
-    def alarms(self) -> bool:
-        """Harm that was seen counts, even if it would not show again."""
-        return self.status == "new" or (self.status == "unconfirmed" and self.harm in PROVEN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +71,7 @@ class Exploration:
     @property
     def exit_status(self) -> int:
         """That of `arena explore`."""
-        if any(cause.alarms for cause in self.causes):
+        if any(cause.status == "new" for cause in self.causes):
             return 1
         doubtful = (
             s.verdicts.get("error", 0) > _MOST_UNJUDGED * s.scenarios for s in self.subjects

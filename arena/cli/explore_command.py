@@ -91,7 +91,7 @@ def _next_steps(found: Exploration) -> list[str]:
     reported = [each for each in found.causes if each.status in ("new", "unconfirmed", "known")]
     if not reported:
         return [f"Seed {found.seed} found no fault. Saved in {found.folder}"]
-    cause = next((each for each in reported if each.alarms), reported[0])
+    cause = min(reported, key=lambda each: each.status != "new")
     several = sum(each.framework == cause.framework for each in found.subjects) > 1
     who = f"{cause.framework}@{cause.version}" if several else cause.framework
     words = ["show", str(found.folder), who, FOUND, cause.item, "--profile", cause.profile]
@@ -105,7 +105,7 @@ def _as_markdown(found: Exploration) -> str:
     lines = [f"## Exploration with seed {found.seed}"]
     for subject in found.subjects:
         lines += ["", markdown(_headline(subject)), ""]
-        rows = [[c.code, c.item, _way(c), c.text] for c in subject.causes if c.alarms]
+        rows = [[c.code, c.item, _way(c), c.text] for c in subject.causes if c.status == "new"]
         lines += markdown_table([["Finding", "Item", "Way", "Seen"], *rows], 4) if rows else ()
     return "\n".join(lines)
 

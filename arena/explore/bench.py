@@ -96,9 +96,10 @@ class Bench:
         trial = self.trial(scenario)
         assert trial
         context = replace(self._context, plain_tasks=self._plain_tasks if fresh else None)
+        trial = replace(trial, origin="fresh" if fresh else "pooled")
         async with self._slots.taken(idle_seconds(scenario), urgent or fresh):
             obstacle = await self._canaries.obstacle(trial, self.subject, self._context)
-            played = await run_trial(replace(trial, fresh=fresh), self.subject, context, obstacle)
+            played = await run_trial(trial, self.subject, context, obstacle)
         self.trials += 1
         self.on_trial()
         return Played(trial.item, *played)

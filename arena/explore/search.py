@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from arena.errors import HarnessError, UsageError
 from arena.explore.bench import UNJUDGED, Bench, Played
-from arena.explore.causes import Cause, explain, is_spent
+from arena.explore.causes import Cause, explain, is_proven, is_spent
 from arena.explore.drawing import Drawer
 from arena.explore.ingredients import SETTINGS, Scenario
 from arena.explore.known import BACKGROUND, known_failure
@@ -121,8 +121,7 @@ class Search:
             if cause not in self._steering:
                 self._steering.append(cause)
                 cause.first = outcome.number
-            # What does not show at will is no reason to avoid its ingredients.
-            cause.forms.update(forms if cause.status != "unconfirmed" else ())
+            cause.forms.update(forms)
             cause.note(outcome.scenario)
 
     async def _follow(
@@ -131,11 +130,14 @@ class Search:
         """An earlier failure that looks alike may well have the same cause, so it goes first."""
         for lead in (each for each in earlier if each.code == code):
             cause, forms = await asyncio.shield(lead.followed)
-            if cause.status != "unconfirmed" and any(form <= outcome.scenario for form in forms):
+            if any(form <= outcome.scenario for form in forms):
                 return cause, forms
         shrunk = await shrink(outcome.scenario, code, partial(self._shows, code))
         settle = partial(self._settle, outcome, code, shrunk)
-        return await self._settling.result((code, shrunk.smallest), settle), shrunk.forms
+        cause = await self._settling.result((code, shrunk.smallest), settle)
+        # What does not show at will is no reason to avoid its ingredients.
+        at_will = cause.status != "unconfirmed" and cause.scenario == shrunk.smallest
+        return cause, shrunk.forms if at_will else ()
 
     async def _shows(self, code: str, wanted: Scenario) -> Scenario | None:
         if (scenario := self.bench.playable(wanted)) is None:
@@ -156,11 +158,16 @@ class Search:
         """In a fresh process, and then beside the control and the known failures."""
         assert outcome.failure
         cause = Cause(code, outcome.scenario, "unconfirmed", outcome.failure, first=outcome.number)
-        for attempt in range(CONFIRMATIONS):
-            if code in (played := await self.bench.play(shrunk.smallest, fresh=True)).signs:
-                cause.scenario, cause.played, cause.varies = shrunk.smallest, played, attempt > 0
-                cause.status = "new"
+        attempts = [*[shrunk.smallest] * CONFIRMATIONS, outcome.scenario]
+        for attempt, scenario in enumerate(attempts):
+            if code in (played := await self.bench.play(scenario, fresh=True)).signs:
+                cause.status, cause.varies = "new", attempt > 0
+                cause.scenario, cause.played = scenario, played
                 break
+        else:
+            # A program has a new process for every leg, so harm that was seen is its own.
+            if self.bench.entry.is_program and is_proven(code):
+                cause.status, cause.varies = "new", True
         if code in UNJUDGED:
             cause.status = "error" if code == "error" else "unsupported"
         elif (flaw := await self._of_the_control(cause.scenario)) is not None:

@@ -65,7 +65,13 @@ class Canaries:
 def way_of(trial: Trial) -> tuple[Any, ...]:
     """Trials that are alike in this share a canary."""
     variants = tuple(each.variant for each in trial.item.features if each.variant)
-    return (id(trial.entry), trial.kind, trial.stream, variants, _bare(trial))
+    return (
+        id(trial.entry),
+        trial.kind._replace(origin="usual"),
+        trial.stream,
+        variants,
+        _bare(trial),
+    )
 
 
 async def _try(trial: Trial, subject: Subject, context: RunContext) -> str | None:

@@ -11,7 +11,7 @@ from arena.scenario.items import EXTENDED, Arena, Item
 from arena.scenario.needs import FEATURES
 from arena.subjects.entry import Entry
 from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
-from arena.subjects.subject import WorkerKind
+from arena.subjects.subject import Origin, WorkerKind
 
 IDENTITY = ("framework", "version", "profile", "wire", "stream", "arena", "item", "repeat")
 _UNSURVEYED = ("gemini", "bedrock")
@@ -27,8 +27,7 @@ class Trial:
     wire: str
     stream: bool
     repeat: int
-    fresh: bool = False
-    """Not even its first process has served another trial."""
+    origin: Origin = "usual"
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -94,7 +93,7 @@ class Trial:
 
     @property
     def kind(self) -> WorkerKind:
-        return WorkerKind(self.modules, self.profile, self.wire)
+        return WorkerKind(self.modules, self.profile, self.wire, self.origin)
 
     def _lack(self, name: str) -> str | None:
         feature = self.entry.manifest.features.get(name)

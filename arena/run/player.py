@@ -33,8 +33,6 @@ class Player:
 
     async def play(self, drivers: Sequence[Driver[Any]]) -> None:
         reruns = self.trial.item.reruns
-        if self.trial.fresh:
-            await self.legs.workers(1, fresh=True)
         play: Play = partial(self._rerun, reruns, drivers) if reruns else self._follow_schedule
         for driver in drivers:
             driver.prepare(self)

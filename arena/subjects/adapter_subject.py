@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Hashable
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from arena.subjects.footprint import adapter_lines, installed_bytes
 from arena.subjects.fork_server import ForkServer, ForkServers, Imports
 from arena.subjects.services import ProcessesWithServices, Services
 from arena.subjects.shared_work import SharedWork
-from arena.subjects.subject import Harness, TrialProcesses, WorkerKind
+from arena.subjects.subject import Harness, PooledProcesses, TrialProcesses, WorkerKind
 from arena.subjects.worker import Worker
 
 
@@ -40,7 +40,7 @@ class AdapterSubject:
         self._services = Services(entry.framework, harness)
         self._environments = SharedWork[Environment]()
         self._fork_servers = ForkServers()
-        self._idle: dict[WorkerKind, list[Worker]] = defaultdict(list)
+        self._idle: dict[Hashable, list[Worker]] = defaultdict(list)
         self._parts: dict[Home, dict[str, None]] = defaultdict(dict)
 
     def expect(self, kind: WorkerKind) -> None:
@@ -65,7 +65,8 @@ class AdapterSubject:
                 yield own
                 await served.check()
         else:
-            async with TrialProcesses(start_worker) as own:
+            kept = PooledProcesses if kind.origin == "pooled" else TrialProcesses
+            async with kept(start_worker) as own:
                 yield own
         for worker in own.workers:
             self._release(kind, worker)
@@ -90,8 +91,9 @@ class AdapterSubject:
         self, kind: WorkerKind, variables: dict[str, str], fresh: bool, unrelated: bool
     ) -> Worker:
         """It has no use for `variables`, since each task names the model."""
-        while not fresh and self._idle[kind]:
-            if (worker := self._idle[kind].pop()).alive:
+        idle = self._idle[self._pool(kind)]
+        while idle and (kind.origin == "pooled" or not fresh):
+            if (worker := idle.pop()).alive:
                 return worker
         worker, start_ms = await self._start_worker(kind, unrelated)
         if self._startup_ms is None and self._is_main(kind):
@@ -105,22 +107,29 @@ class AdapterSubject:
         return worker, server.import_ms + (time.perf_counter() - began) * 1000
 
     def _release(self, kind: WorkerKind, worker: Worker) -> None:
-        if worker.alive:
+        if kind.origin == "fresh":
+            worker.child.kill()
+        elif worker.alive:
             worker.on_blocked = lambda address: None
             if not self._resident_bytes and self._is_main(kind):
                 self._resident_bytes = processes.resident_bytes(worker.child.pid)
-            self._idle[kind].append(worker)
+            self._idle[self._pool(kind)].append(worker)
+
+    def _pool(self, kind: WorkerKind) -> Hashable:
+        """A search draws too many kinds for each to have its own, so it imports all that it may."""
+        return (self._home(kind), kind.profile) if kind.origin == "pooled" else kind
 
     def _is_main(self, kind: WorkerKind) -> bool:
         """A feature's add-ons must not count towards the framework's weight."""
-        return self._home(kind).lock is None and not kind.modules[1:]
+        return self._home(kind).lock is None and not kind.modules[1:] and kind.origin == "usual"
 
     async def _fork_server(self, kind: WorkerKind, unrelated: bool = False) -> ForkServer:
         """Forks share a hash seed, so `unrelated` workers have a server of their own."""
         manifest, home = self.entry.manifest, self._home(kind)
-        preload = (*manifest.preload, *manifest.wire_preload.get(kind.wire, ()))
+        wires = [kind.wire] if kind.origin == "usual" else manifest.wires
+        preload = (*manifest.preload, *(m for w in wires for m in manifest.wire_preload.get(w, ())))
         # The plain agent has a server with no parts, whose weight is the framework's.
-        parts = tuple(self._parts[home]) if kind.modules[1:] else ()
+        parts = tuple(self._parts[home]) if kind.modules[1:] or kind.origin != "usual" else ()
 
         async def start() -> ForkServer:
             python = (await self._environment(home.lock)).program

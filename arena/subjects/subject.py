@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from arena.errors import HarnessError
 from arena.host import processes
@@ -14,6 +14,10 @@ from arena.subjects.worker import Worker
 
 StartWorker = Callable[[dict[str, str], bool, bool], Awaitable[Worker]]
 """Takes what `TrialProcesses.hire` does."""
+Origin = Literal["usual", "fresh", "pooled"]
+"""Where a trial's processes come from. As a rule, only its first may have served other trials.
+With `fresh`, none has. With `pooled` any may have, and one that is retired is kept for other trials
+and does not exit. That costs a third as much, and suits a search, which confirms what it finds."""
 
 
 class WorkerKind(NamedTuple):
@@ -22,6 +26,7 @@ class WorkerKind(NamedTuple):
     modules: tuple[str, ...]
     profile: str
     wire: str
+    origin: Origin = "usual"
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,3 +139,18 @@ class TrialProcesses:
         workers, services = self.pids()
         longest = max(map(processes.seconds_starved, workers), default=0)
         return longest + sum(map(processes.seconds_starved, services))
+
+
+class PooledProcesses(TrialProcesses):
+    def __init__(self, start_worker: StartWorker) -> None:
+        super().__init__(start_worker)
+        self._retired: list[Worker] = []
+
+    async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        """Only now may they serve again, or one could come back to this trial."""
+        self.workers += self._retired
+        await super().__aexit__(failure)
+
+    async def retire(self) -> None:
+        workers, self.workers = self.workers, []
+        self._retired += workers
