@@ -22,6 +22,8 @@ from arena.subjects.shared_work import SharedWork
 from arena.subjects.subject import Subject
 
 UNJUDGED = ("error", "unsupported")
+_POOLED_PATIENCE = 0.5
+"""Of an item's deadline. A stall is confirmed with the whole of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +47,11 @@ class Bench:
     def __init__(self, subject: Subject, plan: Plan, context: RunContext, slots: Slots) -> None:
         """The plan says which profiles and wires may be drawn, and whether all must stream."""
         self.subject, self.entry = subject, subject.entry
-        self._plan, self._context, self._slots = plan, context, slots
+        self._plan, self._slots = plan, slots
         self._canaries, self._plain_tasks = Canaries(), SharedWork[Judgement]()
+        self._for_fresh = replace(context, plain_tasks=self._plain_tasks)
+        hurried = replace(context.models, time_scale=context.models.time_scale * _POOLED_PATIENCE)
+        self._for_pooled = context if self.entry.is_program else replace(context, models=hurried)
         self.trials = 0
         self.on_trial: Callable[[], None] = lambda: None
         manifest = self.entry.manifest
@@ -95,10 +100,10 @@ class Bench:
         """A fresh trial has new processes only, and is judged as `arena run` would judge it."""
         trial = self.trial(scenario)
         assert trial
-        context = replace(self._context, plain_tasks=self._plain_tasks if fresh else None)
+        context = self._for_fresh if fresh else self._for_pooled
         trial = replace(trial, origin="fresh" if fresh else "pooled")
         async with self._slots.taken(idle_seconds(scenario), urgent or fresh):
-            obstacle = await self._canaries.obstacle(trial, self.subject, self._context)
+            obstacle = await self._canaries.obstacle(trial, self.subject, self._for_fresh)
             played = await run_trial(trial, self.subject, context, obstacle)
         self.trials += 1
         self.on_trial()

@@ -1,5 +1,6 @@
 """A cause is a finding's code, with the ingredients that its smallest scenario still needs."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -46,22 +47,26 @@ def is_spent(causes: Iterable[Cause], scenario: Scenario) -> bool:
 
 def explain(
     causes: Iterable[Cause], scenario: Scenario, signs: Sequence[str]
-) -> tuple[list[Cause], str | None]:
-    """The causes that show in a failure, and the code that is left to shrink, if any.
+) -> tuple[list[Cause], frozenset[str]]:
+    """The causes that show in a failure, and the codes of which a shrink must keep one.
 
-    One fault often brings several findings. So beside a cause, only harm that is proven or worse
-    is another matter.
+    One fault often brings several findings, and loses some as it shrinks. So only proven harm is
+    followed for itself, and beside a cause only that or a worse harm is another matter.
     """
     shown = [cause for cause in causes if cause.code in signs and cause.is_in(scenario)]
     told = {sign for cause in shown for sign in (cause.code, *cause.played.signs)}
-    least = min((gravity(cause.code) for cause in shown), default=len(HARMS) + 1)
-    left = (s for s in signs if s not in told and (gravity(s) < least or is_proven(s)))
-    return shown, next(left, None)
+    left = [sign for sign in signs if sign not in told]
+    if proven := [sign for sign in left if is_proven(sign)]:
+        return shown, frozenset(proven[:1])
+    least = min((gravity(cause.code) for cause in shown), default=math.inf)
+    return shown, frozenset(sign for sign in left if gravity(sign) < least)
 
 
 def gravity(code: str) -> int:
-    """Lowest for the worst."""
-    return len(HARMS) if code in UNJUDGED else list(HARMS).index(codes()[code].harm)
+    """Lowest for the worst. That a scenario was skipped follows from any other fault."""
+    if code in UNJUDGED or codes()[code].harm == "skipped":
+        return len(HARMS)
+    return list(HARMS).index(codes()[code].harm)
 
 
 def is_proven(code: str) -> bool:

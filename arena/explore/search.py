@@ -5,6 +5,7 @@ arrive. So the same seed draws the same scenarios on any machine and under any `
 """
 
 import asyncio
+import math
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 
 from arena.errors import HarnessError, UsageError
 from arena.explore.bench import UNJUDGED, Bench, Played
-from arena.explore.causes import Cause, explain, is_proven, is_spent
+from arena.explore.causes import Cause, explain, gravity, is_proven, is_spent
 from arena.explore.drawing import Drawer
 from arena.explore.ingredients import SETTINGS, Scenario
 from arena.explore.known import BACKGROUND, known_failure
@@ -20,8 +21,10 @@ from arena.explore.shrinking import Shrunk, shrink
 from arena.scenario.items import Arena
 from arena.subjects.shared_work import SharedWork
 
-PLAYS_AHEAD, SHRINKS_AHEAD = 64, 128
+PLAYS_AHEAD, SHRINKS_AHEAD = 96, 200
 """By how many scenarios the search may run ahead of a trial, and of a shrink."""
+_STALLS_TAKE = 3
+"""Times as long to shrink, since each step that stalls again waits out its deadline."""
 CONFIRMATIONS = 3
 _REMEMBERED = 2048
 
@@ -39,7 +42,9 @@ class _Lead(NamedTuple):
     """A failure that no known cause explains."""
 
     outcome: _Outcome
-    code: str
+    codes: frozenset[str]
+    due: int
+    """The scenario before which it must have been followed."""
     followed: asyncio.Task[tuple[Cause, tuple[Scenario, ...]]]
     """Gives its cause, and the forms of that which were met."""
 
@@ -57,23 +62,25 @@ class Search:
         self._steering: list[Cause] = []
         """Those that have been taken up."""
         self._playing: deque[asyncio.Task[_Outcome]] = deque()
-        self._leads: deque[_Lead] = deque()
+        self._leads: list[_Lead] = []
         self._settling = SharedWork[Cause]()
         self._signs: OrderedDict[Scenario, asyncio.Task[tuple[str, ...]]] = OrderedDict()
         self.on_cause: Callable[[Cause], None] = lambda cause: None
 
     async def run(self, trials: int) -> None:
         try:
-            await self._take_up(await self._begin(), until=1)
+            await self._take_up(await self._begin())
+            await self._take_up_leads(math.inf)
             for number in range(2, trials + 1):
                 if len(self._playing) >= PLAYS_AHEAD:
-                    await self._take_up(await self._next(), until=number - SHRINKS_AHEAD)
+                    await self._take_up(await self._next())
+                await self._take_up_leads(number)
                 scenario = self.drawer.draw(partial(is_spent, self._steering))
                 self._playing.append(asyncio.create_task(self._play(number, scenario)))
                 await asyncio.sleep(0)
             while self._playing:
-                await self._take_up(await self._next(), until=0)
-            await self._take_up_leads(trials)
+                await self._take_up(await self._next())
+            await self._take_up_leads(math.inf)
         finally:
             tasks: list[asyncio.Task[Any]] = [*self._playing, *self._signs.values()]
             tasks += (lead.followed for lead in self._leads)
@@ -103,45 +110,54 @@ class Search:
         failure = played if played.signs else None
         return _Outcome(number, scenario, verdict, played.signs, played.states(), failure)
 
-    async def _take_up(self, outcome: _Outcome, until: int) -> None:
-        shown, code = explain(self._steering, outcome.scenario, outcome.signs)
+    async def _take_up(self, outcome: _Outcome) -> None:
+        shown, codes = explain(self._steering, outcome.scenario, outcome.signs)
         for cause in shown:
             cause.note(outcome.scenario)
-        if code:
-            followed = self._follow(outcome, code, [*filter(_is_like(outcome), self._leads)])
-            self._leads.append(_Lead(outcome, code, asyncio.create_task(followed)))
+        if codes:
+            earlier = [lead for lead in self._leads if _look_alike(lead, outcome, codes)]
+            followed = asyncio.create_task(self._follow(outcome, codes, earlier))
+            due = outcome.number + SHRINKS_AHEAD * (_STALLS_TAKE if "stalled" in codes else 1)
+            self._leads.append(_Lead(outcome, codes, due, followed))
         elif not shown:
             self.drawer.note_states(outcome.scenario, outcome.states)
-        await self._take_up_leads(until)
 
-    async def _take_up_leads(self, until: int) -> None:
-        while self._leads and self._leads[0].outcome.number <= until:
-            cause, forms = await self._leads[0].followed
-            outcome = self._leads.popleft().outcome
+    async def _take_up_leads(self, until: float) -> None:
+        for lead in [each for each in self._leads if each.due <= until]:
+            cause, forms = await lead.followed
+            self._leads.remove(lead)
             if cause not in self._steering:
                 self._steering.append(cause)
-                cause.first = outcome.number
+            cause.first = min(cause.first, lead.outcome.number)
             cause.forms.update(forms)
-            cause.note(outcome.scenario)
+            cause.note(lead.outcome.scenario)
 
     async def _follow(
-        self, outcome: _Outcome, code: str, earlier: list[_Lead]
+        self, outcome: _Outcome, codes: frozenset[str], earlier: list[_Lead]
     ) -> tuple[Cause, tuple[Scenario, ...]]:
         """An earlier failure that looks alike may well have the same cause, so it goes first."""
-        for lead in (each for each in earlier if each.code == code):
+        for lead in earlier:
             cause, forms = await asyncio.shield(lead.followed)
-            if any(form <= outcome.scenario for form in forms):
+            if cause.code in codes and any(form <= outcome.scenario for form in forms):
                 return cause, forms
-        shrunk = await shrink(outcome.scenario, code, partial(self._shows, code))
+        shrunk = await shrink(outcome.scenario, codes, partial(self._shows, codes))
+        same = shrunk.smallest == outcome.scenario
+        signs = outcome.signs if same else await self._signs_of(shrunk.smallest)
+        code = min((sign for sign in signs if sign in codes), key=gravity, default=min(codes))
         settle = partial(self._settle, outcome, code, shrunk)
         cause = await self._settling.result((code, shrunk.smallest), settle)
         # What does not show at will is no reason to avoid its ingredients.
         at_will = cause.status != "unconfirmed" and cause.scenario == shrunk.smallest
         return cause, shrunk.forms if at_will else ()
 
-    async def _shows(self, code: str, wanted: Scenario) -> Scenario | None:
-        if (scenario := self.bench.playable(wanted)) is None:
+    async def _shows(self, codes: frozenset[str], wanted: Scenario) -> Scenario | None:
+        scenario = self.bench.playable(wanted)
+        if scenario is None or codes.isdisjoint(await self._signs_of(scenario)):
             return None
+        return scenario
+
+    async def _signs_of(self, scenario: Scenario) -> tuple[str, ...]:
+        """Shrinks meet at the same small scenarios, so the latest are remembered."""
 
         async def signs() -> tuple[str, ...]:
             return (await self.bench.play(scenario, urgent=True)).signs
@@ -152,7 +168,7 @@ class Search:
         task = self._signs[scenario]
         if len(self._signs) > _REMEMBERED and next(iter(self._signs.values())).done():
             self._signs.popitem(last=False)
-        return scenario if code in await asyncio.shield(task) else None
+        return await asyncio.shield(task)
 
     async def _settle(self, outcome: _Outcome, code: str, shrunk: Shrunk) -> Cause:
         """In a fresh process, and then beside the control and the known failures."""
@@ -186,6 +202,7 @@ class Search:
         return None if line["verdict"] == "pass" else str(line["reason"])
 
 
-def _is_like(outcome: _Outcome) -> Callable[[_Lead], bool]:
-    marked = outcome.scenario - BACKGROUND - SETTINGS
-    return lambda lead: not marked or bool(marked & lead.outcome.scenario)
+def _look_alike(lead: _Lead, outcome: _Outcome, codes: frozenset[str]) -> bool:
+    shared = lead.outcome.scenario & outcome.scenario
+    plain = outcome.scenario <= BACKGROUND | SETTINGS
+    return bool(lead.codes & codes and (plain or shared - BACKGROUND - SETTINGS))

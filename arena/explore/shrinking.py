@@ -16,7 +16,7 @@ from arena.explore.ingredients import (
 
 Shows = Callable[[Scenario], Awaitable[Scenario | None]]
 """Plays a scenario. If it has the finding, gives it back as it was played."""
-_KEY_IS_THE_POINT = ("effect-repeated", "finished-effect-repeated")
+_KEY_IS_THE_POINT = {"effect-repeated", "finished-effect-repeated"}
 """A repeat that a key fails to absorb has another cause than one with no key."""
 
 
@@ -26,9 +26,9 @@ class Shrunk(NamedTuple):
     """Those met on the way that have nothing to spare. Each is a way in which the cause shows."""
 
 
-async def shrink(scenario: Scenario, code: str, shows: Shows) -> Shrunk:
+async def shrink(scenario: Scenario, codes: frozenset[str], shows: Shows) -> Shrunk:
     forms = [await _trimmed(scenario, shows)]
-    while (simpler := await _first(_simpler_ones(forms[-1], code), shows)) is not None:
+    while (simpler := await _first(_simpler_ones(forms[-1], codes), shows)) is not None:
         forms.append(await _trimmed(simpler, shows))
     return Shrunk(forms[-1], tuple(forms))
 
@@ -54,10 +54,10 @@ async def _one_pass(scenario: Scenario, shows: Shows) -> Scenario:
     return scenario
 
 
-def _simpler_ones(scenario: Scenario, code: str) -> Iterator[Scenario]:
+def _simpler_ones(scenario: Scenario, codes: frozenset[str]) -> Iterator[Scenario]:
     for name in in_order(scenario):
         simpler = INGREDIENTS[name].simpler
-        if simpler and not (name == "keyed" and code in _KEY_IS_THE_POINT):
+        if simpler and not (name == "keyed" and codes & _KEY_IS_THE_POINT):
             changed = scenario - {name, by_slot(scenario).get(INGREDIENTS[simpler].slot)} | {
                 simpler
             }
