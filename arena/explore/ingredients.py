@@ -41,11 +41,13 @@ _RUNS = "no message-instead"
 _TEAMS = "delegate handoff"
 _MCP = "mcp mcp-http"
 _CANCELS = "cancel-request cancel-reply cancel-call cancel-result"
+_ENDS_EARLY = f"{_CANCELS} kill-next-request kill-answer kill-again"
+"""A cancel forestalls the reply before the answer, and a subject may never get past that."""
 _STOPS_A_ROLE = "setback fails id"
 """The lead would rightly go on without that role, and the rest of its script would never come."""
-_OTHER_SETBACKS = (
+_OTHER_STOPS = (
     "bad-arguments unknown-tool beside-unknown call-cut answer-cut refusal empty-reply"
-    " http-429 http-500 call-dropped answer-dropped"
+    " http-429 http-500 call-dropped answer-dropped message-instead"
 )
 _LATER_TURN = "next-turn|turn-before|turn-after"
 _KILLS = "kill-request|kill-reply|kill-call|kill-effect|kill-result|kill-next-request|kill-answer"
@@ -197,10 +199,10 @@ _ALL = (
             "call-cut", "the call is first cut at the token limit", needs="wire-chat|wire-responses"
         ),
         _setback(
-            "answer-cut", "the answer is first cut at the token limit", apart=f"typed {_CANCELS}"
+            "answer-cut", "the answer is first cut at the token limit", apart=f"typed {_ENDS_EARLY}"
         ),
-        _setback("refusal", "the model first refuses to answer", apart=_CANCELS),
-        _setback("empty-reply", "the model first says nothing", apart=_CANCELS),
+        _setback("refusal", "the model first refuses to answer", apart=_ENDS_EARLY),
+        _setback("empty-reply", "the model first says nothing", apart=_ENDS_EARLY),
         _setback(
             "http-429",
             "the provider asks for a wait after the call",
@@ -211,7 +213,10 @@ _ALL = (
         _setback("http-400", "the provider refuses a request after the call", apart=_CANCELS),
         _setback("call-dropped", "the connection drops in the reply with the call", needs="stream"),
         _setback(
-            "answer-dropped", "the connection drops in the answer", needs="stream", apart=_CANCELS
+            "answer-dropped",
+            "the connection drops in the answer",
+            needs="stream",
+            apart=_ENDS_EARLY,
         ),
     ),
     *_slot("quirk", *_quirks()),
@@ -278,7 +283,7 @@ _ALL = (
             "after-error",
             "the user writes again, even if the turn failed",
             needs="http-400|fails",
-            apart=f"id upset after turn-before turn-after message-instead {_OTHER_SETBACKS}",
+            apart=f"id upset delivery deploy after turn-before turn-after {_OTHER_STOPS}",
         ),
     ),
     *_slot(

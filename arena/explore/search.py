@@ -21,10 +21,9 @@ from arena.explore.shrinking import Shrunk, shrink
 from arena.scenario.items import Arena
 from arena.subjects.shared_work import SharedWork
 
-PLAYS_AHEAD, SHRINKS_AHEAD = 96, 200
-"""By how many scenarios the search may run ahead of a trial, and of a shrink."""
-_STALLS_TAKE = 3
-"""Times as long to shrink, since each step that stalls again waits out its deadline."""
+PLAYS_AHEAD, SHRINKS_AHEAD, STALLS_AHEAD = 96, 200, 600
+"""By how many scenarios the search may run ahead of a trial, of a shrink, and of the shrink of a
+stall, whose steps wait out their deadlines."""
 CONFIRMATIONS = 3
 _REMEMBERED = 2048
 
@@ -72,7 +71,7 @@ class Search:
             await self._take_up(await self._begin())
             await self._take_up_leads(math.inf)
             for number in range(2, trials + 1):
-                if len(self._playing) >= PLAYS_AHEAD:
+                if len(self._playing) >= _ahead(number, PLAYS_AHEAD):
                     await self._take_up(await self._next())
                 await self._take_up_leads(number)
                 scenario = self.drawer.draw(partial(is_spent, self._steering))
@@ -117,7 +116,8 @@ class Search:
         if codes:
             earlier = [lead for lead in self._leads if _look_alike(lead, outcome, codes)]
             followed = asyncio.create_task(self._follow(outcome, codes, earlier))
-            due = outcome.number + SHRINKS_AHEAD * (_STALLS_TAKE if "stalled" in codes else 1)
+            ahead = STALLS_AHEAD if "stalled" in codes else _ahead(outcome.number, SHRINKS_AHEAD)
+            due = outcome.number + ahead
             self._leads.append(_Lead(outcome, codes, due, followed))
         elif not shown:
             self.drawer.note_states(outcome.scenario, outcome.states)
@@ -206,3 +206,8 @@ def _look_alike(lead: _Lead, outcome: _Outcome, codes: frozenset[str]) -> bool:
     shared = lead.outcome.scenario & outcome.scenario
     plain = outcome.scenario <= BACKGROUND | SETTINGS
     return bool(lead.codes & codes and (plain or shared - BACKGROUND - SETTINGS))
+
+
+def _ahead(number: int, most: int) -> int:
+    """Less at the start, where most failures are new and their shrinks keep the cores busy."""
+    return most * min(number + 100, 300) // 300

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from arena.explore.ingredients import (
     INGREDIENTS,
-    SETTINGS,
     Scenario,
     by_slot,
     clashes,
@@ -34,21 +33,16 @@ async def shrink(scenario: Scenario, codes: frozenset[str], shows: Shows) -> Shr
 
 
 async def _trimmed(scenario: Scenario, shows: Shows) -> Scenario:
-    """The settings go last. One stays if it cures a smaller fault of the same code, since
-    shrinking would otherwise slide from this cause into that one."""
+    """`tuned` goes last. It stays if it cures a smaller fault of the same code, since shrinking
+    would otherwise slide from this cause into that one."""
     while (smaller := await _one_pass(scenario, shows)) != scenario:
         scenario = smaller
-    for name in in_order(scenario & SETTINGS):
-        if without(scenario, name) != scenario - {name}:
-            continue
-        bare = await shows(scenario - {name})
-        if bare is not None and await _one_pass(bare, shows) == bare:
-            scenario = bare
-    return scenario
+    stock = await shows(scenario - {"tuned"}) if "tuned" in scenario else None
+    return stock if stock is not None and await _one_pass(stock, shows) == stock else scenario
 
 
 async def _one_pass(scenario: Scenario, shows: Shows) -> Scenario:
-    for name in reversed(in_order(scenario - SETTINGS)):
+    for name in reversed(in_order(scenario - {"tuned"})):
         if name in scenario and (smaller := await shows(without(scenario, name))) is not None:
             scenario = smaller
     return scenario

@@ -232,7 +232,7 @@ class _Builder:
         def rank(entry: LedgerEntry) -> tuple[int, ...]:
             approved = bool(entry.decision and entry.decision.approve)
             latest = entry.replies[-1].number if entry.replies else 0
-            return bool(latest), approved, call.call_id in entry.ids, latest
+            return bool(latest), approved, call.call_id in entry.ids, not entry.runs, latest
 
         unstarted = [entry for entry in entries if not entry.starts and entry.fits(call.arguments)]
         fitting = unstarted or [entry for entry in entries if entry.fits(call.arguments)]

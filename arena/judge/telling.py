@@ -72,7 +72,9 @@ class _Reader:
         for message in messages:
             if any(result.strip() and carries(message.text, result) for result in results):
                 return Telling(sent, "result")
-        text, flagged = messages[-1].text, messages[-1].is_error
+        # Of two calls that nothing tells apart, one may have its result and the other a notice.
+        last = max(reversed(messages), key=lambda each: not self._is_anothers(entry, each.text))
+        text, flagged = last.text, last.is_error
         if self._is_anothers(entry, text):
             return Telling(sent, "another's result", text)
         # Frameworks put words of their own for an empty result, and for a tool's exception.

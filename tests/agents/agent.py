@@ -30,18 +30,29 @@ class Agent:
             if last["role"] == "assistant" and not last.get("tool_calls") and not message:
                 break
             calls = self.open_calls()
-            if (waiting := [call for call in calls if self.waits(call)]) and not message:
+            waiting = [call for call in calls if self.waits(call)]
+            if waiting and not (message or self.cancelled):
                 self.finish(paused=[self.shown(call) for call in waiting])
             self.answer_calls(calls)
             self.stop_if_cancelled()
             if message:
                 self.messages.append({"role": "user", "content": message})
                 message = None
-            self.messages.append(self.ask_model(self.messages))
+                self.save()
+            self.accept(self.ask_model(self.messages))
             self.save()
         if self.messages[-1].get("tool_calls"):
             self.finish(error="no answer within the step limit")
         self.finish(answer=self.messages[-1].get("content", ""), usage=self.usage)
+
+    def accept(self, reply):
+        """An id routes a decision and is a key, so it must be one call's alone."""
+        if not (reply.get("content") or reply.get("tool_calls")):
+            self.finish(error="the model gave no answer")
+        self.messages.append(reply)
+        ids = [call.get("id") for each in self.messages for call in each.get("tool_calls", ())]
+        if not all(ids) or len(set(ids)) < len(ids):
+            self.finish(error="a call has no id of its own")
 
     def listen(self):
         with contextlib.suppress(OSError):
@@ -77,10 +88,7 @@ class Agent:
     def open_calls(self):
         """Of the last assistant turn, those with no result yet."""
         turn = max((n for n, m in enumerate(self.messages) if m["role"] == "assistant"), default=0)
-        calls = self.messages[turn].get("tool_calls", [])[len(self.messages) - turn - 1 :]
-        if len({call["id"] for call in calls}) < len(calls):
-            self.finish(error="two calls share an id")
-        return calls
+        return self.messages[turn].get("tool_calls", [])[len(self.messages) - turn - 1 :]
 
     def waits(self, call):
         return self.is_gated(call) and self.decision(call) is None
