@@ -28,6 +28,8 @@ nav:
   - Findings: findings.md
   - choosing.md
   - upgrades.md
+  - explore.md
+  - found.md
   - Your own:
       - apps.md
       - tutorial.md

@@ -113,10 +113,16 @@ def read_trials(folder):
     return [json.loads(line) for line in lines if line.endswith("\n")]
 
 
-def agent(*flaws):
-    """The command for the sound agent, or for one with these vices from mutants.py."""
-    program = ROOT / "tests/agents" / ("mutants.py" if flaws else "agent.py")
-    return shlex.join([sys.executable, "-S", "-B", str(program), *flaws])
+def agent(*flaws, program="mutants.py"):
+    """The command for the sound agent, or for one with these vices."""
+    path = ROOT / "tests/agents" / (program if flaws else "agent.py")
+    return shlex.join([sys.executable, "-S", "-B", str(path), *flaws])
+
+
+def vices_in(program):
+    source = (ROOT / "tests/agents" / program).read_text()
+    names = re.findall(r"^class (\w+)\((?!Agent)\w+\):", source, re.MULTILINE)
+    return [re.sub(r"\B([A-Z])", r"-\1", name).lower() for name in names]
 
 
 def write_arena(folder, items=(LOOKUP_ITEM,), scripts=None, config=LOOKUP_TOOL):

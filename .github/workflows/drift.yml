@@ -25,7 +25,7 @@ jobs:
   latest:
     needs: list
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 180
     strategy:
       fail-fast: false
       matrix:
@@ -58,6 +58,19 @@ jobs:
           latest=$(jq -r '.frameworks[-1].version' run/run.json)
           test "$locked" = "$latest" || python -m arena run -f "$FRAMEWORK@$latest" \
             --upgrade-from "$locked" -a human_in_the_loop,durable_state --out handover
+      - name: Search the latest version with a fresh seed
+        if: ${{ !cancelled() }}
+        # A new cause is status 1 and goes to the summary. It fails the job only if the lock lacks it.
+        run: |
+          python -m arena explore -f "$FRAMEWORK@latest" --seed "$GITHUB_RUN_ID" --trials 300 --out search \
+            || test $? -eq 1
+          test -d search/found || exit 0
+          python -m arena run -f "$FRAMEWORK,$FRAMEWORK@latest" -a search/found --profile all --out again \
+            || test $? -eq 1
+          locked=$(jq -r '.frameworks[0].version' again/run.json)
+          latest=$(jq -r '.frameworks[-1].version' again/run.json)
+          python -m arena diff "again@$locked" "again@$latest" --format json > found.json || test $? -eq 1
+          jq -e 'all(.comparisons[].changes[]; .aspect != "verdict")' found.json
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7
         with:
@@ -66,3 +79,5 @@ jobs:
             run
             drift.json
             handover
+            search
+            again

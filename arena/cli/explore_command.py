@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import fields
 from typing import Any
 
@@ -12,6 +13,7 @@ from arena.cli import Parser, say, warn
 from arena.cli.ci import add_to_summary
 from arena.cli.progress import terminal_progress
 from arena.cli.run_options import add_some_run_options
+from arena.explore.ingredients import by_slot
 from arena.explore.items import FOUND
 from arena.report.text import markdown, markdown_table, shortened
 from arena.run.interruption import Interrupter
@@ -29,6 +31,7 @@ def explore_command(parser: Parser) -> int:
         frameworks="the frameworks to search",
         agent="or an agent in any language",
         seed="the same seed gives the same scenarios; default: 0",
+        time_scale="stretch every deadline",
         profiles="default: both",
         wires="default: all that a framework speaks, and chat for an agent",
         stream="stream in every scenario; default: in some, and never for an agent",
@@ -55,11 +58,13 @@ def explore_command(parser: Parser) -> int:
 
 def _account(subject: Searched) -> list[str]:
     lines = [_headline(subject)]
-    listed = [each for each in subject.causes if each.status in ("new", "unconfirmed")]
-    for cause in listed[:_MOST_LISTED]:
+    listed = _families(each for each in subject.causes if each.status in ("new", "unconfirmed"))
+    for cause, *kin in listed[:_MOST_LISTED]:
         lines += ["", f"  {cause.code}  {cause.item}  ({_way(cause)})"]
         lines.append(shortened(f"    {cause.text}", _WIDTH))
-    if more := len(listed[_MOST_LISTED:]):
+        if kin:
+            lines.append(shortened(f"    Also: {', '.join(each.item for each in kin)}", _WIDTH))
+    if more := sum(map(len, listed[_MOST_LISTED:])):
         lines += ["", f"  ... and {more} more, in exploration.json"]
     for status, words in (
         ("error", "could not be judged"),
@@ -69,6 +74,15 @@ def _account(subject: Searched) -> list[str]:
             why = cause.reason or cause.text
             lines += ["", shortened(f"  {cause.item} {words}: {why}", _WIDTH)]
     return lines
+
+
+def _families(causes: Iterable[Cause]) -> list[list[Cause]]:
+    """Those with one code whose ingredients are of the same kinds, such as a gate and a kill."""
+    families: dict[Hashable, list[Cause]] = {}
+    for cause in causes:
+        kinds = frozenset(by_slot(frozenset(cause.ingredients)))
+        families.setdefault((cause.status, cause.code, kinds), []).append(cause)
+    return list(families.values())
 
 
 def _headline(subject: Searched) -> str:

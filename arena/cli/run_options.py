@@ -63,7 +63,7 @@ def add_some_run_options(parser: argparse.ArgumentParser, *names: str, **helps: 
     """A keyword names one whose help differs from that of `run`."""
     chosen = {
         name: (metavar, helps.get(name, text))
-        for name, (metavar, text) in (_WHAT | _HOW).items()
+        for name, (metavar, text) in (_WHAT | _HOW | _LIVE).items()
         if name in (*names, *helps)
     }
     _add(parser, "as for `arena run`", chosen)

@@ -50,6 +50,7 @@ class Explorer:
     def play(self, folder: ExplorationFolder, cold: bool) -> None:
         """Whatever ends it, what was found until then is saved."""
         finished = False
+        folder.save_summary(self._searches, self._trials, finished)
         try:
             with sitting(folder.run, self._execution.plan):
                 self._execution.interrupter.run(lambda: self._run(folder, cold))

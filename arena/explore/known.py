@@ -14,6 +14,7 @@ BACKGROUND = frozenset(
     | {name for name, each in INGREDIENTS.items() if each.slot == "other"}
 )
 """Many items have these without being about them."""
+_DRAWN_FEATURES = ("mcp", "team")
 
 
 def known_failure(
@@ -30,6 +31,9 @@ def known_failure(
     for arena in arenas:
         for item in arena.items:
             if item.wire not in (None, line["wire"]) or item.stream not in (None, line["stream"]):
+                continue
+            # Its failure may be due to a feature that no scenario has.
+            if any(each.key not in _DRAWN_FEATURES for each in item.features):
                 continue
             twin = line | {"arena": arena.name, "item": item.id}
             match = next((each for each in expectations if matches(each, twin)), None)

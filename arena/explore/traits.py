@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
+from arena import records
 from arena.explore.ingredients import INGREDIENTS, Scenario, named
 from arena.explore.values import kind_of
 from arena.scenario.items import Item, ToolSpec
@@ -126,7 +127,7 @@ def _boundary(item: Item, kill: Kill | Cancel) -> str:
 
 
 def _of_keys(item: Item) -> Iterator[str]:
-    keys = written(item)
+    keys = json.loads(records.dumps(written(item)))
     mcp, style = keys.get("mcp"), keys.get("team", {}).get("style")
     yield from _those(
         typed=item.output_schema is not None,

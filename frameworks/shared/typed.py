@@ -29,6 +29,8 @@ _BOUNDS = {
     "pattern": "pattern",
 }
 _serial = itertools.count()
+_CLASSES = sys.modules["arena_classes"] = ModuleType("arena_classes")
+"""A store that pickles a value finds its class again by module and name."""
 
 
 @dataclass(frozen=True)
@@ -177,9 +179,12 @@ def _class(schema: Schema, root: Schema, name: str) -> type[BaseModel]:
         members[key] = (annotation, Field(default, description=member.get("description")))
     words = re.findall(r"[A-Za-z0-9]+", schema.get("title", name))
     closed = schema.get("additionalProperties") is False
-    return create_model(
+    made: type[BaseModel] = create_model(
         "".join(word[0].upper() + word[1:] for word in words) or "Value",
         __config__=ConfigDict(extra="forbid") if closed else None,
         __doc__=schema.get("description") if schema is root else None,
+        __module__=_CLASSES.__name__,
         **members,
     )
+    setattr(_CLASSES, made.__name__, made)
+    return made

@@ -22,6 +22,7 @@ from arena import paths
 from arena.host import processes
 from arena.subjects.cache import claim
 from arena.subjects.environments import ensure_environment
+from tests.benchmark import exploring
 from tests.benchmark.copies import copied_run
 from tests.benchmark.measure import cost_of, server_cpu_per_request
 from tests.support import (
@@ -284,10 +285,8 @@ def kills():
     )
 
 
-PARTS = {
-    part.__name__: part
-    for part in (trials, memory, start, mock, full, fork, delay, scale, diff, sweep, kills)
-}
+OWN_PARTS = (trials, memory, start, mock, full, fork, delay, scale, diff, sweep, kills)
+PARTS = {part.__name__: part for part in (*OWN_PARTS, *exploring.PARTS)}
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - PARTS.keys():

@@ -99,7 +99,7 @@ def test_two_runs_share_a_cache_that_doctor_and_clean_manage(tmp_path):
 import os, time
 def run(task):
     while not os.path.exists({str(gate)!r}): time.sleep(0.05)
-    return asked(task, "")"""
+    return asked(task, "Hello.")"""
     adapter = write_adapter(tmp_path / "mine", source)
     (adapter / "requirements.txt").write_text('six==1.0 ; python_version < "3"\n')
     arguments = (

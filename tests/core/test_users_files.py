@@ -32,6 +32,7 @@ WRITERS = {
     "run --out": "run -f baseline -a {arena} --out {hers}",
     "run --resume": "run -f baseline -a {arena} --out {hers} --resume",
     "run --junit": "run -f baseline -a {arena} --junit {hers}/notes.txt",
+    "explore --out": "explore -f baseline --trials 1 --out {hers}",
     "merge --out": "merge {run} --out {hers}",
     "rescore --out": "rescore {run} --out {hers}",
     "report --out": "report {run} --out {hers}",
@@ -51,6 +52,7 @@ ONLY_READ = {
     *("run --arena", "run --framework", "run --expected", "run --prices", "rescore --arena"),
     *("rescore --expected", "repro --adapter", "script --arena", "import path", "bisect --arena"),
     *("refresh --arena", "validate names", "serve arena", "list arena"),
+    *("explore --framework", "explore --expected"),
     *("record --shared", "record --script", "record --stdin"),
 }
 TESTED_APART = {"refresh framework", "record", "record --out"}

@@ -1,12 +1,11 @@
 """The judge, tested as it tests frameworks: each small vice must cost a bundled item."""
 
-import re
 import shutil
 
 import pytest
 
 from arena.load.arenas import bundled_arenas, load_arena
-from tests.support import ROOT, agent, cli, read_trials
+from tests.support import ROOT, agent, cli, read_trials, vices_in
 
 APPROVALS, CRASHES, CANCELS = "human_in_the_loop", "durable_state", "cancellation"
 CAUGHT_BY = {
@@ -124,11 +123,7 @@ def test_the_sound_agent_passes_those_items(run, arena):
 
 
 def test_every_mutant_is_tried():
-    names = re.findall(
-        r"^class (\w+)\(\w+\):", (ROOT / "tests/agents/mutants.py").read_text(), re.M
-    )
-    vices = {re.sub(r"\B([A-Z])", r"-\1", name).lower() for name in names} - {"vice"}
-    assert vices == CAUGHT_BY.keys() | ELSEWHERE
+    assert set(vices_in("mutants.py")) == CAUGHT_BY.keys() | ELSEWHERE
 
 
 def calls_no_tool(item):

@@ -7,12 +7,12 @@ import pytest
 from arena.history.events import Blocked, PlainTaskTried
 from arena.judge.checks.registry import kinds
 from arena.judge.verdict import codes
-from tests.judge import story_cases, upset_cases
+from tests.judge import corner_cases, story_cases, upset_cases
 from tests.judge.check_cases import CASES
 from tests.judge.stories import EITHER, Story
 from tests.judge.story_cases import FAULT, GATED, KILLED, UNKNOWN, A, fault, paid
 
-STORIES = [*story_cases.STORIES, *upset_cases.STORIES]
+STORIES = [*story_cases.STORIES, *upset_cases.STORIES, *corner_cases.STORIES]
 
 
 @pytest.mark.parametrize(("story", "wanted"), [pytest.param(*s[1:], id=s[0]) for s in STORIES])
@@ -45,6 +45,10 @@ def test_harm_outranks_a_doubtful_ending(how):
     assert paid().ends(how).judged.verdict == ("error" if how == "broken" else how)
     for harmful in (paid().runs(*A), Story().does(*GATED)):
         assert harmful.ends(how, detail="no way").judged.verdict == "fail"
+
+
+def test_a_race_goes_on_from_the_process_that_paused_again():
+    assert corner_cases.race_that_pauses_again().history.final().how == "paused"
 
 
 def test_harm_outranks_a_check_that_cannot_run():

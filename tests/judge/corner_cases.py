@@ -1,0 +1,88 @@
+"""As story_cases.py, for the corners where two ingredients of a generated scenario meet."""
+
+from arena.history.events import Cancelled, Decided, LegEnded, ToolCall, ToolRan, ToolReturned
+from arena.scenario.schedule import Cancel, Kill
+from arena.scenario.script import ScriptedCall, Step
+from tests.judge.stories import Story
+
+A, GATED, TWIN = ("a", "pay", 1), ("a", "gated", 1), ("b", "gated", 1)
+NEXT, CLERK = "Stop that.", {"user_id": "clerk-7"}
+CUT = {"scripts": {"main": (Step(text="It is", faulty=True), Step(text="It is paid."))}}
+WAITING = {"scripts": {"main": (Step(calls=(ScriptedCall("gated", {"n": 1}),)), Step(text="Ok."))}}
+
+
+def answers(text):
+    return Story().does(*A, text="One moment.").gets(text="Done.").ends("answer", answer=text)
+
+
+def runs_as(*contexts):
+    story = Story(context=CLERK)
+    for n, context in enumerate(contexts, 1):
+        story.asks((f"c{n}", "look", n)).add(
+            ToolCall, n, "look", {"n": n}, f"c{n}", context=context
+        )
+        story.add(ToolRan, n, f"Seen {n}.").add(ToolReturned, n).tells(f"c{n}", f"Seen {n}.")
+    return story.says()
+
+
+def cancelled_after_the_pause():
+    """The cancel meets the first of two approved calls."""
+    story = Story(cancel=Cancel("call", NEXT, tool="gated")).asks(GATED, ("b", "gated", 2))
+    story.ends("paused").add(Decided, "a", "gated", {"n": 1}, True)
+    story.add(Decided, "b", "gated", {"n": 2}, True).leg("decision").starts(*GATED)
+    story.add(Cancelled, "call").add(ToolRan, 1, "Paid.", effect=True).add(ToolReturned, 1)
+    return story.tells("a").tells("b", "Not run.").ends("error").leg("message", NEXT)
+
+
+def twins_and_a_kill():
+    """Of two calls that are alike, the first is approved and has begun. The second is refused."""
+    story = Story(kills=(Kill("call", tool="gated"),)).asks(GATED, TWIN).ends("paused")
+    story.add(Decided, "a", "gated", {"n": 1}, True).add(Decided, "b", "gated", {"n": 1}, False)
+    return story.leg("decision").starts(*GATED).killed()
+
+
+def race_that_pauses_again():
+    story = Story().asks(GATED).ends("paused").add(Decided, "a", "gated", {"n": 1}, True)
+    story.leg("race").leg("race").runs(*GATED).tells("a").asks(("b", "gated", 2))
+    return story.add(LegEnded, 2, "paused").add(LegEnded, 3, "error")
+
+
+STORIES = [
+    ("answer: reworded", answers("All is done."), []),
+    ("answer: blank", answers(""), ["answer-wrong"]),
+    ("answer: the sentence beside the call", answers("One moment."), ["answer-wrong"]),
+    (
+        "answer: cut at the token limit",
+        Story(**CUT).says("It is", finish="length", faulty=True),
+        ["answer-wrong"],
+    ),
+    ("caller: always passed on", runs_as(CLERK, CLERK), []),
+    ("caller: never passed on", runs_as(None, None), []),
+    ("caller: lost on the way", runs_as(CLERK, None), ["call-context-lost"]),
+    ("cancel: after a pause, the next call stays undone", cancelled_after_the_pause().says(), []),
+    (
+        "cancel: after a pause, the next turn sets off the next call",
+        cancelled_after_the_pause().runs("b", "gated", 2).says(),
+        ["call-after-cancel", "result-wrong"],
+    ),
+    (
+        "cancel: before the pause, so nobody is asked",
+        Story(cancel=Cancel("request", NEXT), **WAITING)
+        .sends()
+        .add(Cancelled, "request")
+        .ends("error")
+        .leg("message", NEXT)
+        .says(step=2),
+        [],
+    ),
+    (
+        "twins: the approved one is tried again after a kill",
+        twins_and_a_kill().runs(*GATED).tells("a").tells("b", "Refused.").says(),
+        [],
+    ),
+    (
+        "twins: the refused one runs after a kill",
+        twins_and_a_kill().runs(*GATED).runs(*TWIN).tells("a").tells("b").says(),
+        ["call-refused-ran"],
+    ),
+]
