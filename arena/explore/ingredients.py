@@ -174,7 +174,12 @@ _ALL = (
             "id-empty", "the call's id is empty", needs="wire-chat", apart="keyed", may_stop=True
         ),
         Ingredient(
-            "id-absent", "the call has no id", needs="wire-chat", apart="keyed", may_stop=True
+            "id-absent",
+            "the call has no id",
+            needs="wire-chat",
+            apart="keyed",
+            simpler="id-empty",
+            may_stop=True,
         ),
     ),
     *_slot("aside", Ingredient("text-beside", "a sentence stands beside the call")),
@@ -227,7 +232,9 @@ _ALL = (
             "kill-reply", "it is killed as the call arrives", apart=_TEAMS, simpler="kill-request"
         ),
         Ingredient("kill-call", "it is killed before the tool has run", apart=_RUNS),
-        Ingredient("kill-effect", "it is killed once the tool has run", apart=_RUNS),
+        Ingredient(
+            "kill-effect", "it is killed once the tool has run", apart=_RUNS, simpler="kill-call"
+        ),
         Ingredient(
             "kill-result",
             "it is killed as the result arrives",

@@ -52,9 +52,11 @@ def _simpler_ones(scenario: Scenario, codes: frozenset[str]) -> Iterator[Scenari
     for name in in_order(scenario):
         simpler = INGREDIENTS[name].simpler
         if simpler and not (name == "keyed" and codes & _KEY_IS_THE_POINT):
-            changed = scenario - {name, by_slot(scenario).get(INGREDIENTS[simpler].slot)} | {
-                simpler
-            }
+            replaced = by_slot(scenario).get(INGREDIENTS[simpler].slot)
+            changed = scenario - {name, replaced} | {simpler}
+            # The call takes over the other's gate, and so its part as the one with an effect.
+            if INGREDIENTS[name].slot == "other-gate" and "tool" not in by_slot(scenario):
+                changed |= {"effect"}
             if not (clashes(changed) or any(unmet(changed))):
                 yield changed
 

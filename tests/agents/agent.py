@@ -72,7 +72,8 @@ class Agent:
 
     def load(self):
         opening = [("system", self.task["system_prompt"]), ("user", self.task["input"])]
-        state = {"messages": [{"role": r, "content": c} for r, c in opening], "begun": []}
+        messages = [{"role": role, "content": text} for role, text in opening]
+        state = {"messages": messages, "begun": [], "acted_on": {}}
         if self.task["resume"] and self.file.exists():
             state = json.loads(self.file.read_text())
         self.state, self.messages = state, state["messages"]
@@ -97,7 +98,7 @@ class Agent:
         return self.tool(call)["approval"]
 
     def decision(self, call):
-        return self.decisions.get(call["id"])
+        return self.decisions.get(call["id"]) or self.state["acted_on"].get(call["id"])
 
     def shown(self, call):
         return {"id": call["id"], "name": self.tool(call)["name"], "arguments": arguments_of(call)}
@@ -119,6 +120,7 @@ class Agent:
             arguments = decision.get("arguments", arguments)
             if lacking := self.lacking(call, arguments):
                 return f"Not run: it lacks {lacking}."
+            self.state["acted_on"][call["id"]] = decision
         if self.is_in_doubt(call):
             return "Interrupted; the outcome is unknown."
         self.state["begun"].append(call["id"])

@@ -77,7 +77,7 @@ def _score(program):
     for vice in vices:
         command = agent(vice, program=program)
         with tempfile.TemporaryDirectory() as out:
-            cause = search_until(bool, out, "--agent", command, "--trials", 1500)
+            cause = search_until(bool, out, "--agent", command, "--trials", 1500, "-j", 2)
         caught += cause is not None
         print(f"{vice}: {_found(cause)}", flush=True)
     print(f"Found {caught} of the {len(vices)} in {program}")
