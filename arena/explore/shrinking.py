@@ -49,16 +49,21 @@ async def _one_pass(scenario: Scenario, shows: Shows) -> Scenario:
 
 
 def _simpler_ones(scenario: Scenario, codes: frozenset[str]) -> Iterator[Scenario]:
+    slots = by_slot(scenario)
+    candidates = [_with_one_call(scenario)] if "other" in slots else []
     for name in in_order(scenario):
         simpler = INGREDIENTS[name].simpler
         if simpler and not (name == "keyed" and codes & _KEY_IS_THE_POINT):
-            replaced = by_slot(scenario).get(INGREDIENTS[simpler].slot)
-            changed = scenario - {name, replaced} | {simpler}
-            # The call takes over the other's gate, and so its part as the one with an effect.
-            if INGREDIENTS[name].slot == "other-gate" and "tool" not in by_slot(scenario):
-                changed |= {"effect"}
-            if not (clashes(changed) or any(unmet(changed))):
-                yield changed
+            candidates.append(scenario - {name, slots.get(INGREDIENTS[simpler].slot)} | {simpler})
+    return (each for each in candidates if not (clashes(each) or any(unmet(each))))
+
+
+def _with_one_call(scenario: Scenario) -> Scenario:
+    """The other call may be needed only for its effect or its gate, which the call can have."""
+    slots = by_slot(scenario)
+    gates = {slots[slot] for slot in ("gate", "other-gate") if slot in slots}
+    kept = scenario - gates - {slots["other"], slots.get("kin")}
+    return kept | {slots.get("tool", "effect"), *["yes"] * bool(gates)}
 
 
 async def _first(candidates: Iterator[Scenario], shows: Shows) -> Scenario | None:

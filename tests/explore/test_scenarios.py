@@ -114,6 +114,14 @@ def test_shrinking_ends_on_just_what_the_fault_needs():
         assert not any(needed <= without(smallest, name) for name in smallest)
 
 
+def test_a_fault_of_any_effect_under_a_race_shrinks_to_one_call():
+    async def shows(candidate):
+        return candidate if "race" in candidate and candidate & {"effect", "after"} else None
+
+    shrunk = asyncio.run(shrink(named("no.after.race"), frozenset({"effect-repeated"}), shows))
+    assert id_of(shrunk.smallest) == "effect.yes.race"
+
+
 @pytest.mark.parametrize(
     ("arena", "item", "code", "scenario", "is_known"),
     [
