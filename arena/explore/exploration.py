@@ -13,6 +13,7 @@ from arena.endpoints.routes import Endpoints
 from arena.explore.bench import Bench
 from arena.explore.causes import Cause
 from arena.explore.folder import ExplorationFolder, described
+from arena.explore.repertoire import Repertoire
 from arena.explore.search import Search
 from arena.explore.slots import Slots
 from arena.load.arenas import bundled_arenas, load_arena
@@ -24,7 +25,7 @@ from arena.run.sittings import sitting
 from arena.run.state_folders import StateFolders
 from arena.run.trial import RunContext
 from arena.scenario.items import Arena
-from arena.subjects.entry import Entry, locked_entry
+from arena.subjects.entry import locked_entry
 from arena.subjects.factory import subject_for
 from arena.subjects.frameworks import bundled_frameworks, load_framework
 from arena.subjects.subject import Harness
@@ -39,6 +40,7 @@ class Explorer:
         """The execution's plan names the subjects and the settings. Its items are not played."""
         self._execution, self._trials, self._on_cause = execution, trials, on_cause
         self._progress, self._slots = execution.progress, Slots(execution.jobs)
+        self._repertoires = [Repertoire(each, execution.plan) for each in execution.plan.entries]
         self._searches: list[Search] = []
 
     def open(self, out: Path | None) -> ExplorationFolder:
@@ -71,17 +73,17 @@ class Explorer:
             careful = locked_entry(load_framework(bundled_frameworks()[CONTROL]))
             anything = Plan((careful,), (), profiles=("tuned",), wires=WIRES)
             control = await stack.enter_async_context(
-                self._bench(careful, anything, harness, context)
+                self._bench(Repertoire(careful, anything), harness, context)
             )
-            for entry in plan.entries:
-                async with self._bench(entry, plan, harness, context) as bench:
+            for repertoire in self._repertoires:
+                async with self._bench(repertoire, harness, context) as bench:
                     await self._search(Search(bench, control, plan.seed, _bundled), folder)
 
     @contextlib.asynccontextmanager
     async def _bench(
-        self, entry: Entry, plan: Plan, harness: Harness, context: RunContext
+        self, repertoire: Repertoire, harness: Harness, context: RunContext
     ) -> AsyncIterator[Bench]:
-        bench = Bench(subject_for(entry, harness), plan, context, self._slots)
+        bench = Bench(subject_for(repertoire.entry, harness), repertoire, context, self._slots)
         try:
             yield bench
         finally:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from arena.errors import HarnessError, UsageError
+from arena.errors import HarnessError
 from arena.explore.bench import UNJUDGED, Bench, Played
 from arena.explore.causes import Cause, explain, gravity, is_proven, is_spent
 from arena.explore.drawing import Drawer
@@ -54,7 +54,7 @@ class Search:
     ) -> None:
         """`arenas` gives those of which the subject's known failures may speak."""
         self.bench, self._control, self._arenas = bench, control, arenas
-        self.drawer = Drawer(str(seed), bench.playable, bench.fixed)
+        self.drawer = Drawer(str(seed), bench.playable, bench.repertoire.fixed)
         self.verdicts = Counter[str]()
         self.causes: list[Cause] = []
         """Each as soon as it is settled."""
@@ -90,8 +90,6 @@ class Search:
     async def _begin(self) -> _Outcome:
         """A subject that cannot be judged on the plainest scenario is not searched."""
         plainest, name = self.drawer.plainest(), self.bench.entry.name
-        if reason := self.bench.obstacle(frozenset(names[0] for names in self.bench.fixed)):
-            raise UsageError(f"{name} can play no scenario: {reason}; loosen --wire or --stream")
         outcome = await self._play(1, plainest)
         if outcome.failure and outcome.verdict in UNJUDGED:
             reason = outcome.failure.line["reason"]
@@ -198,7 +196,8 @@ class Search:
 
     async def _of_the_control(self, scenario: Scenario) -> str | None:
         """Why the scenario proves nothing against the subject."""
-        line = (await self._control.play(self.bench.as_played(scenario) | {"tuned"}, True)).line
+        as_played = self.bench.repertoire.as_played(scenario)
+        line = (await self._control.play(as_played | {"tuned"}, urgent=True)).line
         return None if line["verdict"] == "pass" else str(line["reason"])
 
 

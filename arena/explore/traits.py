@@ -91,7 +91,7 @@ def _of_conversation(item: Item) -> Iterator[str]:
     yield from _those(before=several, after=several, turn_before=later, turn_after=later)
     yield from _those(
         same_tool=len({call.name for call in calls}) < len(calls),
-        same_call=any(calls.count(call) > 1 for call in calls),
+        same_call=len({(call.name, repr(call.parsed)) for call in calls}) < len(calls),
         id_reused=len(set(ids)) < len(ids),
     )
 

@@ -92,7 +92,11 @@ def test_an_item_has_no_checks_and_shows_its_ingredients_without_its_name():
     for scenario in drawn(1)[:150]:
         (item,) = arena_of([scenario]).items
         assert not item.checks
-        assert scenario - unseen <= traits(replace(item, id="renamed")), id_of(scenario)
+        # The message after a cancel may be the only later turn, and it stays in the process.
+        idle = set() if item.schedule.turns else {"stored"}
+        # A message takes the place of every decision.
+        idle |= {"other-yes", "other-no"} if "message-instead" in scenario else set()
+        assert scenario - unseen - idle <= traits(replace(item, id="renamed")), id_of(scenario)
 
 
 @pytest.mark.parametrize("name", VALUES)
