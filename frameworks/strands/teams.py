@@ -24,7 +24,15 @@ def orchestrator(team: Team, agents: list[Agent], session_manager: Any = None) -
 
 async def orchestrate(team: Swarm | Graph, prompt: Any, task: Task) -> Answer | Paused:
     state = {CALLER: task.context}
-    result = await team.invoke_async(prompt, state, limits={"turns": task.step_limit})
+    try:
+        result = await team.invoke_async(prompt, state, limits={"turns": task.step_limit})
+    except TypeError:
+        # A team restores itself only once it is invoked, so it cannot be asked first whether it is
+        # interrupted. If it is, it refuses a task, and raises again what is left unanswered.
+        killed = task.resume and not task.decisions and task.message is None
+        if not (killed and team.serialize_state()["status"] == Status.INTERRUPTED.value):
+            raise
+        result = await team.invoke_async([], state, limits={"turns": task.step_limit})
     if result.status is Status.INTERRUPTED:
         return paused(result.interrupts)
     if result.status is not Status.COMPLETED:
