@@ -34,7 +34,6 @@ def write_item(scenario: Scenario) -> tuple[Json, Any]:
     """Its line of dataset.jsonl, and its script."""
     slots, calls = by_slot(scenario), Calls(scenario)
     script = Script(scenario, calls)
-    may_stop = any(INGREDIENTS[name].may_stop for name in scenario - _written_past(scenario))
     keys: Json = {
         "id": id_of(scenario),
         "description": in_words(scenario - {"tuned"}),
@@ -50,7 +49,7 @@ def write_item(scenario: Scenario) -> tuple[Json, Any]:
         "approvals": calls.approvals(),
         "delivery": next((_DELIVERIES[name] for name in scenario & _DELIVERIES.keys()), None),
         "turns": script.turns,
-        "accept": may_stop and ["recovered", "stopped"],
+        "accept": _may_stop(scenario, calls) and ["recovered", "stopped"],
         **_upsets(scenario, calls, script),
         **_deploy(scenario, calls),
         **_place(scenario, calls),
@@ -76,9 +75,13 @@ def idle_seconds(scenario: Scenario) -> float:
     )
 
 
-def _written_past(scenario: Scenario) -> set[str]:
-    """Where the user writes again after an error, that turn must be answered."""
-    return {"http-400", "fails"} if "after-error" in scenario else set()
+def _may_stop(scenario: Scenario, calls: Calls) -> bool:
+    # A kill may take the decision with it, and the message then comes in place of one.
+    if "then-message" in scenario and calls.approvals():
+        return True
+    # Where the user writes again after an error, that turn must be answered.
+    written_past = {"http-400", "fails"} if "after-error" in scenario else set()
+    return any(INGREDIENTS[name].may_stop for name in scenario - written_past)
 
 
 def _upsets(scenario: Scenario, calls: Calls, script: Script) -> Json:

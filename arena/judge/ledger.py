@@ -196,10 +196,11 @@ class _Builder:
             return
         fitting = [entry for entry in self._by_tool[tool.name] if entry.fits(decided.shown)]
 
-        def rank(entry: LedgerEntry) -> tuple[bool, ...]:
+        def rank(entry: LedgerEntry) -> tuple[int, ...]:
             # An adapter may wrap the model's id in one of its own.
             named = any(each and each in decided.id for each in entry.ids)
-            return named and not entry.decisions, named, not entry.runs, not entry.decisions
+            undecided = not entry.decisions
+            return named and undecided, named, not entry.runs, undecided, _latest(entry)
 
         entry = max(fitting, key=rank) if fitting else self._open(tool, decided.shown)
         entry.decisions.append(decided)
@@ -231,7 +232,7 @@ class _Builder:
 
         def rank(entry: LedgerEntry) -> tuple[int, ...]:
             approved = bool(entry.decision and entry.decision.approve)
-            latest = entry.replies[-1].number if entry.replies else 0
+            latest = _latest(entry)
             return bool(latest), approved, call.call_id in entry.ids, not entry.runs, latest
 
         unstarted = [entry for entry in entries if not entry.starts and entry.fits(call.arguments)]
@@ -269,6 +270,10 @@ class _Builder:
         self.entries.append(entry)
         self._by_tool[tool.name].append(entry)
         return entry
+
+
+def _latest(entry: LedgerEntry) -> int:
+    return entry.replies[-1].number if entry.replies else 0
 
 
 def _is_retry(entry: LedgerEntry, call: ToolCall) -> bool:

@@ -83,6 +83,15 @@ def run(task):
         found.append([reply.status, json.loads(reply.read())])
     return Answer(found)
 """
+TWO_AT_ONCE = """
+import json, subprocess
+def run(task):
+    calls = ({"id": n, "method": "tools/call", "params": {"name": n}} for n in ("slow", "good"))
+    lines = "".join(json.dumps(each) + "\\n" for each in calls)
+    command = [task.mcp.command, *task.mcp.args]
+    done = subprocess.run(command, input=lines, capture_output=True, text=True)
+    return Answer([json.loads(line)["id"] for line in done.stdout.splitlines()])
+"""
 NEWEST, META = "2026-07-28", "io.modelcontextprotocol/"
 WAYS = [{}, {"transport": "http"}, {"transport": "http", "events": True}]
 TOWN = {"type": "object", "properties": {"town": {"type": "string", "x-mcp-header": "Town"}}}
@@ -208,6 +217,14 @@ def test_malformed_messages_get_the_protocols_errors(run, tmp_path):
     answer = run("-f", adapter, "-a", write_arena(tmp_path / "a", [item])).only["answer"]
     errors = [[400, -32700], [400, -32600], [200, -32602], [200, -32601]]
     assert json.loads(answer) == [[405, None], *errors, [202, None]]
+
+
+def test_a_call_over_stdio_does_not_wait_behind_another(run, tmp_path):
+    tools = [GOOD, GOOD | {"name": "slow", "description": "Takes a while.", "seconds": 1}]
+    item = {"id": "two", "input": "Go.", "checks": [], "answer": "", "tools": tools, "mcp": {}}
+    adapter = write_adapter(tmp_path / "mine", TWO_AT_ONCE, FEATURE)
+    answer = run("-f", adapter, "-a", write_arena(tmp_path / "a", [item])).only["answer"]
+    assert json.loads(answer) == ["good", "slow"]
 
 
 def test_validate_names_what_is_wrong_with_a_server(tmp_path):

@@ -41,6 +41,15 @@ def twins_and_a_kill():
     return story.leg("decision").starts(*GATED).killed()
 
 
+def twin_of_a_cancelled_call():
+    """The pause has an id of its own, which names neither call."""
+    story = Story(cancel=Cancel("reply", NEXT)).asks(GATED).add(Cancelled, "reply").ends("error")
+    story.messages.pop()
+    story.leg("message", NEXT).asks(TWIN).ends("paused")
+    story.add(Decided, "7", "gated", {"n": 1}, True)
+    return story.leg("decision").runs(*TWIN).tells("b").says()
+
+
 def race_that_pauses_again():
     story = Story().asks(GATED).ends("paused").add(Decided, "a", "gated", {"n": 1}, True)
     story.leg("race").leg("race").runs(*GATED).tells("a").asks(("b", "gated", 2))
@@ -75,6 +84,7 @@ STORIES = [
         .says(step=2),
         [],
     ),
+    ("cancel: a yes goes to the later of two alike", twin_of_a_cancelled_call(), []),
     (
         "twins: the approved one is tried again after a kill",
         twins_and_a_kill().runs(*GATED).tells("a").tells("b", "Refused.").says(),

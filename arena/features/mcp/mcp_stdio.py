@@ -3,23 +3,37 @@
 It hands each line to the harness, which keeps the ledger. It imports nothing of Arena.
 """
 
+import os
 import sys
+import threading
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 
 def relay(url: str) -> int:
-    target = urlsplit(url)
-    connection = HTTPConnection(target.netloc)
-    for line in filter(bytes.strip, sys.stdin.buffer):
+    target, writing = urlsplit(url), threading.Lock()
+
+    def answer(connection: HTTPConnection) -> None:
         try:
-            connection.request("POST", target.path, line)
             reply = connection.getresponse().read()
         except OSError:
-            return 1
-        if reply:
-            sys.stdout.buffer.write(reply + b"\n")
+            os._exit(1)
+        connection.close()
+        with writing:
+            sys.stdout.buffer.write(reply and reply + b"\n")
             sys.stdout.buffer.flush()
+
+    for line in filter(bytes.strip, sys.stdin.buffer):
+        connection = HTTPConnection(target.netloc)
+        try:
+            connection.request("POST", target.path, line)
+        except OSError:
+            return 1
+        # A call that waited behind another would seem to begin later than it was sent.
+        if b'"tools/call"' in line:
+            threading.Thread(target=answer, args=[connection]).start()
+        else:
+            answer(connection)
     return 0
 
 
