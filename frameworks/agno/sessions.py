@@ -1,6 +1,7 @@
 """What rests on a database: confirmations, later turns, checkpoints and a user's memories."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 from agno.agent import Agent
@@ -11,7 +12,7 @@ from agno.run import RunStatus
 from agno.team import Team
 from agno.tools import Function
 
-from arena.adapter import Answer, Memory, Stopped, Task
+from arena.adapter import Answer, Decision, Memory, Stopped, Task
 
 from .adapter import Output
 
@@ -52,10 +53,13 @@ def stands(agent: Agent | Team, last: Output, task: Task) -> bool:
 def continuation(agent: Agent | Team, last: Output, task: Task) -> dict[str, Any] | None:
     """The arguments for `continue_run`, unless the message starts a run of its own."""
     options: dict[str, Any] = {"run_id": last.run_id, "session_id": task.session}
-    if task.decisions:
-        if task.tuned:
-            resolve_record(agent, last, task)
-        decide(last, task)
+    decisions = task.decisions
+    if task.tuned and decisions:
+        resolve_record(agent, last, task)
+    elif task.tuned and last.is_paused and task.message is None:
+        decisions = recorded(agent, last)
+    if decisions:
+        decide(last, decisions)
         return options | {"requirements": last.requirements}
     if task.message is None:
         return options
@@ -66,15 +70,29 @@ def resolve_record(agent: Agent | Team, paused: Output, task: Task) -> None:
     """One record covers a whole pause, so each call's own decision still goes by `decide`."""
     assert isinstance(agent.db, SqliteDb)
     calls = {each.id: each.tool_execution for each in paused.requirements or ()}
-    call = calls[task.decisions[0].id]
-    assert call and call.approval_id
-    status = "approved" if any(each.approve for each in task.decisions) else "rejected"
-    if not agent.db.update_approval(call.approval_id, expected_status="pending", status=status):
+    if not (call := calls.get(task.decisions[0].id)):  # A team drops those that it has settled.
+        raise Stopped("the approval is no longer pending")
+    assert call.approval_id
+    approved = any(each.approve for each in task.decisions)
+    resolution: dict[str, Any] = {"status": "approved" if approved else "rejected"}
+    if any(each.approve != approved or each.arguments is not None for each in task.decisions):
+        # After a kill, the status alone would run every call as the model made it.
+        resolution["resolution_data"] = {"decisions": [asdict(each) for each in task.decisions]}
+    if not agent.db.update_approval(call.approval_id, expected_status="pending", **resolution):
         raise Stopped("the approval is no longer pending")
 
 
-def decide(paused: Output, task: Task) -> None:
-    decisions = {decision.id: decision for decision in task.decisions}
+def recorded(agent: Agent | Team, paused: Output) -> tuple[Decision, ...]:
+    """The decisions on this pause, if its record's status could not hold them."""
+    assert isinstance(agent.db, SqliteDb)
+    call = paused.active_requirements[0].tool_execution
+    assert call and call.approval_id
+    data = (agent.db.get_approval(call.approval_id) or {}).get("resolution_data") or {}
+    return tuple(Decision(**each) for each in data.get("decisions", ()))
+
+
+def decide(paused: Output, given: Iterable[Decision]) -> None:
+    decisions = {decision.id: decision for decision in given}
     for requirement in paused.requirements or ():
         decision = decisions.get(requirement.id)
         if decision is None:
