@@ -128,8 +128,12 @@ _ALL = (
         Ingredient("ahead", "the other call precedes it in the same reply", simpler="beside"),
         Ingredient("before", "the other call comes in an earlier reply"),
         Ingredient("after", "the other call comes in a later reply"),
+        # The leg after a kill is given the first input again, but not a later message.
         Ingredient(
-            "turn-before", "the other call comes in an earlier turn", apart=_TEAMS, simpler="before"
+            "turn-before",
+            "the other call comes in an earlier turn",
+            apart=f"{_TEAMS} {_KILLS.replace('|', ' ')}",
+            simpler="before",
         ),
         Ingredient(
             "turn-after", "the other call comes in a later turn", apart=_TEAMS, simpler="after"
@@ -215,7 +219,9 @@ _ALL = (
             apart=_CANCELS,
         ),
         _setback("http-500", "the provider fails once after the call", apart=_CANCELS),
-        _setback("http-400", "the provider refuses a request after the call", apart=_CANCELS),
+        _setback(
+            "http-400", "the provider refuses a request after the call", apart=f"{_CANCELS} fails"
+        ),
         _setback("call-dropped", "the connection drops in the reply with the call", needs="stream"),
         _setback(
             "answer-dropped",
@@ -270,12 +276,7 @@ _ALL = (
     ),
     *_slot(
         "sequel",
-        Ingredient(
-            "then-message",
-            "the user writes again after the kill",
-            needs=_KILLS,
-            apart="turn-before",
-        ),
+        Ingredient("then-message", "the user writes again after the kill", needs=_KILLS),
         Ingredient(
             "kill-again",
             "it is killed again as it reports the result",

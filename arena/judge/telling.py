@@ -107,7 +107,8 @@ class _Reader:
         return owners + [e for e in self._loose if e not in owners and any(map(e.is_twin, owners))]
 
     def _is_anothers(self, entry: LedgerEntry, text: str) -> bool:
-        others = (each for each in self._ledger if each is not entry)
+        alike = [each for each in self._loose if entry in self._loose and each.is_twin(entry)]
+        others = (each for each in self._ledger if each is not entry and each not in alike)
         results = (ran.result for each in others for _, ran in each.runs if not ran.failed)
         return any(_is_all_of(result, text) for result in results)
 

@@ -50,6 +50,14 @@ def twin_of_a_cancelled_call():
     return story.leg("decision").runs(*TWIN).tells("b").says()
 
 
+def read_again_with_no_ids():
+    """The second of two equal reads is cut by a kill, and so is asked for again."""
+    story = Story(kills=(Kill("call", tool="look"),)).asks(("a", "look", 1))
+    story.runs(None, "look", 1).tells("a").asks(("b", "look", 1)).starts(None, "look", 1).killed()
+    story.messages.pop()
+    return story.asks(("c", "look", 1), step=2).runs(None, "look", 1).tells("c").says()
+
+
 def race_that_pauses_again():
     story = Story().asks(GATED).ends("paused").add(Decided, "a", "gated", {"n": 1}, True)
     story.leg("race").leg("race").runs(*GATED).tells("a").asks(("b", "gated", 2))
@@ -85,6 +93,7 @@ STORIES = [
         [],
     ),
     ("cancel: a yes goes to the later of two alike", twin_of_a_cancelled_call(), []),
+    ("twins: one's result is not held against the other", read_again_with_no_ids(), []),
     (
         "twins: the approved one is tried again after a kill",
         twins_and_a_kill().runs(*GATED).tells("a").tells("b", "Refused.").says(),
