@@ -2,13 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from typing import Any
+from uuid import uuid4
 
 from agent_framework import (
     Agent,
+    AgentSession,
     ChatContext,
     ChatResponse,
     Content,
     FileCheckpointStorage,
+    FileSessionStore,
     FunctionInvocationContext,
     chat_middleware,
     function_middleware,
@@ -27,6 +30,11 @@ Next = Callable[[], Awaitable[None]]
 async def ask_model(context: ChatContext, call_next: Next) -> dict[str, Any]:
     await call_next()
     assert isinstance(context.result, ChatResponse)
+    # A call's id is the key of its step. One that the framework made up would differ on replay.
+    for message in context.result.messages:
+        for content in message.contents:
+            if content.type == "function_call" and not content.call_id:
+                content.call_id = uuid4().hex
     return context.result.to_dict()
 
 
@@ -48,8 +56,18 @@ async def tool_steps(context: FunctionInvocationContext, call_next: Next) -> Non
 
 async def run_in_steps(agent: Agent[Any], task: Task) -> Answer:
     agent.middleware = [model_steps, tool_steps, *(agent.middleware or ())]
-    session = agent.create_session(session_id=task.session)
+    store = FileSessionStore(task.state_dir / "sessions")
+    if task.message is None or not (session := await store.get(task.session)):
+        session = agent.create_session(session_id=task.session)
+        first = await run_first_turn(agent, task, session)
+        if task.message is None:
+            return first
+    response = await respond(agent, task, task.message, session)
+    await store.set(task.session, session)
+    return answer(response, task)
 
+
+async def run_first_turn(agent: Agent[Any], task: Task, session: AgentSession) -> Answer:
     @workflow
     async def first_turn(message: str) -> Answer:
         return answer(await respond(agent, task, message, session), task)
@@ -60,7 +78,5 @@ async def run_in_steps(agent: Agent[Any], task: Task) -> Answer:
     result = await (
         flow.run(checkpoint_id=latest.checkpoint_id) if latest else flow.run(task.input)
     )
-    if task.message is not None:
-        return answer(await respond(agent, task, task.message, session), task)
     first: Answer = result.get_outputs()[-1]
     return first

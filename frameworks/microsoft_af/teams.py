@@ -15,6 +15,7 @@ from agent_framework.orchestrations import (
 from arena.adapter import Answer, Paused, Role, Task
 
 from .replies import answer, paused, respond
+from .sessions import load_requests, save_requests
 
 
 def assemble(task: Task, agent_for: Callable[..., Agent[Any]]) -> Agent[Any] | Workflow:
@@ -62,6 +63,7 @@ async def run_workflow(flow: Workflow, task: Task, stored: bool) -> Answer | Pau
         result = await flow.run(**start)
     asked = [event.data for event in result.get_request_info_events()]
     if approvals := [each for each in asked if isinstance(each, Content)]:
+        save_requests(task.state_dir / "requests.jsonl", approvals)
         return paused(approvals)
     outputs = result.get_outputs()
     last = AgentResponse.from_updates(outputs) if task.model.stream else outputs[-1]
@@ -71,5 +73,7 @@ async def run_workflow(flow: Workflow, task: Task, stored: bool) -> Answer | Pau
 def responses(waiting: dict[str, Any], task: Task) -> dict[str, Any] | None:
     if task.message is not None:
         return dict.fromkeys(waiting, HandoffAgentUserRequest.create_response(task.message))
-    decided = {d.id: waiting[d.id].to_function_approval_response(d.approve) for d in task.decisions}
-    return decided or None
+    if not task.decisions:
+        return None
+    asked = load_requests(task.state_dir / "requests.jsonl")
+    return {d.id: asked[d.id].to_function_approval_response(d.approve) for d in task.decisions}
