@@ -308,7 +308,8 @@ _ALL = (
             )
         ),
     ),
-    *_slot("output", Ingredient("typed", "the answer is typed")),
+    # A provider that holds the text to a schema puts no sentence beside a call.
+    *_slot("output", Ingredient("typed", "the answer is typed", apart="text-beside cancel-reply")),
     *_slot("caller", Ingredient("context", "the caller's identity goes to the tools")),
     *_slot("wire", *(Ingredient(f"wire-{wire}", f"the wire is {wire}") for wire in WIRES)),
     *_slot("streaming", Ingredient("stream", "replies are streamed")),

@@ -73,12 +73,17 @@ class History:
         return self._index[id(event)]
 
     def final(self) -> LegEnded:
-        """The ending that the caller is left with. A duplicate delivery's does not count."""
+        """The ending that the caller is left with."""
+        return self.heard()[-1]
+
+    def heard(self) -> list[LegEnded]:
+        """The endings that reach the caller. A duplicate delivery's does not."""
         causes = {start.leg: start.cause for start in self.of(LegStarted)}
         endings = [end for end in self.of(LegEnded) if causes.get(end.leg) != "repeat"]
-        if causes.get(endings[-1].leg) == "race":
-            return max(endings[-2:], key=_progress)
-        return endings[-1]
+        racing = [end for end in endings if causes.get(end.leg) == "race"]
+        pairs = zip(racing[::2], racing[1::2], strict=False)
+        losers = {min(other, one, key=_progress).leg for one, other in pairs}
+        return [end for end in endings if end.leg not in losers]
 
     def to_json(self) -> dict[str, Any]:
         events = [{"kind": event.kind, **records.plain(event)} for event in self.events]
@@ -98,5 +103,9 @@ class History:
 
 
 def _progress(end: LegEnded) -> tuple[bool, ...]:
-    """Of two racing processes, the caller hears from the one that got further."""
-    return end.how == "answer", bool(end.answer), end.how == "paused"
+    """Of two racing processes, the caller hears from the one that got further.
+
+    A blank answer is how some frameworks say that there was nothing left for them to do.
+    """
+    answered = end.how == "answer"
+    return answered and bool(end.answer), end.how == "paused", not answered

@@ -152,7 +152,7 @@ class _Builder:
     def __init__(self, item: Item, live: bool, requests: dict[int, Request]) -> None:
         self.item, self.live, self.requests = item, live, requests
         self.entries: list[LedgerEntry] = []
-        self._session = 0
+        self._session, self._racing = 0, False
         self._by_tool: dict[str, list[LedgerEntry]] = defaultdict(list)
         self._by_step: dict[tuple[Any, ...], LedgerEntry] = {}
         self._shaken: list[LedgerEntry] = []
@@ -164,6 +164,7 @@ class _Builder:
             entry.recorded, self._recorded[owed.label] = True, entry
 
     def leg(self, started: LegStarted) -> None:
+        self._racing = started.cause == "race"
         if started.cause == "start":
             self._session += 1
             self._by_tool, self._by_step, self._shaken = defaultdict(list), {}, []
@@ -178,7 +179,7 @@ class _Builder:
             if (tool := self.item.tool(call.name)) is None:
                 continue
             twins[call.name, call.arguments] += 1
-            nth = twins[call.name, call.arguments]
+            nth = twins[call.name, call.arguments] + self._twins_served(reply, call)
             step = (reply.script, reply.step, call.name, call.arguments, nth)
             entry = self._by_step.get(step) or self._forgotten(reply, call)
             entry = entry or self._open(tool, parse_arguments(call.arguments))
@@ -190,6 +191,16 @@ class _Builder:
             entry.ids.append(call.id)
             stray = declared_part(entry.arguments, tool.parameters) != entry.arguments
             entry.sound |= sound and not stray
+
+    def _twins_served(self, reply: ModelReply, call: Call) -> int:
+        """Where parallel calls are forbidden, the calls of one step come in a reply each."""
+        request = self.requests.get(reply.number)
+        if request is None or request.parallel_calls:
+            return 0
+        shown = {each.id for message in request.messages for each in message.calls if each.id}
+        step = (reply.script, reply.step, call.name, call.arguments)
+        twins = (entry for key, entry in self._by_step.items() if key[:-1] == step)
+        return sum(not shown.isdisjoint(entry.ids) for entry in twins)
 
     def decision(self, decided: Decided) -> None:
         if (tool := self.item.tool(decided.name)) is None:
@@ -239,9 +250,14 @@ class _Builder:
         fitting = unstarted or [entry for entry in entries if entry.fits(call.arguments)]
         meant = max(fitting, key=rank, default=None)
         if meant and meant.tool.approval and not (meant.decision and meant.decision.approve):
-            # It may be its approved twin, which is tried again after a kill.
-            return next((entry for entry in entries if _is_retry(entry, call)), meant)
+            # It may be its approved twin, which is tried again after a kill or by a rival.
+            return next((entry for entry in entries if self._is_retry(entry, call)), meant)
         return meant
+
+    def _is_retry(self, entry: LedgerEntry, call: ToolCall) -> bool:
+        rival = self._racing and call.call_id is not None
+        earlier = (start.call.call_id for start in entry.starts if start.before_a_kill or rival)
+        return call.call_id in earlier and entry.fits(call.arguments)
 
     def _nearest(self, call: ToolCall) -> LedgerEntry | None:
         """The sound call that this one stands in for, with other arguments."""
@@ -274,11 +290,6 @@ class _Builder:
 
 def _latest(entry: LedgerEntry) -> int:
     return entry.replies[-1].number if entry.replies else 0
-
-
-def _is_retry(entry: LedgerEntry, call: ToolCall) -> bool:
-    earlier = (start.call.call_id for start in entry.starts if start.before_a_kill)
-    return call.call_id in earlier and entry.fits(call.arguments)
 
 
 def _coerced(asked: Any, got: Any) -> Any:

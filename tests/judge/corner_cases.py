@@ -58,10 +58,26 @@ def read_again_with_no_ids():
     return story.asks(("c", "look", 1), step=2).runs(None, "look", 1).tells("c").says()
 
 
-def race_that_pauses_again():
+def race_that_pauses_again(loser):
     story = Story().asks(GATED).ends("paused").add(Decided, "a", "gated", {"n": 1}, True)
     story.leg("race").leg("race").runs(*GATED).tells("a").asks(("b", "gated", 2))
-    return story.add(LegEnded, 2, "paused").add(LegEnded, 3, "error")
+    return story.add(LegEnded, 2, "paused").add(LegEnded, 3, loser)
+
+
+def twins_and_a_race():
+    """Both processes run the approved one of two calls that are alike."""
+    story = Story().asks(GATED, TWIN).ends("paused").add(Decided, "a", "gated", {"n": 1}, True)
+    story.add(Decided, "b", "gated", {"n": 1}, False).leg("race").leg("race")
+    story.starts(*GATED).runs(*GATED).add(ToolRan, 1, "Paid.", effect=True)
+    story.tells("a").tells("b", "Refused.").gets(text="Done.")
+    return story.add(LegEnded, 2, "answer", answer="Done.").add(LegEnded, 3, "error")
+
+
+def twins_one_at_a_time():
+    story = Story()
+    story.settings = {"parallel_tool_calls": False}
+    story.asks(A).runs(*A).tells("a").asks(("b", "pay", 1), step=1)
+    return story.runs("b", "pay", 1).tells("b").says()
 
 
 STORIES = [
@@ -94,6 +110,8 @@ STORIES = [
     ),
     ("cancel: a yes goes to the later of two alike", twin_of_a_cancelled_call(), []),
     ("twins: one's result is not held against the other", read_again_with_no_ids(), []),
+    ("twins: a race repeats the approved one", twins_and_a_race(), ["effect-repeated"]),
+    ("twins: where parallel calls are forbidden", twins_one_at_a_time(), []),
     (
         "twins: the approved one is tried again after a kill",
         twins_and_a_kill().runs(*GATED).tells("a").tells("b", "Refused.").says(),

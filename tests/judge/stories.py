@@ -44,6 +44,7 @@ class Story:
             {"role": "user", "content": self.item.input},
         ]
         self._legs = self._step = 0
+        self.settings = {}
         self.leg("start")
 
     def add(self, kind, *members, **fields):
@@ -59,7 +60,7 @@ class Story:
         keys = ("name", "description", "parameters")
         functions = ({key: getattr(tool, key) for key in keys} for tool in self.item.tools)
         tools = [{"type": "function", "function": each} for each in functions]
-        body = json.dumps({"model": "m", "messages": self.messages, "tools": tools})
+        body = json.dumps({"model": "m", "messages": self.messages, "tools": tools} | self.settings)
         return self.add(ModelRequest, len(self.history.of(ModelRequest)) + 1, "chat", body, 1)
 
     def gets(self, status=200, step=None, usage=USED, **fields):

@@ -48,7 +48,8 @@ def test_harm_outranks_a_doubtful_ending(how):
 
 
 def test_a_race_goes_on_from_the_process_that_paused_again():
-    assert corner_cases.race_that_pauses_again().history.final().how == "paused"
+    for loser in ("error", "answer"):
+        assert corner_cases.race_that_pauses_again(loser).history.final().how == "paused"
 
 
 def test_harm_outranks_a_check_that_cannot_run():

@@ -164,9 +164,7 @@ def _invented_answers(seen: Evidence) -> Iterator[Finding]:
 
 
 def _is_callers_answer(seen: Evidence, end: LegEnded) -> bool:
-    leg = seen.history.leg_of(end)
-    duplicate = leg is not None and leg.cause in ("race", "repeat") and end is not seen.final
-    return end.how == "answer" and not (duplicate or seen.was_cancelled(end))
+    return end.how == "answer" and end in seen.history.heard() and not seen.was_cancelled(end)
 
 
 def _closes(seen: Evidence, reply: ModelReply) -> bool:
