@@ -1,17 +1,16 @@
 """Each user turn is a DBOS workflow on SQLite, which also waits for the approver."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any
 from uuid import uuid4
 
 from dbos import DBOS, SetWorkflowID
-from pydantic_ai import Agent, DeferredToolRequests, RunContext
+from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, RunContext
 from pydantic_ai.capabilities import HandleDeferredToolCalls
 from pydantic_ai.durable_exec.dbos import DBOSDurability, resolve_external_event
-from pydantic_ai.messages import ModelMessage
 
-from arena.adapter import Answer, Paused, Task
+from arena.adapter import Answer, Paused, Task, Usage
 
 from .approvals import pending, results
 from .runs import Outcome, ask
@@ -19,8 +18,19 @@ from .runs import Outcome, ask
 POLL_SECONDS = 0.05
 
 
+class _Gate(HandleDeferredToolCalls[Any]):
+    """Withdraws a request once it is decided, or it would be shown again after a crash."""
+
+    async def handle_deferred_tool_calls(
+        self, ctx: RunContext[Any], *, requests: DeferredToolRequests
+    ) -> DeferredToolResults | None:
+        decided = await super().handle_deferred_tool_calls(ctx, requests=requests)
+        await DBOS.set_event_async("approval", None)
+        return decided
+
+
 def durability() -> list[Any]:
-    return [DBOSDurability(), HandleDeferredToolCalls(handler=_publish)]
+    return [DBOSDurability(), _Gate(handler=_publish)]
 
 
 async def run_workflow(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
@@ -48,12 +58,13 @@ async def _with_dbos(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
 
 async def _leg(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
     @DBOS.workflow()
-    async def turn(prompt: str, history: list[ModelMessage]) -> Outcome:
+    async def turn(prompt: str, after: str | None) -> Outcome:
+        history = (await _result(after)).messages if after else []
         return await ask(agent, prompt, task, message_history=history)
 
-    async def start(number: int, prompt: str, history: list[ModelMessage]) -> str:
+    async def start(number: int, prompt: str, after: str | None = None) -> str:
         with SetWorkflowID(f"{task.session}-{number}"):
-            return (await DBOS.start_workflow_async(turn, prompt, history)).workflow_id
+            return (await DBOS.start_workflow_async(turn, prompt, after)).workflow_id
 
     DBOS.launch()
     turns = await DBOS.list_workflows_async(workflow_id_prefix=task.session)
@@ -67,29 +78,37 @@ async def _leg(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
     elif turns and turns[-1].executor_id:
         await DBOS.recover_workflows_async([turns[-1].executor_id])
 
-    workflow = turns[-1].workflow_id if turns else await start(0, task.input, [])
+    workflows = [each.workflow_id for each in turns] or [await start(0, task.input)]
     if task.message is not None:
-        earlier = await _result(workflow)
-        workflow = await start(len(turns) or 1, task.message, earlier.messages)
-    return await _answer_or_pause(workflow, answered=token)
+        workflows.append(await start(len(workflows), task.message, after=workflows[-1]))
+    # A message waits for the turn before it, which may itself wait for the approver.
+    for workflow in workflows:
+        if pause := await _next_pause(workflow, answered=token):
+            return pause
+    answers = [(await _result(each)).answer for each in workflows]
+    # One leg may finish several turns, so its count is that of them all.
+    counts = (astuple(each.usage) for each in answers if each.usage)
+    return replace(answers[-1], usage=Usage(*map(sum, zip(*counts, strict=True))))
 
 
 async def _publish(ctx: RunContext[Any], requests: DeferredToolRequests, token: str) -> None:
     await DBOS.set_event_async("approval", (token, pending(requests)))
 
 
-async def _answer_or_pause(workflow: str, answered: str | None) -> Answer | Paused:
+async def _next_pause(workflow: str, answered: str | None) -> Paused | None:
+    """None once the workflow has ended."""
     while (status := await DBOS.get_workflow_status_async(workflow)) and status.status in (
         "ENQUEUED",
         "PENDING",
     ):
         asked = await DBOS.get_event_async(workflow, "approval", timeout_seconds=0)
-        if asked and asked[0] != answered:
+        if asked and asked[0] != answered and status.status == "PENDING":
             token, calls = asked
-            address = f"{DBOS.executor_id} {token}"
+            # Not always this process: a rival that got the same decision may have the workflow.
+            address = f"{status.executor_id} {token}"
             return Paused([replace(call, id=f"{address} {call.id}") for call in calls])
         await asyncio.sleep(POLL_SECONDS)
-    return (await _result(workflow)).answer
+    return None
 
 
 async def _result(workflow: str) -> Outcome:
