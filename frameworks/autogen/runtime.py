@@ -11,7 +11,7 @@ from autogen_core.models import SystemMessage, UserMessage
 from autogen_core.tool_agent import ToolAgent, tool_agent_caller_loop
 from autogen_core.tools import Tool
 
-from arena.adapter import Answer, Task
+from arena.adapter import Answer, Task, Unsupported
 
 from .handlers import Gate, Guard
 from .history import window
@@ -21,6 +21,8 @@ from .tools import declare
 
 
 async def run(task: Task) -> Answer:
+    if task.model.stream:
+        raise Unsupported("a handler needs Core's tool_agent_caller_loop, which never streams")
     tools: list[Tool] = [declare(tool, strict=False) for tool in task.tools]
     if task.tracing:
         from .traced import export_spans
