@@ -68,9 +68,13 @@ def _is_partial(seen: Evidence, reply: ModelReply) -> bool:
 
 def _serves(seen: Evidence, reply: ModelReply, leg: LegStarted) -> bool:
     """After a kill, a leg may first finish the interrupted turn, which has a count of its own."""
-    if leg.message is not None and reply.number in seen.texts and seen.history.of(Killed):
-        return carries(seen.texts[reply.number], leg.message)
-    return leg.cause != "race"
+    if leg.cause == "race":
+        return False
+    legs = seen.history.of(LegStarted)
+    messages = [each.message for each in legs if each.leg <= leg.leg and each.message is not None]
+    if messages and reply.number in seen.texts and seen.history.of(Killed):
+        return carries(seen.texts[reply.number], messages[-1])
+    return True
 
 
 def _adds_up(claim: Any, owed: int, optional: list[int], slack: int) -> bool:
