@@ -51,18 +51,22 @@ async def _with_dbos(agent: Agent[Any], task: Task, config: RunConfig) -> Answer
 
 async def _leg(agent: Agent[Any], task: Task, config: RunConfig) -> Answer | Paused:
     @DBOS.workflow()
-    async def stretch(start: Any, decisions: list[Decision]) -> Stretch:
-        if decisions:
+    async def stretch(start: Any, decisions: list[Decision], message: str | None) -> Stretch:
+        if decisions or message is not None:
             start = await decided(agent, start, decisions)
+        if message is not None:
+            start.add_input(message)
         result = await DBOSRunner.run(agent, start, **run_options(task, config))
         if not result.interruptions:
             return Stretch(answer(result), result.to_input_list(), "")
         calls = [replace(call, id=f"{DBOS.workflow_id} {call.id}") for call in pending(result)]
         return Stretch(Paused(calls), result.to_input_list(), result.to_state().to_string())
 
-    async def begin(workflow: str, start: Any, *decisions: Decision) -> Stretch:
+    async def begin(
+        workflow: str, start: Any, *decisions: Decision, message: str | None = None
+    ) -> Stretch:
         with SetWorkflowID(workflow):
-            await DBOS.start_workflow_async(stretch, start, list(decisions))
+            await DBOS.start_workflow_async(stretch, start, list(decisions), message)
         return await _result(workflow)
 
     DBOS.launch()
@@ -78,8 +82,13 @@ async def _leg(agent: Agent[Any], task: Task, config: RunConfig) -> Answer | Pau
     else:
         latest = await begin(task.session, task.input)
     if task.message is not None:
-        turn = [*latest.history, {"role": "user", "content": task.message}]
-        latest = await begin(f"{task.session}-{len(earlier)}", turn)
+        workflow = f"{task.session}-{len(earlier)}"
+        if isinstance(latest.ending, Paused):
+            # Its history holds a call with no result, so the message waits in the RunState.
+            latest = await begin(workflow, latest.state, message=task.message)
+        else:
+            turn = [*latest.history, {"role": "user", "content": task.message}]
+            latest = await begin(workflow, turn)
     return latest.ending
 
 
