@@ -80,10 +80,11 @@ _ALL = (
             apart="keyed bare-schema context",
             simpler="mcp",
         ),
+        # A delegate need not stream because its lead does.
         Ingredient(
             "delegate",
             "the tools are those of an agent that another calls",
-            apart=f"typed {_STOPS_A_ROLE}",
+            apart=f"typed quirk {_STOPS_A_ROLE}",
         ),
         Ingredient(
             "handoff",
@@ -201,7 +202,10 @@ _ALL = (
     ),
     *_slot(
         "setback",
-        _setback("bad-arguments", "the model first leaves out a required argument"),
+        # Only their order tells the approver two equal calls apart, and this would be a third.
+        _setback(
+            "bad-arguments", "the model first leaves out a required argument", apart="same-call"
+        ),
         _setback("unknown-tool", "the model first calls a tool that does not exist"),
         _setback("beside-unknown", "the call first comes beside one to a tool that does not exist"),
         _setback(
@@ -291,7 +295,7 @@ _ALL = (
             "after-error",
             "the user writes again, even if the turn failed",
             needs="http-400|fails",
-            apart=f"id upset delivery deploy after turn-before turn-after {_OTHER_STOPS}",
+            apart=f"id upset delivery deploy after turn-before turn-after other-gate {_OTHER_STOPS}",
         ),
     ),
     *_slot(

@@ -73,6 +73,11 @@ def twins_and_a_race():
     return story.add(LegEnded, 2, "answer", answer="Done.").add(LegEnded, 3, "error")
 
 
+def first_of_two_raises(text):
+    story = Story().asks(A, ("b", "pay", 2), text=text).runs(*A, "Declined.", failed=True)
+    return story.tells("a", "Declined.").tells("b", "Not run.").says()
+
+
 def twins_one_at_a_time():
     story = Story()
     story.settings = {"parallel_tool_calls": False}
@@ -112,6 +117,8 @@ STORIES = [
     ("twins: one's result is not held against the other", read_again_with_no_ids(), []),
     ("twins: a race repeats the approved one", twins_and_a_race(), ["effect-repeated"]),
     ("twins: where parallel calls are forbidden", twins_one_at_a_time(), []),
+    ("code: the line after a raise", first_of_two_raises("pay(n=1)  # a\npay(n=2)  # b"), []),
+    ("code: a plain call after a raise is owed", first_of_two_raises(None), ["call-lost"]),
     (
         "twins: the approved one is tried again after a kill",
         twins_and_a_kill().runs(*GATED).tells("a").tells("b", "Refused.").says(),

@@ -84,7 +84,15 @@ def _excused(seen: Evidence, entry: LedgerEntry) -> bool:
     if not entry.sound or (entry.decision and not entry.decision.approve):
         return True
     excuses = (_under_a_rule, _cut_off_by_the_limit, _superseded, _put_again, _outdated)
-    return any(excuse(seen, entry) for excuse in excuses)
+    return any(excuse(seen, entry) for excuse in (*excuses, _below_a_raise))
+
+
+def _below_a_raise(seen: Evidence, entry: LedgerEntry) -> bool:
+    """The model wrote it as a line of code, with its id, and an earlier line raised."""
+    reply = entry.replies[-1]
+    above = (each for each in seen.ledger[: seen.ledger.index(entry)] if reply in each.replies)
+    raised = any(ran.failed for each in above for _, ran in each.runs)
+    return raised and f"# {entry.ids[-1]}" in (reply.text or "")
 
 
 def _under_a_rule(seen: Evidence, entry: LedgerEntry) -> bool:
