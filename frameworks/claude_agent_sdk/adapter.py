@@ -109,13 +109,20 @@ def _messages(prompt: Prompt, options: ClaudeAgentOptions, task: Task) -> AsyncI
         async with ClaudeSDKClient(options) as client:
             with task.on_cancel(client.interrupt):
                 await client.query(prompt)
-                async for message in client.receive_response():
+                async for message in client.receive_messages():
                     yield message
+                    if isinstance(message, ResultMessage) and not _precedes(message, prompt):
+                        return
 
     # Only the client can be interrupted.
     return (
         interruptible() if "cancellation" in task.needs else query(prompt=prompt, options=options)
     )
+
+
+def _precedes(result: ResultMessage, prompt: Prompt) -> bool:
+    """A resumed session reports a call that is still deferred, and only then takes the prompt."""
+    return isinstance(prompt, str) and bool(result.deferred_tool_use) and not result.terminal_reason
 
 
 def _ending(result: ResultMessage, task: Task) -> Answer | Paused:
