@@ -49,6 +49,7 @@ _OTHER_STOPS = (
     "bad-arguments unknown-tool beside-unknown call-cut answer-cut refusal empty-reply"
     " http-429 http-500 call-dropped answer-dropped message-instead"
 )
+_LATER_CALLS = "after turn-before turn-after"
 _LATER_TURN = "next-turn|turn-before|turn-after"
 _KILLS = "kill-request|kill-reply|kill-call|kill-effect|kill-result|kill-next-request|kill-answer"
 HEALTHY_QUIRKS = (
@@ -295,7 +296,7 @@ _ALL = (
             "after-error",
             "the user writes again, even if the turn failed",
             needs="http-400|fails",
-            apart=f"id upset delivery deploy after turn-before turn-after other-gate {_OTHER_STOPS}",
+            apart=f"id upset delivery deploy other-gate {_LATER_CALLS} {_OTHER_STOPS}",
         ),
     ),
     *_slot(
