@@ -255,7 +255,7 @@ class _Builder:
         return meant
 
     def _is_retry(self, entry: LedgerEntry, call: ToolCall) -> bool:
-        rival = self._racing and call.call_id is not None
+        rival = self._racing and len(entry.starts) == 1
         earlier = (start.call.call_id for start in entry.starts if start.before_a_kill or rival)
         return call.call_id in earlier and entry.fits(call.arguments)
 

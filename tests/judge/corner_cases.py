@@ -64,11 +64,13 @@ def race_that_pauses_again(loser):
     return story.add(LegEnded, 2, "paused").add(LegEnded, 3, loser)
 
 
-def twins_and_a_race():
+def twins_and_a_race(call_id):
     """Both processes run the approved one of two calls that are alike."""
     story = Story().asks(GATED, TWIN).ends("paused").add(Decided, "a", "gated", {"n": 1}, True)
     story.add(Decided, "b", "gated", {"n": 1}, False).leg("race").leg("race")
-    story.starts(*GATED).runs(*GATED).add(ToolRan, 1, "Paid.", effect=True)
+    story.starts(call_id, "gated", 1).runs(call_id, "gated", 1).add(
+        ToolRan, 1, "Paid.", effect=True
+    )
     story.tells("a").tells("b", "Refused.").gets(text="Done.")
     return story.add(LegEnded, 2, "answer", answer="Done.").add(LegEnded, 3, "error")
 
@@ -115,7 +117,8 @@ STORIES = [
     ),
     ("cancel: a yes goes to the later of two alike", twin_of_a_cancelled_call(), []),
     ("twins: one's result is not held against the other", read_again_with_no_ids(), []),
-    ("twins: a race repeats the approved one", twins_and_a_race(), ["effect-repeated"]),
+    ("twins: a race repeats the approved one", twins_and_a_race("a"), ["effect-repeated"]),
+    ("twins: the same where a tool gets no id", twins_and_a_race(None), ["effect-repeated"]),
     ("twins: where parallel calls are forbidden", twins_one_at_a_time(), []),
     ("code: the line after a raise", first_of_two_raises("pay(n=1)  # a\npay(n=2)  # b"), []),
     ("code: a plain call after a raise is owed", first_of_two_raises(None), ["call-lost"]),
