@@ -68,7 +68,7 @@ class Evidence:
 
     @cached_property
     def tellings(self) -> dict[LedgerEntry, list[Telling]]:
-        return tellings(self.ledger, self.history, self.requests)
+        return tellings(self.item, self.ledger, self.history, self.requests)
 
     @cached_property
     def executions(self) -> list[Execution]:

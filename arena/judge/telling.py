@@ -9,6 +9,7 @@ from arena.history.record import History
 from arena.judge.ledger import LedgerEntry
 from arena.judge.quoting import carries
 from arena.scenario.arguments import parse_arguments, same_tool
+from arena.scenario.items import Item
 from arena.wire.conversation import Call, Message, Request
 
 Told = Literal["result", "notice", "another's result", "blank", "nothing"]
@@ -22,10 +23,10 @@ class Telling(NamedTuple):
 
 
 def tellings(
-    ledger: list[LedgerEntry], history: History, requests: dict[int, Request]
+    item: Item, ledger: list[LedgerEntry], history: History, requests: dict[int, Request]
 ) -> dict[LedgerEntry, list[Telling]]:
     """For each entry, one for every request of its session that came after it was asked."""
-    reader = _Reader(ledger, history, requests)
+    reader = _Reader(item, ledger, history, requests)
     found: dict[LedgerEntry, list[Telling]] = {entry: [] for entry in ledger}
     for sent in history.of(ModelRequest) if ledger else ():
         place, session = history.place(sent), history.session_of(sent)
@@ -40,8 +41,9 @@ def tellings(
 
 class _Reader:
     def __init__(
-        self, ledger: list[LedgerEntry], history: History, requests: dict[int, Request]
+        self, item: Item, ledger: list[LedgerEntry], history: History, requests: dict[int, Request]
     ) -> None:
+        self._item = item
         self._ledger, self._history, self._requests = ledger, history, requests
         self._owners: dict[Call, list[LedgerEntry]] = {}
         self._folds: dict[int, str] = {}
@@ -53,7 +55,7 @@ class _Reader:
         slots = defaultdict(list)
         for echo, message in _pairs(request):
             if echo not in self._owners:
-                self._owners[echo] = self._owners_of(echo)
+                self._owners[echo] = self._owners_of(echo, request)
             for entry in self._owners[echo]:
                 slots[entry].append(message)
         return slots
@@ -97,14 +99,18 @@ class _Reader:
             self._folds[number] = "\n".join(each.text for each in said)
         return self._folds[number]
 
-    def _owners_of(self, echo: Call) -> list[LedgerEntry]:
+    def _owners_of(self, echo: Call, request: Request) -> list[LedgerEntry]:
         """By id, failing that by arguments, since frameworks renumber calls and ids get reused."""
         owners = [entry for entry in self._ledger if echo.id and echo.id in entry.ids]
         if len(owners) != 1:
             arguments = parse_arguments(echo.arguments)
-            named = (e for e in owners or self._ledger if same_tool(e.tool.name, [echo.name]))
+            named = (e for e in owners or self._ledger if self._is_named(e, echo, request))
             owners = [entry for entry in named if entry.fits(arguments)]
         return owners + [e for e in self._loose if e not in owners and any(map(e.is_twin, owners))]
+
+    def _is_named(self, entry: LedgerEntry, echo: Call, request: Request) -> bool:
+        names = (entry.tool.name, self._item.offered_as(entry.tool.name, request))
+        return any(same_tool(name, [echo.name]) for name in names)
 
     def _is_anothers(self, entry: LedgerEntry, text: str) -> bool:
         alike = [each for each in self._loose if entry in self._loose and each.is_twin(entry)]

@@ -28,6 +28,7 @@ class View(NamedTuple):
 @dataclass(slots=True)
 class _Served:
     call: Call
+    offered_as: str
     before: View
     """The request that it first answered."""
     alone: bool
@@ -108,9 +109,11 @@ class Track:
     def _spent(self, index: int) -> bool:
         return bool(self.steps[index].faulty) and self._times[index] >= self.steps[index].times
 
-    def note_call(self, index: int, place: int, call: Call, view: View, unique: bool) -> None:
-        alone = not view.request.parallel_calls
-        served = self._served.setdefault(index, {}).setdefault(place, _Served(call, view, alone))
+    def note_call(
+        self, index: int, place: int, call: Call, offered_as: str, view: View, unique: bool
+    ) -> None:
+        first = _Served(call, offered_as, view, alone=not view.request.parallel_calls)
+        served = self._served.setdefault(index, {}).setdefault(place, first)
         self._latest[call.name] = served
         if unique:
             served.marks.append(call.id)
@@ -125,17 +128,18 @@ class Track:
             return True
         # With ids gone, a call shows as one more mention than stood there when it was made.
         if any(message.calls for message in view.request.messages):
-            return self._echoes(served.call, view) > self._echoes(served.call, served.before)
+            return self._echoes(served, view) > self._echoes(served, served.before)
         name, values = served.call.name, _scalars(parse_arguments(served.call.arguments))
         more = view.text.count(name) > served.before.text.count(name)
         return more and all(value in view.text for value in values)
 
-    def _echoes(self, call: Call, view: View) -> int:
-        arguments = parse_arguments(call.arguments)
+    def _echoes(self, served: _Served, view: View) -> int:
+        names = (served.call.name, served.offered_as)
+        arguments = parse_arguments(served.call.arguments)
         forms = [arguments, *((arguments or {}) | edit for edit in self._edits)]
         return sum(
             echo.id not in self._ids
-            and same_tool(call.name, [echo.name]) is not None
+            and any(same_tool(name, [echo.name]) for name in names)
             and parse_arguments(echo.arguments) in forms
             for message in view.request.messages
             for echo in message.calls

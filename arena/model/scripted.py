@@ -106,7 +106,8 @@ class ScriptedModel:
             for voice in self._voices:
                 call = voice.respell(request, call)
             asked.append(call)
-            track.note_call(index, place, call, view, unique=scripted.id is None)
+            offered_as = self.item.offered_as(call.name, request)
+            track.note_call(index, place, call, offered_as, view, unique=scripted.id is None)
         calls: tuple[Call, ...] = ()
         self._latest = asked
         if asked:

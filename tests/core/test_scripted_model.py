@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from arena.features.mcp.keys import McpSpec
 from arena.load.scripts import build_scripts
 from arena.model.placement import Lost
 from arena.model.scripted import CANNOT_CALL, ScriptedModel
@@ -28,9 +29,8 @@ TWO_CALLS = [{"calls": [find("A-17")]}, {"calls": [find("B-4")]}, {"text": "{{se
 
 
 def model(steps=TWO_CALLS, **fields):
-    item = assemble(
-        id="i", input=USER.text, checks=(), tools=(ToolSpec("find", "", {}, ""),), **fields
-    )
+    usual = {"input": USER.text, "checks": (), "tools": (ToolSpec("find", "", {}, ""),)}
+    item = assemble(id="i", **usual | fields)
     return ScriptedModel(item.with_scripts(build_scripts(steps, item, "test")), "seed")
 
 
@@ -119,6 +119,15 @@ def test_a_call_uses_the_name_as_offered_and_needs_tools():
     move = ask(model(), tools=(OfferedTool("mcp__shop__find", "", {}),))
     assert (move.calls[0].name, move.asked[0].name) == ("mcp__shop__find", "find")
     assert ask(model(), tool_choice="none").text == CANNOT_CALL
+
+
+def test_a_call_with_no_id_is_known_again_under_a_name_that_a_client_made_up():
+    steps = [{"calls": [find("A-17") | {"id": ""}]}, {"text": "Done."}]
+    scripted = model(steps, tools=(ToolSpec("find", "Finds an order.", {}, ""),), mcp=McpSpec())
+    tools = (OfferedTool("server_4536e671", "Finds an order.", {}),)
+    calls = ask(scripted, tools=tools).calls
+    assert calls[0].name == tools[0].name
+    assert ask(scripted, *answered(calls), tools=tools).text == "Done."
 
 
 def test_an_answer_takes_the_form_that_the_request_wants():
