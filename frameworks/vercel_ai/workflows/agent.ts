@@ -54,7 +54,14 @@ export async function agentWorkflow(task: Task, messages: ModelMessage[]) {
       stopWhen: isStepCount(task.stepLimit),
     });
   const lead = team ? leader(team, all, make) : { instructions: task.systemPrompt, tools: all };
-  const result = await make(lead.instructions, lead.tools).generate({ messages });
-  const { text, content, responseMessages } = result;
+  const agent = make(lead.instructions, lead.tools);
+  if (task.model.stream) {
+    const result = await agent.stream({ messages });
+    // An error in the model's stream is returned, and not thrown.
+    if ("error" in result) throw result.error;
+    const { text = "", content = [] } = result.steps.at(-1) ?? {};
+    return { text, paused: pending(content), messages: result.messages };
+  }
+  const { text, content, responseMessages } = await agent.generate({ messages });
   return { text, paused: pending(content), messages: [...messages, ...responseMessages] };
 }
