@@ -152,7 +152,7 @@ class _Builder:
     def __init__(self, item: Item, live: bool, requests: dict[int, Request]) -> None:
         self.item, self.live, self.requests = item, live, requests
         self.entries: list[LedgerEntry] = []
-        self._session, self._racing = 0, False
+        self._session, self._duplicate = 0, False
         self._by_tool: dict[str, list[LedgerEntry]] = defaultdict(list)
         self._by_step: dict[tuple[Any, ...], LedgerEntry] = {}
         self._shaken: list[LedgerEntry] = []
@@ -164,7 +164,7 @@ class _Builder:
             entry.recorded, self._recorded[owed.label] = True, entry
 
     def leg(self, started: LegStarted) -> None:
-        self._racing = started.cause == "race"
+        self._duplicate = started.cause in ("race", "repeat")
         if started.cause == "start":
             self._session += 1
             self._by_tool, self._by_step, self._shaken = defaultdict(list), {}, []
@@ -250,13 +250,13 @@ class _Builder:
         fitting = unstarted or [entry for entry in entries if entry.fits(call.arguments)]
         meant = max(fitting, key=rank, default=None)
         if meant and meant.tool.approval and not (meant.decision and meant.decision.approve):
-            # It may be its approved twin, which is tried again after a kill or by a rival.
+            # It may be its approved twin, which is tried again after a kill or a second delivery.
             return next((entry for entry in entries if self._is_retry(entry, call)), meant)
         return meant
 
     def _is_retry(self, entry: LedgerEntry, call: ToolCall) -> bool:
-        rival = self._racing and len(entry.starts) == 1
-        earlier = (start.call.call_id for start in entry.starts if start.before_a_kill or rival)
+        again = self._duplicate and len(entry.starts) == 1
+        earlier = (start.call.call_id for start in entry.starts if start.before_a_kill or again)
         return call.call_id in earlier and entry.fits(call.arguments)
 
     def _nearest(self, call: ToolCall) -> LedgerEntry | None:

@@ -17,6 +17,7 @@ from arena.subjects.entry import Entry
 from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
 from docs.generate.feature_blocks import executors, memory_costs, span_content, telemetry
 from docs.generate.figures import Figures, label, usage_aside
+from docs.generate.found_blocks import found_counts, found_faults
 
 _GUARANTEES = {
     "refused-never-runs": "A refused call never runs",
@@ -245,7 +246,7 @@ BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
     block.__name__: block
     for block in (
         *(scorecard, failing, stopping, guarantees, tokens, delegation, features, wire_dependence),
-        *(promised, finding_codes, harms),
+        *(promised, finding_codes, harms, found_counts, found_faults),
         *(memory_costs, executors, span_content, telemetry),
     )
 }

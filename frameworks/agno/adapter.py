@@ -16,7 +16,7 @@ from agno.run.team import TeamRunOutput
 from agno.team import Team
 from agno.tools import Function, FunctionCall, tool
 
-from arena.adapter import Answer, Model, Paused, Pending, Stopped, Task, Tool, Usage
+from arena.adapter import Answer, Model, Paused, Pending, Stopped, Task, Tool, Unsupported, Usage
 from frameworks.shared.typed import Injected, model_class, typed_function
 
 if TYPE_CHECKING:
@@ -83,6 +83,8 @@ def run(agent: "Agent | Team | Workflow", task: Task) -> Answer | Paused:
         from .teams import run_workflow
 
         return run_workflow(agent, task)
+    if task.model.stream and task.output_schema:
+        raise Unsupported("it asks for a whole reply where it must parse one (agno-agi/agno#7044)")
     if task.memory and task.memory.action != "chat":
         from .sessions import manage_memories
 

@@ -5,7 +5,7 @@ import { createWorld } from "@workflow/world-local";
 import type { ModelMessage } from "ai";
 import { getRun, start } from "workflow/api";
 import { setWorld } from "workflow/runtime";
-import type { Ending, Pending, Task } from "#arena";
+import { type Ending, type Pending, type Task, Unsupported } from "#arena";
 import { additions } from "./tools.ts";
 
 type Turn = { text: string; paused: Pending[]; messages: ModelMessage[] };
@@ -26,6 +26,9 @@ export async function run(task: Task): Promise<Ending> {
     let turn = await (latest
       ? getRun<Turn>(latest.runId).returnValue
       : ask(task, [{ role: "user", content: task.input }]));
+    if (task.message !== undefined && turn.paused.length) {
+      throw new Unsupported("our adapter holds no message behind a recovered turn that pauses");
+    }
     const added = additions(task);
     if (added.length) turn = await ask(task, [...turn.messages, ...added]);
     return turn.paused.length ? { paused: turn.paused } : { answer: turn.text };

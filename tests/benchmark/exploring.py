@@ -4,10 +4,11 @@ import json
 import os
 import signal
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from tests.benchmark.measure import cost_of
-from tests.support import ARENA, ROOT, agent, cli, start_cli, vices_in
+from tests.support import ARENA, ROOT, agent, cli, read_trials, start_cli, vices_in
 
 SEED = 1
 RELEASED_BUGS = (
@@ -84,18 +85,28 @@ def _score(program):
 
 
 def regressions():
-    for name, bad, mended, ingredient in RELEASED_BUGS:
-        with tempfile.TemporaryDirectory() as out:
-            cause = search_until(
-                lambda each, needed=ingredient: needed in each["ingredients"],
-                f"{out}/bad",
-                *("-f", f"{name}@{bad}", "--wire", "chat", "--trials", 1000),
-            )
-            print(f"{name} {bad}: {_found(cause)}", flush=True)
-            if cause:
-                again = ("-a", f"{out}/bad/found", "--item", cause["item"], "--out", f"{out}/good")
-                done = cli("run", "-f", f"{name}@{mended}", "--profile", cause["profile"], *again)
-                print(f"  on {mended}: {done.stdout.strip().splitlines()[-1]}")
+    found = [_find_again(*each) for each in RELEASED_BUGS]
+    print(f"Found {sum(found)} of the {len(found)} released bugs")
+
+
+def _find_again(name, bad, mended, ingredient):
+    """A cause counts only if its item passes on the release that mends the bug."""
+    with tempfile.TemporaryDirectory() as out:
+
+        @cache
+        def is_mended(item, profile):
+            again = ("-a", f"{out}/bad/found", "--item", item, "--profile", profile)
+            folder = f"{out}/{item}-{profile}"
+            cli("run", "-f", f"{name}@{mended}", "--wire", "chat", *again, "--out", folder)
+            return [each["verdict"] for each in read_trials(folder)] == ["pass"]
+
+        def is_sought(cause):
+            return ingredient in cause["ingredients"] and is_mended(cause["item"], cause["profile"])
+
+        options = ("-f", f"{name}@{bad}", "--wire", "chat", "--trials", 1000)
+        cause = search_until(is_sought, f"{out}/bad", *options)
+    print(f"{name} {bad}: {_found(cause)}", flush=True)
+    return cause is not None
 
 
 def _found(cause):

@@ -126,7 +126,8 @@ def test_a_declaration_that_can_mean_nothing_is_refused(tmp_path, keys, problem)
 
 @cache
 def arenas():
-    return tuple(map(load_arena, bundled_arenas().values()))
+    """An item that the explorer made for one framework may join what another's adapter does not."""
+    return tuple(load_arena(path) for name, path in bundled_arenas().items() if name != "explored")
 
 
 @pytest.mark.parametrize("name", bundled_frameworks())

@@ -8,6 +8,7 @@ import pytest
 
 from arena.cli import COMMANDS
 from arena.run.expectations import matches
+from arenas.explored.generate import faults
 from docs.generate.agreement import disagreements
 from docs.generate.blocks import failing
 from docs.generate.feature_blocks import executors
@@ -94,6 +95,13 @@ def test_each_finding_names_trials_that_its_command_shows_failing(figures):
             assert any(matches(each, line | {"stream": True}) for each in known), words
         else:
             assert line["verdict"] == "fail" or line["stopped"], words
+
+
+def test_each_fault_on_the_explorers_page_was_measured_with_its_finding(figures):
+    assert len(commands("docs/found.md")) == len(faults()) > 0
+    for fault in faults():
+        line = figures.lines[fault.framework, fault.profile, "explored", fault.item]
+        assert fault.finding in [each["code"] for each in line["findings"]], fault
 
 
 @pytest.mark.parametrize("command", COMMANDS)
