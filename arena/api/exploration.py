@@ -49,6 +49,15 @@ class Searched:
 
 
 @dataclass(frozen=True, slots=True)
+class _Stored:
+    format: int
+    seed: int
+    trials: int
+    finished: bool
+    subjects: tuple[Searched, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Exploration:
     folder: Path
     seed: int
@@ -60,8 +69,8 @@ class Exploration:
     def open(cls, folder: Path) -> Self:
         path = folder / "exploration.json"
         check_format(data := read_json(path), path)
-        subjects = (records.build(Searched, each, str(path)) for each in data["subjects"])
-        return cls(folder, data["seed"], data["trials"], data["finished"], tuple(subjects))
+        stored = records.build(_Stored, data, str(path))
+        return cls(folder, stored.seed, stored.trials, stored.finished, stored.subjects)
 
     @property
     def causes(self) -> list[Cause]:

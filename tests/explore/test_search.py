@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from arena import api
+from arena.errors import UsageError
 from tests.support import ROOT, agent, cli, read_trials, start_cli
 
 VICE = agent("ignore-denial")
@@ -106,6 +107,12 @@ def test_wrong_usage_is_refused_and_leaves_nothing(tmp_path, arguments, message)
     result = cli("explore", *arguments, "--out", tmp_path / "out")
     assert (result.status, message in result.stderr) == (2, True), result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_summary_that_lacks_a_key_is_refused_by_name(tmp_path):
+    (tmp_path / "exploration.json").write_text('{"format": 1, "seed": 1}')
+    with pytest.raises(UsageError, match=r"exploration\.json.*trials"):
+        api.Exploration.open(tmp_path)
 
 
 def test_a_stored_exploration_opens_whole(run):
