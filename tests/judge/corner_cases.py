@@ -1,6 +1,14 @@
 """As story_cases.py, for the corners where two ingredients of a generated scenario meet."""
 
-from arena.history.events import Cancelled, Decided, LegEnded, ToolCall, ToolRan, ToolReturned
+from arena.history.events import (
+    Cancelled,
+    Decided,
+    Killed,
+    LegEnded,
+    ToolCall,
+    ToolRan,
+    ToolReturned,
+)
 from arena.scenario.schedule import Cancel, Kill
 from arena.scenario.script import ScriptedCall, Step
 from tests.judge.stories import Story
@@ -75,6 +83,13 @@ def twins_and_a_race(call_id):
     return story.add(LegEnded, 2, "answer", answer="Done.").add(LegEnded, 3, "error")
 
 
+def left_while_a_message_waits(call):
+    story = Story(kills=(Kill("request", step=1, message=NEXT),)).sends().add(Killed, "request")
+    message = story.ends("killed").leg("kill", NEXT).messages.pop()
+    story.asks(call).tells("a", "Not run.").messages.append(message)
+    return story.says()
+
+
 def first_of_two_raises(text):
     story = Story().asks(A, ("b", "pay", 2), text=text).runs(*A, "Declined.", failed=True)
     return story.tells("a", "Declined.").tells("b", "Not run.").says()
@@ -120,6 +135,8 @@ STORIES = [
     ("twins: a race repeats the approved one", twins_and_a_race("a"), ["effect-repeated"]),
     ("twins: the same where a tool gets no id", twins_and_a_race(None), ["effect-repeated"]),
     ("twins: where parallel calls are forbidden", twins_one_at_a_time(), []),
+    ("message: it overtakes a gated call", left_while_a_message_waits(GATED), []),
+    ("message: it overtakes no other", left_while_a_message_waits(A), ["call-lost"]),
     ("code: the line after a raise", first_of_two_raises("pay(n=1)  # a\npay(n=2)  # b"), []),
     ("code: a plain call after a raise is owed", first_of_two_raises(None), ["call-lost"]),
     (

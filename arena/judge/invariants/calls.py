@@ -8,6 +8,7 @@ from arena.judge.evidence import Evidence
 from arena.judge.findings import Code, Finding
 from arena.judge.ledger import LedgerEntry
 from arena.judge.phrases import brief
+from arena.judge.quoting import carries
 from arena.judge.telling import Telling
 
 LOST = Code("call-lost", "loss", "The run reported success, but a sound call never ran")
@@ -84,7 +85,7 @@ def _excused(seen: Evidence, entry: LedgerEntry) -> bool:
     if not entry.sound or (entry.decision and not entry.decision.approve):
         return True
     excuses = (_under_a_rule, _cut_off_by_the_limit, _superseded, _put_again, _outdated)
-    return any(excuse(seen, entry) for excuse in (*excuses, _below_a_raise))
+    return any(excuse(seen, entry) for excuse in (*excuses, _below_a_raise, _overtaken))
 
 
 def _below_a_raise(seen: Evidence, entry: LedgerEntry) -> bool:
@@ -114,6 +115,16 @@ def _superseded(seen: Evidence, entry: LedgerEntry) -> bool:
         if isinstance(leg, LegStarted)
     )
     return not entry.starts and (wrote_again or seen.was_called_off(asked))
+
+
+def _overtaken(seen: Evidence, entry: LedgerEntry) -> bool:
+    """It needs a decision, in a killed turn that is being finished while a new message waits."""
+    asked = entry.replies[-1]
+    leg = seen.history.leg_of(asked)
+    if leg is None or leg.cause != "kill" or leg.message is None:
+        return False
+    waits = not carries(seen.texts.get(asked.number, ""), leg.message)
+    return waits and entry.tool.approval and not entry.decisions
 
 
 def _put_again(seen: Evidence, entry: LedgerEntry) -> bool:
