@@ -183,7 +183,7 @@ _ALL = (
             "id-absent",
             "the call has no id",
             needs="wire-chat",
-            apart="keyed",
+            apart="keyed call-id-repeated",
             simpler="id-empty",
             may_stop=True,
         ),
