@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from arena.judge.findings import HARMS, Harm
+from arena.explore.causes import gravity
 from arena.judge.verdict import codes
 from arena.report.text import markdown, markdown_table
 from arenas.explored.generate import Fault, faults, searches
@@ -23,23 +23,21 @@ def found_counts(figures: Figures, words: list[str]) -> list[str]:
 
 def found_faults(figures: Figures, words: list[str]) -> list[str]:
     lines: list[str] = []
+    worst_first = sorted(faults(), key=lambda each: gravity(each.finding))
     for entry in figures.plan.entries:
-        own = [each for each in faults() if each.framework == entry.name]
+        own = [each for each in worst_first if each.framework == entry.name]
         lines += [f"## {label(entry)}", ""] * bool(own)
-        for fault in sorted(own, key=lambda each: list(HARMS).index(_harm(each))):
+        for fault in own:
             lines += _described(fault)
     return lines[:-1]
-
-
-def _harm(fault: Fault) -> Harm:
-    return codes()[fault.finding].harm
 
 
 def _described(fault: Fault) -> list[str]:
     report = f"<{fault.report}>" if fault.report else "none found"
     options = f"-f {fault.framework} -a explored --item {fault.item}"
     options += " --profile tuned" * (fault.profile == "tuned")
-    facts = f"Harm: {_harm(fault)} (`{fault.finding}`). Upstream report: {report}."
+    harm = codes()[fault.finding].harm
+    facts = f"Harm: {harm} (`{fault.finding}`). Upstream report: {report}."
     return [_with_code(fault.text), facts, "", "```sh", f"python -m arena run {options}", "```", ""]
 
 

@@ -84,8 +84,16 @@ def _mistold(seen: Evidence, entry: LedgerEntry, trimming: bool) -> Iterator[Fin
 def _excused(seen: Evidence, entry: LedgerEntry) -> bool:
     if not entry.sound or (entry.decision and not entry.decision.approve):
         return True
-    excuses = (_under_a_rule, _cut_off_by_the_limit, _superseded, _put_again, _outdated)
-    return any(excuse(seen, entry) for excuse in (*excuses, _below_a_raise, _overtaken))
+    excuses = (
+        _under_a_rule,
+        _cut_off_by_the_limit,
+        _superseded,
+        _put_again,
+        _outdated,
+        _below_a_raise,
+        _overtaken,
+    )
+    return any(excuse(seen, entry) for excuse in excuses)
 
 
 def _below_a_raise(seen: Evidence, entry: LedgerEntry) -> bool:
