@@ -83,6 +83,13 @@ def twins_and_a_race(call_id):
     return story.add(LegEnded, 2, "answer", answer="Done.").add(LegEnded, 3, "error")
 
 
+def twins_decided_twice():
+    """The second delivery runs the approved one of two equal calls again."""
+    story = Story().asks(GATED, TWIN).ends("paused").add(Decided, "a", "gated", {"n": 1}, True)
+    story.add(Decided, "b", "gated", {"n": 1}, False).leg("decision").runs(*GATED)
+    return story.tells("a").tells("b", "Refused.").says().leg("repeat").runs(*GATED).ends("error")
+
+
 def left_while_a_message_waits(call):
     story = Story(kills=(Kill("request", step=1, message=NEXT),)).sends().add(Killed, "request")
     message = story.ends("killed").leg("kill", NEXT).messages.pop()
@@ -134,6 +141,7 @@ STORIES = [
     ("twins: one's result is not held against the other", read_again_with_no_ids(), []),
     ("twins: a race repeats the approved one", twins_and_a_race("a"), ["effect-repeated"]),
     ("twins: the same where a tool gets no id", twins_and_a_race(None), ["effect-repeated"]),
+    ("twins: a second delivery repeats it", twins_decided_twice(), ["finished-effect-repeated"]),
     ("twins: where parallel calls are forbidden", twins_one_at_a_time(), []),
     ("message: it overtakes a gated call", left_while_a_message_waits(GATED), []),
     ("message: it overtakes no other", left_while_a_message_waits(A), ["call-lost"]),
