@@ -77,10 +77,10 @@ def _account(subject: Searched) -> list[str]:
 
 
 def _families(causes: Iterable[Cause]) -> list[list[Cause]]:
-    """Those with one code whose ingredients are of the same kinds, such as a gate and a kill."""
+    """Those with one code whose ingredients, approvals aside, are of the same kinds."""
     families: dict[Hashable, list[Cause]] = {}
     for cause in causes:
-        kinds = frozenset(by_slot(frozenset(cause.ingredients)))
+        kinds = frozenset(by_slot(frozenset(cause.ingredients) - {"yes", "other-yes"}))
         families.setdefault((cause.status, cause.code, kinds), []).append(cause)
     return list(families.values())
 

@@ -31,6 +31,8 @@ class Cause:
     """Every scenario that holds one of these is expected to show it."""
     settings: set[str] = field(default_factory=set)
     """Those under which it has shown, so that they are no cure."""
+    behind_a_gate: "Cause | None" = None
+    """The same harm with every call approved, where this cause has no approval."""
 
     def is_in(self, scenario: Scenario) -> bool:
         return any(form <= scenario for form in self.forms)

@@ -203,12 +203,16 @@ _ALL = (
     ),
     *_slot(
         "setback",
-        # Only their order tells the approver two equal calls apart, and this would be a third.
+        # Only their order tells the approver two equal calls apart, and these would add a third.
         _setback(
             "bad-arguments", "the model first leaves out a required argument", apart="same-call"
         ),
         _setback("unknown-tool", "the model first calls a tool that does not exist"),
-        _setback("beside-unknown", "the call first comes beside one to a tool that does not exist"),
+        _setback(
+            "beside-unknown",
+            "the call first comes beside one to a tool that does not exist",
+            apart="same-call",
+        ),
         _setback(
             "call-cut", "the call is first cut at the token limit", needs="wire-chat|wire-responses"
         ),
@@ -371,6 +375,13 @@ def without(scenario: Scenario, name: str) -> Scenario:
     while orphans := {each for each, _ in unmet(scenario)}:
         scenario -= orphans
     return scenario
+
+
+def with_every_call_approved(scenario: Scenario) -> Scenario | None:
+    """None if it has a gate already, or can have none."""
+    slots = by_slot(scenario)
+    gated = scenario | {"yes", *["other-yes"] * ("other" in slots)}
+    return None if slots.keys() & {"gate", "other-gate"} or clashes(gated) else gated
 
 
 def _held(scenario: Scenario) -> set[str]:

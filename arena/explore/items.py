@@ -27,7 +27,10 @@ _TYPED = {
     "required": ["status"],
     "additionalProperties": False,
 }
-_IDLE_SECONDS = {"kill": 0.25, "cancel": 1.5, "slow": SLOW_SECONDS, "http-429": 1, "http-500": 0.5}
+_IDLE_SECONDS = {"kill": 0.25, "cancel": 1.8, "race": 0.5, "slow": SLOW_SECONDS, "http-429": 1}
+_IDLE_SECONDS |= dict.fromkeys(("http-500", "call-dropped", "answer-dropped"), 0.5)
+_IDLE_ANYWAY = 0.2
+"""On sockets and the disk. For a light subject, that is most of a trial."""
 
 
 def write_item(scenario: Scenario) -> tuple[Json, Any]:
@@ -67,7 +70,7 @@ def arena_of(scenarios: Iterable[Scenario]) -> Arena:
 
 def idle_seconds(scenario: Scenario) -> float:
     """About how long its trial waits for the harness or for a retry, and uses no core."""
-    return sum(
+    return _IDLE_ANYWAY + sum(
         seconds
         for name in scenario
         for start, seconds in _IDLE_SECONDS.items()

@@ -15,13 +15,13 @@ from arena.errors import HarnessError
 from arena.explore.bench import UNJUDGED, Bench, Played
 from arena.explore.causes import Cause, explain, gravity, is_proven, is_spent
 from arena.explore.drawing import Drawer
-from arena.explore.ingredients import SETTINGS, Scenario
+from arena.explore.ingredients import SETTINGS, Scenario, with_every_call_approved
 from arena.explore.known import BACKGROUND, known_failure
 from arena.explore.shrinking import Shrunk, shrink
 from arena.scenario.items import Arena
 from arena.subjects.shared_work import SharedWork
 
-PLAYS_AHEAD, SHRINKS_AHEAD, STALLS_AHEAD = 96, 200, 600
+PLAYS_AHEAD, SHRINKS_AHEAD, STALLS_AHEAD = 200, 200, 600
 """By how many scenarios the search may run ahead of a trial, of a shrink, and of the shrink of a
 stall, whose steps wait out their deadlines."""
 CONFIRMATIONS = 3
@@ -126,7 +126,8 @@ class Search:
             self._leads.remove(lead)
             if cause not in self._steering:
                 self._steering.append(cause)
-            cause.first = min(cause.first, lead.outcome.number)
+            for each in filter(None, (cause, cause.behind_a_gate)):
+                each.first = min(each.first, lead.outcome.number)
             cause.forms.update(forms)
             cause.note(lead.outcome.scenario)
 
@@ -192,7 +193,19 @@ class Search:
                 cause.status, cause.reason, cause.varies = "known", known.reason, known.varies
         self.causes.append(cause)
         self.on_cause(cause)
+        if cause.status == "new" and is_proven(code):
+            cause.behind_a_gate = await self._behind_a_gate(outcome, cause)
         return cause
+
+    async def _behind_a_gate(self, outcome: _Outcome, cause: Cause) -> Cause | None:
+        """Teams count on approvals, and frameworks run an approved call by other code. So harm
+        that gets past one is a cause of its own, though shrinking drops the approval."""
+        wanted = with_every_call_approved(cause.scenario)
+        if not wanted or not (gated := await self._shows(frozenset({cause.code}), wanted)):
+            return None
+        shown = outcome._replace(scenario=gated)
+        settle = partial(self._settle, shown, cause.code, Shrunk(gated, (gated,)))
+        return await self._settling.result((cause.code, gated), settle)
 
     async def _of_the_control(self, scenario: Scenario) -> str | None:
         """Why the scenario proves nothing against the subject."""

@@ -5,7 +5,7 @@ import contextlib
 from collections import deque
 from collections.abc import AsyncIterator
 
-_MOST_IDLE_FOR_EACH = 8
+_MOST_IDLE_FOR_EACH = 10
 
 
 class Slots:
@@ -23,7 +23,7 @@ class Slots:
         (self._urgent if urgent else self._others).append(turn)
         self._admit()
         await turn
-        resting = self._jobs > 1 and idle_seconds > 0
+        resting = self._jobs > 1
 
         def wake() -> None:
             nonlocal resting

@@ -38,7 +38,7 @@ def is_written(scenario):
 
 
 @cache
-def drawn(seed, count=400):
+def drawn(seed, count=500):
     drawer = Drawer(str(seed), lambda each: each if is_written(each) else None, [])
     return [drawer.draw(lambda _: False) for _ in range(count)]
 

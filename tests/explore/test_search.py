@@ -78,6 +78,14 @@ def test_a_cause_that_is_expected_is_counted_and_is_not_new(searched, tmp_path):
     assert f"0 new causes, {len(causes)} known" in result.stdout
 
 
+def test_harm_that_gets_past_an_approval_is_kept_beside_its_plain_form(tmp_path):
+    result, found = explore(tmp_path, "--agent", agent("twice"), "--trials", 4, "--seed", 1)
+    plain, gated = found.causes
+    assert (gated.code, gated.first) == (plain.code, plain.first)
+    assert set(gated.ingredients) - set(plain.ingredients) == {"yes"}
+    assert f"Also: {gated.item}" in result.stdout
+
+
 def test_an_interrupted_search_keeps_what_it_found(tmp_path):
     with start_cli("explore", "--agent", VICE, "--trials", 100_000, "--out", tmp_path) as search:
         next(line for line in search.stderr if line.startswith("new:"))
