@@ -29,7 +29,7 @@ _TYPED = {
 }
 _IDLE_SECONDS = {"kill": 0.25, "cancel": 1.8, "race": 0.5, "slow": SLOW_SECONDS, "http-429": 1}
 _IDLE_SECONDS |= dict.fromkeys(("http-500", "call-dropped", "answer-dropped"), 0.5)
-_IDLE_ANYWAY = 0.2
+_IDLE_ANYWAY = 0.25
 """On sockets and the disk. For a light subject, that is most of a trial."""
 
 

@@ -5,6 +5,7 @@ arrive. So the same seed draws the same scenarios on any machine and under any `
 """
 
 import asyncio
+import gc
 import math
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Hashable, Sequence
@@ -21,11 +22,13 @@ from arena.explore.shrinking import Shrunk, shrink
 from arena.scenario.items import Arena
 from arena.subjects.shared_work import SharedWork
 
-PLAYS_AHEAD, SHRINKS_AHEAD, STALLS_AHEAD = 200, 200, 600
-"""By how many scenarios the search may run ahead of a trial, of a shrink, and of the shrink of a
-stall, whose steps wait out their deadlines."""
+PLAYS_AHEAD, SHRINKS_AHEAD, STALLS_AHEAD = 256, 160, 600
+"""By how many scenarios the search may run ahead of a trial, and then of its shrink, or of the
+shrink of a stall, whose steps wait out their deadlines."""
 CONFIRMATIONS = 3
 _REMEMBERED = 2048
+_BETWEEN_COLLECTIONS = 250
+"""Scenarios. They wait so long that Python takes them for lasting, and seldom looks again."""
 
 
 class _Outcome(NamedTuple):
@@ -71,11 +74,13 @@ class Search:
             await self._take_up(await self._begin())
             await self._take_up_leads(math.inf)
             for number in range(2, trials + 1):
-                if len(self._playing) >= _ahead(number, PLAYS_AHEAD):
+                if len(self._playing) >= _plays_ahead(number):
                     await self._take_up(await self._next())
                 await self._take_up_leads(number)
                 scenario = self.drawer.draw(partial(is_spent, self._steering))
                 self._playing.append(asyncio.create_task(self._play(number, scenario)))
+                if number % _BETWEEN_COLLECTIONS == 0:
+                    gc.collect()
                 await asyncio.sleep(0)
             while self._playing:
                 await self._take_up(await self._next())
@@ -114,8 +119,8 @@ class Search:
         if codes:
             earlier = [lead for lead in self._leads if _look_alike(lead, outcome, codes)]
             followed = asyncio.create_task(self._follow(outcome, codes, earlier))
-            ahead = STALLS_AHEAD if "stalled" in codes else _ahead(outcome.number, SHRINKS_AHEAD)
-            due = outcome.number + ahead
+            ahead = STALLS_AHEAD if "stalled" in codes else SHRINKS_AHEAD
+            due = outcome.number + _plays_ahead(outcome.number) + ahead
             self._leads.append(_Lead(outcome, codes, due, followed))
         elif not shown:
             self.drawer.note_states(outcome.scenario, outcome.states)
@@ -220,6 +225,6 @@ def _look_alike(lead: _Lead, outcome: _Outcome, codes: frozenset[str]) -> bool:
     return bool(lead.codes & codes and (plain or shared - BACKGROUND - SETTINGS))
 
 
-def _ahead(number: int, most: int) -> int:
+def _plays_ahead(number: int) -> int:
     """Less at the start, where most failures are new and their shrinks keep the cores busy."""
-    return most * min(number + 100, 300) // 300
+    return min(PLAYS_AHEAD, 40 + number // 4)

@@ -5,7 +5,7 @@ import contextlib
 from collections import deque
 from collections.abc import AsyncIterator
 
-_MOST_IDLE_FOR_EACH = 10
+_MOST_IDLE_FOR_EACH = 12
 
 
 class Slots:

@@ -43,7 +43,12 @@ def search_until(is_sought, folder, *arguments):
 
 def explore():
     cores = len(os.sched_getaffinity(0))
-    for name, trials in (("baseline", 1000), ("baseline", 10000), ("strands", 300), ("agno", 300)):
+    for name, trials in (
+        ("baseline", 1000),
+        ("baseline", 10000),
+        ("strands", 1000),
+        ("langgraph", 1000),
+    ):
         with tempfile.TemporaryDirectory() as out:
             command = [*ARENA, "explore", "-f", name, "--trials", trials, "--seed", SEED]
             command += ["--profile", "tuned"] * (name == "baseline")
