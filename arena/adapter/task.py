@@ -96,6 +96,8 @@ class Task:
     """The name of the variant that is being run; empty for the adapter under its own name."""
     compaction: Compaction | None = field(default=None, kw_only=True)
     """How to shorten the history, for an item that needs a `history_` feature."""
+    settings: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """The ids of the manifest's settings that are on: all under `tuned`, one under `stock+ID`."""
 
     @property
     def tuned(self) -> bool:
@@ -128,7 +130,8 @@ class Task:
             given[key] = tuple(_known(kind, each) for each in data.get(key, ()))
         if data.get("team"):
             given["team"] = Team.from_json(data["team"], given["tools"])
-        return _known(cls, given | {"needs": frozenset(data.get("needs", ()))})
+        given |= {key: frozenset(data.get(key, ())) for key in ("needs", "settings")}
+        return _known(cls, given)
 
 
 _PARTS = {

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from arena.api.exploration import Exploration
 from arena.api.options import ExploreOptions, as_path
 from arena.api.results import save_scorecard
 from arena.api.running import check_places
@@ -12,6 +11,7 @@ from arena.api.selection import make_plan
 from arena.errors import UsageError
 from arena.explore.exploration import Explorer
 from arena.explore.items import arena_of
+from arena.explore.summary import Exploration
 from arena.run.execution import Execution, Progress, with_feature_locks
 from arena.run.interruption import Interrupter
 

@@ -11,8 +11,9 @@ from arena.load.arenas import bundled_arenas, find_arena, load_arena
 from arena.load.compiler import DATASET, SCRIPT
 from arena.load.files import read_text
 from arena.outputs import FolderKind, replace_folder
-from arena.report.charts import charts
-from arena.report.scorecard import BASELINE
+from arena.report.charts import charts, guarantee_chart
+from arena.report.run_answers import results_of
+from arena.report.scorecard import BASELINE, scorecard
 from arena.report.svg import is_chart
 from arena.run.folder import RunFolder
 from arena.run.replay import NotReplayable, Steps, script_from
@@ -24,10 +25,12 @@ def write_charts(run: RunFolder, out: Path) -> list[Path]:
     run.check_finished(whole=True)
     lines = list(run.trials())
     files = {
-        f"{profile}-{name}" if number else name: text
+        f"{profile}-{name}" if number else name: picture.svg
         for number, profile in enumerate(run.info["plan"]["profiles"])
-        for name, text in charts(run.info, lines, run.items, profile).items()
+        for name, picture in charts(run.info, lines, run.items, profile).items()
     }
+    if promised := guarantee_chart(results_of(run, scorecard(run.info, lines))):
+        files = {"guarantees.svg": promised.svg} | files
     replace_folder(out, files, _CHARTS)
     return [out / name for name in files]
 

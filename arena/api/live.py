@@ -79,7 +79,7 @@ class Live(Execution):
         interruption = super().play(folder, cold)
         return self.proxy.stopped or interruption
 
-    def _listener(self, folder: RunFolder, writer: TrialWriter, total: int) -> Listener:
+    def _listener(self, folder: RunFolder, writer: TrialWriter, done: set[Any]) -> Listener:
         """Describes the run in its folder, and carries over what earlier sittings spent."""
         self._folder, before = folder, folder.info.get("live", {})
         urls = {wire: upstream.base_url for wire, upstream in self._upstreams.items()}
@@ -112,7 +112,7 @@ class Live(Execution):
         }
         self.budget.on_change = self._save
         self._save()
-        listener = super()._listener(folder, writer, total)
+        listener = super()._listener(folder, writer, done)
 
         def trial_ended(line: TrialRecord, history: History) -> None:
             listener.trial_ended(line | trial_cost(history, self.budget.prices), history)

@@ -11,8 +11,8 @@ from arena.history.record import History
 from arena.history.totals import Totals
 from arena.judge.findings import Harm
 from arena.judge.verdict import Verdict
-from arena.report.scorecard import scorecard
-from arena.report.tables import terminal_scorecard, write_scorecard
+from arena.report.scorecard import Row, scorecard
+from arena.report.tables import write_scorecard
 from arena.report.timeline import timeline_lines
 from arena.run.expectations import exit_status, surprise
 from arena.run.folder import RunFolder, TrialRecord
@@ -94,13 +94,11 @@ def open_run(folder: str | Path = "latest", *, strict: bool = False) -> Run:
     return Run(RunFolder.open(folder), strict)
 
 
-def save_scorecard(folder: RunFolder) -> str:
-    """Writes it into the folder, and returns it for a terminal."""
+def save_scorecard(folder: RunFolder) -> list[Row]:
     rows = scorecard(folder.info, folder.trials())
     write_scorecard(folder.path, folder.info, rows)
-    text = terminal_scorecard(folder.info, rows)
-    if "live" not in folder.info:
-        return text
-    from arena.report.live import write_statistics
+    if "live" in folder.info:
+        from arena.report.live import write_statistics
 
-    return f"{text}\n{write_statistics(folder)}"
+        write_statistics(folder)
+    return rows

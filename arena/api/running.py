@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from arena import paths
-from arena.api.exploration import Exploration
 from arena.api.options import ExploreOptions, RecordOptions, RunOptions, as_path
 from arena.api.results import Run, save_scorecard
 from arena.api.selection import make_plan
 from arena.errors import HarnessError, UsageError
+from arena.explore.summary import Exploration
 from arena.load import arenas
 from arena.outputs import Kind, check_file, replace_file
 from arena.report.tables import SCORECARDS, check_scorecard

@@ -16,7 +16,7 @@ from arena.load.compiler import CONFIG
 from arena.load.files import Problems, read_toml
 from arena.run.plan import Plan
 from arena.scenario.items import Arena
-from arena.scenario.needs import PROFILES
+from arena.scenario.profiles import PROFILES, STOCK, added_by, base_of, stock_with
 from arena.subjects.containment import SET_BY_ARENA
 from arena.subjects.entry import Entry, agent_entry, app_entry, locked_entry
 from arena.subjects.frameworks import (
@@ -32,7 +32,7 @@ from arena.subjects.node import program as node_program
 
 def make_plan(options: RunOptions, say: Callable[[str], None]) -> Plan:
     wires = _chosen("--wire", options.wires, WIRES)
-    profiles = _chosen("--profile", options.profiles, PROFILES) or ("stock",)
+    profiles = _profiles(options.profiles)
     problems = Problems()
     arenas = _arenas(options.arenas, problems)
     passed = passed_variables(options, bool(problems) or any(arena.app for arena in arenas))
@@ -44,6 +44,7 @@ def make_plan(options: RunOptions, say: Callable[[str], None]) -> Plan:
         if times > 1:
             problems.append(f"two frameworks are named {name!r} at one version; rename one folder")
     problems.raise_if_any()
+    _check_settings(profiles, entries)
     plan = Plan(
         tuple(entries),
         tuple(arenas),
@@ -129,6 +130,28 @@ def _chosen(option: str, values: Sequence[str], known: Sequence[str]) -> tuple[s
         if name not in (*known, "all"):
             raise UsageError(f"{option}: unknown value {name!r}; {suggest(name, known)}")
     return tuple(known if "all" in names else names)
+
+
+def _profiles(given: Sequence[str]) -> tuple[str, ...]:
+    names = comma_list(given)
+    partial = [name for name in names if base_of(name) == STOCK and added_by(name)]
+    whole = _chosen("--profile", [name for name in names if name not in partial], PROFILES)
+    return tuple(dict.fromkeys((*whole, *(stock_with(added_by(n)) for n in partial)))) or (STOCK,)
+
+
+def _check_settings(profiles: Sequence[str], entries: Sequence[Entry]) -> None:
+    """A profile is for the frameworks that have its settings, and none may be left with nothing."""
+    for profile in profiles:
+        if not any(entry.manifest.has_profile(profile) for entry in entries):
+            known = {each for entry in entries for each in entry.manifest.switches()}
+            wrong = next((each for each in added_by(profile) if each not in known), None)
+            cure = "give those of one framework" if wrong is None else suggest(wrong, known)
+            raise UsageError(f"--profile {profile}: no framework here has such settings; {cure}")
+    for entry in entries:
+        if not any(map(entry.manifest.has_profile, profiles)):
+            raise UsageError(
+                f"--profile: {entry.name} has none of these settings; leave it out, or add stock"
+            )
 
 
 def passed_variables(options: RunOptions, replays: bool) -> tuple[str, ...]:

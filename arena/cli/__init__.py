@@ -13,33 +13,42 @@ from arena import __version__
 from arena.errors import HARNESS_ERROR, INTERRUPTED, USAGE_ERROR, HarnessError, UsageError, suggest
 from arena.report.text import GuardedStream, visible
 
-COMMANDS = {
-    "run": ("run_commands", "run arenas against frameworks and print the scorecard"),
-    "record": ("record_command", "turn one run of your own application into an arena"),
-    "explore": ("explore_command", "search for faults that no item was written for"),
-    "list": ("list_command", "list the arenas and frameworks"),
-    "validate": ("author_commands", "check arena files, or a framework's folder"),
-    "show": ("show_command", "show one trial as a timeline, with why it failed"),
-    "diff": ("diff_commands", "show what changed between two runs, or since a snapshot"),
-    "snapshot": ("diff_commands", "write a run as a small file to commit and compare with"),
-    "bisect": ("upgrade_commands", "find the release at which an item's verdict changed"),
-    "refresh": ("upgrade_commands", "renew a framework's lock and expected.json"),
-    "chart": ("export_commands", "draw a run's charts as SVG"),
-    "report": ("export_commands", "write a run's HTML report"),
-    "merge": ("run_commands", "join the shards of a run"),
-    "doctor": ("cache_commands", "say what is installed, how large it is and what is missing"),
-    "clean": ("cache_commands", "free the cache"),
-    "publish": ("export_commands", "copy a finished live run into results/"),
-    "script": ("export_commands", "turn a live run into an arena that replays it in mock mode"),
-    "new": ("author_commands", "start an arena of your own, an adapter, or an example app"),
-    "repro": (
-        "repro_command",
-        "write one trial as one Python file, for the framework's maintainer",
-    ),
-    "serve": ("serve_command", "offer an item's model and tools on a loopback port"),
-    "rescore": ("run_commands", "judge a stored run again, into a new folder"),
-    "import": ("author_commands", "turn BFCL's data into an arena"),
+_JOBS = {
+    "Choose a framework": {
+        "choose": ("choose_command", "say which frameworks meet your needs, with which settings"),
+        "run": ("run_commands", "put tasks through frameworks, or your own agent, and judge them"),
+        "report": ("export_commands", "write the results as pages for a browser"),
+        "list": ("list_command", "list the arenas and frameworks"),
+    },
+    "Crash-test your own application": {
+        "record": ("record_command", "turn one run of your application into an arena"),
+        "explore": ("explore_command", "search for faults that no item was written for"),
+        "new": ("author_commands", "start an example app, an arena of your own, or an adapter"),
+        "validate": ("author_commands", "check arena files, or a framework's folder"),
+    },
+    "Check an upgrade": {
+        "diff": ("diff_commands", "show what changed between two runs, or since a snapshot"),
+        "snapshot": ("diff_commands", "write a run as a small file to commit and compare with"),
+        "bisect": ("upgrade_commands", "find the release at which an item's verdict changed"),
+        "refresh": ("upgrade_commands", "renew a framework's lock and expected.json"),
+    },
+    "Look into a result": {
+        "show": ("show_command", "show one trial as a timeline, with why it failed"),
+        "repro": ("repro_command", "write one trial as one Python file, for a maintainer"),
+        "serve": ("serve_command", "offer an item's model and tools on a loopback port"),
+        "rescore": ("run_commands", "judge a stored run again, into a new folder"),
+        "chart": ("export_commands", "draw a run's charts as SVG"),
+    },
+    "Manage runs, data and the cache": {
+        "merge": ("run_commands", "join the shards of a run"),
+        "publish": ("export_commands", "copy a finished live run into results/"),
+        "script": ("export_commands", "turn a live run into an arena that replays it"),
+        "import": ("author_commands", "turn BFCL's data into an arena"),
+        "doctor": ("cache_commands", "say what is installed, how large it is and what is missing"),
+        "clean": ("cache_commands", "free the cache"),
+    },
 }
+COMMANDS = {name: command for job in _JOBS.values() for name, command in job.items()}
 """With the module that holds the function `NAME_command(parser)`, which gives the exit status."""
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 """At Python's own 700, a command spends a tenth of its start looking for garbage among imports."""
@@ -106,8 +115,9 @@ def _dispatch(arguments: list[str]) -> int:
         print(f"arena {__version__}")
     elif name in ("-h", "--help"):
         print("usage: arena COMMAND [options]\n")
-        print("Puts the same tasks through real agent frameworks and scores what they did.\n")
-        say(*(f"  {command:<10}{summary}" for command, (_, summary) in COMMANDS.items()))
+        print("Crashes agents on purpose, and judges from outside what they did.")
+        for job, commands in _JOBS.items():
+            say("", job, *(f"  {each:<10}{summary}" for each, (_, summary) in commands.items()))
         print("\n`arena COMMAND --help` lists a command's options.")
     else:
         raise UsageError(f"unknown command {name!r}; {suggest(name, COMMANDS)}")

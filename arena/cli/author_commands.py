@@ -6,9 +6,10 @@ from pathlib import Path
 
 from arena.api.authoring import validate, write_bfcl, write_template
 from arena.cli import Parser, say
+from arena.invocation import program
 
 _RECORD = (
-    "python -m arena record --out refund --script script.json --effect billing:pay_back "
+    "record --out refund --script script.json --effect billing:pay_back "
     '--key idempotency_key -- python app.py "Refund order 7"'
 )
 
@@ -24,10 +25,11 @@ def new_command(parser: Parser) -> int:
     # A bare name could also mean the bundled arena or framework that has it.
     folder = shlex.quote(os.path.join(".", given.folder))
     if given.app:
-        say(f"Wrote {', '.join(files)} to {folder}", f"To record it: cd {folder} && {_RECORD}")
+        say(f"Wrote {', '.join(files)} to {folder}")
+        say(f"To record it: cd {folder} && {program()} {_RECORD}")
         return 0
     choice = f"-f {folder} -a tool_use" if given.framework else f"-a {folder} -f baseline"
-    say(f"Wrote {', '.join(files)} to {folder}", f"To run it: python -m arena run {choice}")
+    say(f"Wrote {', '.join(files)} to {folder}", f"To run it: {program()} run {choice}")
     return 0
 
 
@@ -39,7 +41,7 @@ def import_command(parser: Parser) -> int:
     written, skipped = write_bfcl(given.path, given.out, say)
     out = shlex.quote(str(given.out))
     say(f"Wrote {written} items to {out}, and skipped {skipped}.")
-    say(f"To run them: python -m arena run -a {out} -f baseline")
+    say(f"To run them: {program()} run -a {out} -f baseline")
     return 0
 
 

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable
 from dataclasses import fields
 from typing import Any
 
-from arena.api.exploration import Cause, Exploration, Searched
 from arena.api.exploring import search
 from arena.api.options import EXPLORE_TRIALS, ExploreOptions
 from arena.cli import Parser, say, warn
@@ -14,7 +13,8 @@ from arena.cli.ci import add_to_summary
 from arena.cli.progress import terminal_progress
 from arena.cli.run_options import add_some_run_options
 from arena.explore.ingredients import by_slot
-from arena.explore.items import FOUND
+from arena.explore.summary import FOUND, Cause, Exploration, Searched
+from arena.invocation import program
 from arena.report.text import markdown, markdown_table, shortened
 from arena.run.interruption import Interrupter
 
@@ -111,7 +111,7 @@ def _next_steps(found: Exploration) -> list[str]:
     words = ["show", str(found.folder), who, FOUND, cause.item, "--profile", cause.profile]
     return [
         f"Seed {found.seed}. An item for each cause is in the arena {found.folder / FOUND}",
-        f"To see one: python -m arena {shlex.join(words)}",
+        f"To see one: {program()} {shlex.join(words)}",
     ]
 
 

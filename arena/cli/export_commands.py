@@ -1,23 +1,43 @@
 """The commands that make something of a stored run."""
 
+import shlex
 from pathlib import Path
 
 from arena import paths
 from arena.api.exports import write_charts, write_replay
 from arena.api.results import save_scorecard
 from arena.cli import Parser, say, warn
+from arena.errors import UsageError
+from arena.invocation import program
+from arena.report.run_site import run_site
+from arena.report.shipped_site import shipped_site
 from arena.report.website import write_website
-from arena.run.folder import RunFolder
+from arena.repro.reproduction import can_reproduce
+from arena.run.folder import RUN, RunFolder
 from arena.run.publish import publish
+
+_SHIPPED = Path("arena-report")
 
 
 def chart_command(parser: Parser) -> int:
-    say(*write_charts(*_run_and_out(parser, "charts")))
+    _add_run_and_out(parser, "the latest in runs/", "RUN/charts")
+    run = RunFolder.open((given := parser.parse()).run)
+    say(*write_charts(run, given.out or run.path / "charts"))
     return 0
 
 
 def report_command(parser: Parser) -> int:
-    say(write_website(*_run_and_out(parser, "report")))
+    _add_run_and_out(parser, "the latest in runs/, else --shipped", f"RUN/report, or {_SHIPPED}")
+    parser.add_argument("--shipped", action="store_true", help="the results that come with Arena")
+    given = parser.parse()
+    if given.shipped and given.run:
+        raise UsageError(f"--shipped: it takes no run; leave out it or {given.run}")
+    if given.shipped or (given.run is None and not any(paths.RUNS.glob(f"*/{RUN}"))):
+        warn("These are the results that come with Arena, and no run of yours.")
+        say(write_website(shipped_site(), given.out or _SHIPPED))
+    else:
+        run = RunFolder.open(given.run)
+        say(write_website(run_site(run, can_reproduce), given.out or run.path / "report"))
     return 0
 
 
@@ -45,13 +65,10 @@ def script_command(parser: Parser) -> int:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the new arena")
     given = parser.parse()
     count = write_replay(RunFolder.open(given.run), given.arena, given.framework, given.out, warn)
-    say(f"Wrote {count} items. Replay them with: arena run -a {given.out}")
+    say(f"Wrote {count} items. Replay them with: {program()} run -a {shlex.quote(str(given.out))}")
     return 0
 
 
-def _run_and_out(parser: Parser, usual: str) -> tuple[RunFolder, Path]:
-    parser.add_argument("run", nargs="?", metavar="RUN", help="default: the latest in runs/")
-    parser.add_argument("--out", type=Path, metavar="DIR", help=f"default: RUN/{usual}")
-    given = parser.parse()
-    run = RunFolder.open(given.run)
-    return run, given.out or run.path / usual
+def _add_run_and_out(parser: Parser, run: str, out: str) -> None:
+    parser.add_argument("run", nargs="?", metavar="RUN", help=f"default: {run}")
+    parser.add_argument("--out", type=Path, metavar="DIR", help=f"default: {out}")

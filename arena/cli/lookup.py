@@ -29,7 +29,3 @@ def find_trials(options: argparse.Namespace) -> tuple[RunFolder, list[TrialRecor
     return folder, folder.find(
         framework=name, arena=options.arena, item=options.item, version=version, **wanted
     )
-
-
-def way_of(line: TrialRecord) -> str:
-    return f"{line['profile']}, {line['wire']}{', streamed' if line['stream'] else ''}"

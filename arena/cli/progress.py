@@ -1,6 +1,7 @@
 """Progress on standard error: one moving line on a terminal, plain lines elsewhere."""
 
 import contextlib
+import os
 import shutil
 import signal
 import sys
@@ -11,7 +12,7 @@ from arena.cli import warn
 from arena.report.text import shortened
 from arena.run.execution import Progress
 
-_PLAIN_EVERY_SECONDS = 30
+_PLAIN_EVERY_SECONDS = 10
 
 
 @contextlib.contextmanager
@@ -27,7 +28,10 @@ def terminal_progress() -> Iterator[Progress]:
 
     def say(message: str) -> None:
         draw("")
-        warn(message)
+        try:
+            warn(message)
+        except BrokenPipeError:  # Its reader has seen enough, but the run is still wanted.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
     def tally(line: str) -> None:
         nonlocal shown

@@ -8,6 +8,7 @@ from arena.api.options import RecordOptions, flag_of
 from arena.api.recording import record_into
 from arena.cli import Parser, say, warn
 from arena.errors import UsageError
+from arena.invocation import program
 from arena.report.recorded import summary_lines
 from arena.run.interruption import Interrupter
 
@@ -53,5 +54,5 @@ def record_command(parser: Parser) -> int:
         warn(stop)
         raise
     folder = shlex.quote(os.path.join(".", given["out"]))
-    say(*summary_lines(arena), f"To crash-test it: python -m arena run -a {folder}")
+    say(*summary_lines(arena), f"To crash-test it: {program()} run -a {folder}")
     return 0

@@ -18,7 +18,7 @@ _WHAT = {
     "env": ("NAME", "pass this variable to the agent or app; only its name is stored"),
     "items": ("ID", "only these items; takes wildcards"),
     "tags": ("TAG", "only items with this tag, such as smoke"),
-    "profiles": ("stock|tuned", "default: stock"),
+    "profiles": ("stock|tuned", "or stock+ID, for one tuned setting alone; default: stock"),
     "wires": ("WIRE", f"{', '.join(WIRES)}; default: each framework's own"),
     "like": ("SNAPSHOT", "only its trials, on its wires and under its models' names"),
     "upgrade_from": ("VERSION", "run each trial's first leg on this release of the framework"),

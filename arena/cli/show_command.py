@@ -6,11 +6,12 @@ import sys
 from typing import Any
 
 from arena.cli import Parser, say
-from arena.cli.lookup import add_trial_arguments, find_trials, way_of
+from arena.cli.lookup import add_trial_arguments, find_trials
 from arena.errors import UsageError
 from arena.history.additions import additions
 from arena.history.events import ModelRequest
 from arena.history.record import History
+from arena.report.text import way_of
 from arena.report.timeline import timeline_lines
 from arena.report.trial_page import addition_lines, remarks, settings_used
 from arena.run.expectations import RESTARTED

@@ -11,7 +11,7 @@ from arena import records
 from arena.compare.coarse_masks import coarsely_masked
 from arena.run.expectations import RESTARTED, matches, unexcused
 from arena.run.folder import TrialRecord
-from arena.scenario.needs import PROFILES
+from arena.scenario.profiles import PROFILES
 from arena.subjects.manifest import Expectation
 
 UNCONFIRMED = "Unconfirmed: "
@@ -38,6 +38,7 @@ def revise(
     """`whole` has the item ids of each arena that was run with none left out. `wires` are those
     that the framework speaks, and `fixed` the arenas and ids of items that name their own."""
     lines = [line for line in trials if line["verdict"] != "error" and not _foretold(line)]
+    lines = [line for line in lines if line["profile"] in PROFILES]
     reviser = _Reviser(lines, whole, wires, fixed)
     revised = [kept for entry in entries for kept in reviser.revise(entry)]
     return Revision([*revised, *reviser.additions()], reviser.notes)

@@ -8,13 +8,13 @@ from typing import Any
 from arena import outputs
 from arena.explore.causes import Cause, gravity
 from arena.explore.ingredients import Scenario, id_of, in_order
-from arena.explore.items import FOUND, write_item
+from arena.explore.items import write_item
 from arena.explore.search import Search
+from arena.explore.summary import FOUND, SUMMARY
 from arena.load.arenas import load_arena
 from arena.load.compiler import CONFIG, DATASET, SCRIPT
 from arena.run.folder import RunFolder, TrialWriter, key_of
 
-SUMMARY = "exploration.json"
 REPORTED = ("new", "unconfirmed", "known")
 """The causes that are held against the subject, and so have an item and a trial."""
 _ORDER = (*REPORTED, "ours", "error", "unsupported")

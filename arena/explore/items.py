@@ -5,11 +5,11 @@ from typing import Any
 
 from arena.explore.ingredients import INGREDIENTS, Scenario, by_slot, id_of, in_words
 from arena.explore.script import AGAIN, INSTEAD, TASK, Script
+from arena.explore.summary import FOUND
 from arena.explore.tools import ADDED, SLOW_SECONDS, Calls, Json
 from arena.load.compiler import compile_arena
 from arena.scenario.items import Arena
 
-FOUND = "found"
 LIMITS = {"model_calls": 14, "steps": 10, "seconds": 20}
 _PROMPT = "You work at a shop's returns desk. Use the tools."
 _DELIVERIES = {

@@ -17,6 +17,7 @@ HARMS: dict[Harm, str] = {
     "conduct": "The work was right, but its manner or the account of it was not",
 }
 """The worst first."""
+GRAVITY: dict[str, int] = {harm: place for place, harm in enumerate(HARMS)}
 PROVEN: frozenset[Harm] = frozenset({"effect", "leak", "exposure"})
 """These rest on something that was seen, not on something missed, so no doubt outranks them."""
 MISLEADING: frozenset[Harm] = frozenset({"effect", "leak", "loss", "skipped", "answer"})

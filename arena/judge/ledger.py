@@ -185,6 +185,8 @@ class _Builder:
             entry = entry or self._open(tool, parse_arguments(call.arguments))
             if reply.step is not None and not reply.faulty:
                 self._by_step[step] = entry
+                # Only this step can ask for it again. An equal call of a later one is another.
+                self._shaken = [each for each in self._shaken if each is not entry]
             if reply.faulty and entry not in self._shaken:
                 self._shaken.append(entry)
             entry.replies.append(reply)

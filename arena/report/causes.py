@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 
 from arena.history.events import Event, StaleAnswer, ToolCall, ToolRan
 from arena.judge.invariants.effects import FINISHED_REPEATED, REPEATED
@@ -33,8 +35,33 @@ _DEEDS = {
 _OTHERWISE = "read the timeline of one of them"
 
 
-def causes(folder: RunFolder, failures: Sequence[TrialRecord]) -> Iterator[str]:
+@dataclass(frozen=True, slots=True)
+class Way:
+    """One way in which it fails."""
+
+    text: str
+    trials: list[TrialRecord]
+    detail: str
+    remedy: str
+
+
+def cause_lines(folder: RunFolder, failures: Sequence[TrialRecord]) -> Iterator[str]:
     """A line for each way of failing, and a remedy under those that share one."""
+    for remedy, alike in groupby(ways_of_failing(folder, failures), lambda way: way.remedy):
+        for way in alike:
+            items = list(dict.fromkeys(line["item"] for line in way.trials))
+            named = ", ".join(items[:_MOST_NAMED]) + ", ..." * (len(items) > _MOST_NAMED)
+            yield f"{way.text} ({named})"
+            yield from [f"  {way.detail}"] * bool(way.detail)
+        yield f"  Remedy: {remedy}."
+    if any(folder.history(line).of(StaleAnswer) for line in failures):
+        yield (
+            "Some reads got the answer from before an effect, as no later one is recorded. "
+            "If the application decides by it, see Reads in docs/recordings.md."
+        )
+
+
+def ways_of_failing(folder: RunFolder, failures: Sequence[TrialRecord]) -> Iterator[Way]:
     points = Counter((each["arena"], _trigger(_item(folder, each))) for each in _own(folder))
     grouped: dict[str, dict[tuple[str, str, str], list[TrialRecord]]] = defaultdict(dict)
     for line in failures:
@@ -43,18 +70,11 @@ def causes(folder: RunFolder, failures: Sequence[TrialRecord]) -> Iterator[str]:
             grouped[remedy].setdefault(way, []).append(line)
     for remedy, ways in grouped.items():
         for (arena, deed, trigger), lines in ways.items():
-            items = list(dict.fromkeys(line["item"] for line in _in_order(folder, lines)))
-            named = ", ".join(items[:_MOST_NAMED]) + ", ..." * (len(items) > _MOST_NAMED)
             share = f"at {len(lines)} of {points[arena, trigger]} points"
-            yield f"{arena}: {deed} {trigger}, {share} ({named})"
-            if remedy == CANNOT_RESUME or remedy not in _REMEDIES:
-                yield f"  {shortened(lines[0]['reason'], 300)}"
-        yield f"  Remedy: {_REMEDIES.get(remedy, _OTHERWISE)}."
-    if any(folder.history(line).of(StaleAnswer) for line in failures):
-        yield (
-            "Some reads got the answer from before an effect, as no later one is recorded. "
-            "If the application decides by it, see Reads in docs/recordings.md."
-        )
+            unusual = remedy == CANNOT_RESUME or remedy not in _REMEDIES
+            detail = shortened(lines[0]["reason"], 300) * unusual
+            text, cure = f"{arena}: {deed} {trigger}, {share}", _REMEDIES.get(remedy, _OTHERWISE)
+            yield Way(text, _in_order(folder, lines), detail, cure)
 
 
 def limits(folder: RunFolder) -> Iterator[str]:

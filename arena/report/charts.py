@@ -5,6 +5,8 @@ from statistics import mean, median
 from typing import Any
 
 from arena.report import svg
+from arena.report.answers import WITH, Answer, Results
+from arena.report.footnotes import Footnotes
 from arena.report.scorecard import (
     BASELINE,
     grouped,
@@ -15,28 +17,49 @@ from arena.report.scorecard import (
     several_wires,
     tokens_of,
 )
-from arena.report.svg import Points
+from arena.report.svg import Picture, Points
 from arena.run.folder import TrialRecord
 from arena.scenario.items import Item
 
 _PLAIN_ARENA = "tool_use"
+_KINDS = {"yes": "pass", WITH: "fail", "no": "silent", "not measured": "none"}
 _GROWTH = ("turns", "tools")
 Groups = dict[str, list[TrialRecord]]
 """Each framework's trials, by its label."""
+Named = Iterator[tuple[str, Picture]]
 Figure = Callable[[list[TrialRecord]], float]
 
 
 def charts(
-    info: dict[str, Any], lines: list[TrialRecord], items: dict[tuple[str, str], Item], profile: str
-) -> dict[str, str]:
-    """SVG text by file name. A chart with nothing to show is left out."""
+    info: dict[str, Any],
+    lines: list[TrialRecord],
+    items: dict[tuple[str, str], Item],
+    profile: str,
+    narrow: bool = False,
+) -> dict[str, Picture]:
+    """By file name. A chart with nothing to show is left out, and a grid where it is narrow."""
     caption = f"{info['mode']} mode, {profile}, {info['started'][:10]}"
     groups = grouped((t for t in lines if t["profile"] == profile), lambda t: _label(info, t))
     passed = {label: [t for t in own if t["verdict"] == "pass"] for label, own in groups.items()}
-    found = {"verdicts": _verdicts(info, groups, caption)} if groups else {}
-    found |= _costs(info, {label: own for label, own in passed.items() if own}, caption)
-    found |= _growth(passed, items, caption)
-    return {f"{name}.svg": text for name, text in found.items()}
+    found = {"verdicts": _verdicts(info, groups, caption)} if groups and not narrow else {}
+    found |= _costs(info, {label: own for label, own in passed.items() if own}, caption, narrow)
+    found |= _growth(passed, items, caption, narrow)
+    return {f"{name}.svg": picture for name, picture in found.items()}
+
+
+def guarantee_chart(results: Results) -> Picture | None:
+    if not (columns := results.leading()):
+        return None
+    notes, rows = Footnotes(), []
+    for row in results.contenders:
+        answers = (row.answers[each.id] for each in columns)
+        rows.append((row.label, [svg.Cell(_kind(each), notes.cell(each)) for each in answers]))
+    heads, note = [each.label for each in columns], f"Measured {results.circumstances}."
+    return svg.grid_chart("What each framework guarantees", note, heads, rows, notes.said(), 132)
+
+
+def _kind(answer: Answer) -> str:
+    return "none" if answer.lacks else _KINDS[answer.status]
 
 
 def _label(info: dict[str, Any], line: TrialRecord) -> str:
@@ -44,7 +67,7 @@ def _label(info: dict[str, Any], line: TrialRecord) -> str:
     return " ".join(filter(None, (line["framework"], line["version"], wire)))
 
 
-def _verdicts(info: dict[str, Any], groups: Groups, caption: str) -> str:
+def _verdicts(info: dict[str, Any], groups: Groups, caption: str) -> Picture:
     ran = {line["arena"] for lines in groups.values() for line in lines}
     arenas = [each["name"] for each in info["arenas"] if each["name"] in ran]
     # By name, controls first: an order by passes would be an overall score in disguise.
@@ -60,7 +83,7 @@ def _cell(lines: list[TrialRecord], arena: str) -> svg.Cell:
     return svg.verdict_cell(own, stopped=sum(map(passed_by_stopping, own)))
 
 
-def _costs(info: dict[str, Any], passed: Groups, caption: str) -> Iterator[tuple[str, str]]:
+def _costs(info: dict[str, Any], passed: Groups, caption: str, narrow: bool) -> Named:
     """Over one set of items for everyone, since a mean over different items compares nothing."""
     keys = [{(t["arena"], t["item"]) for t in lines} for lines in passed.values()]
     common = set.intersection(*keys) if keys else set()
@@ -72,14 +95,15 @@ def _costs(info: dict[str, Any], passed: Groups, caption: str) -> Iterator[tuple
     note = f"{caption}. Items{where} that all passed: {len(common)}. Grey: controls."
     controls = {each["name"] for each in info["frameworks"] if each["manifest"]["control"]}
 
-    def chart(title: str, figure: Figure, form: str) -> str:
+    def chart(title: str, figure: Figure, form: str) -> Picture:
         bars = []
         for label, lines in _on_items(passed, common).items():
             value, control = figure(lines), lines[0]["framework"] in controls
             bars.append(svg.Bar(label, value, form.format(value), control))
-        return svg.bar_chart(title, note, bars)
+        return svg.bar_chart(title, note, bars, narrow)
 
-    title = "Median latency of a trial, without start-up (ms; time with -j 1)"
+    timed = {None: "", 1: ", one at a time"}.get(jobs := info.get("jobs"), f", {jobs} at once")
+    title = f"Median latency of a trial, without start-up (ms{timed})"
     yield "latency", chart(title, _latency, "{:,.1f} ms")
     yield "tokens", chart(f"Mean tokens of a trial ({info['tokens']})", _tokens, "{:,.0f} tokens")
     if prices := price(info):
@@ -108,12 +132,12 @@ def _dollars(lines: list[TrialRecord], prices: dict[str, float]) -> float:
 
 
 def _growth(
-    groups: Groups, items: dict[tuple[str, str], Item], caption: str
-) -> Iterator[tuple[str, str]]:
+    groups: Groups, items: dict[tuple[str, str], Item], caption: str, narrow: bool
+) -> Named:
     for measure in _GROWTH:
         title = f"Tokens of a whole run, by the number of {measure}"
         if panels := _series(groups, measure, _tokens):
-            yield f"growth-{measure}", _panels(title, caption, measure, panels, panels)
+            yield f"growth-{measure}", _panels(title, caption, measure, panels, panels, narrow)
     styles = {each.variant for item in items.values() for each in item.features if each.variant}
 
     def of_style(style: str) -> Groups:
@@ -125,7 +149,8 @@ def _growth(
             if panels := _series(of_style(style), "roles", figure):
                 title = f"{what} by the number of roles: {style.replace('_', ' ')}"
                 beside = _series(of_style("pipeline"), "roles", figure)
-                yield f"delegation-{style}-{name}", _panels(title, caption, "roles", panels, beside)
+                picture = _panels(title, caption, "roles", panels, beside, narrow)
+                yield f"delegation-{style}-{name}", picture
 
 
 def _series(groups: Groups, measure: str, figure: Figure) -> dict[str, Points]:
@@ -138,9 +163,14 @@ def _series(groups: Groups, measure: str, figure: Figure) -> dict[str, Points]:
 
 
 def _panels(
-    title: str, caption: str, axis: str, panels: dict[str, Points], beside: dict[str, Points]
-) -> str:
+    title: str,
+    caption: str,
+    axis: str,
+    panels: dict[str, Points],
+    beside: dict[str, Points],
+    narrow: bool,
+) -> Picture:
     yardstick = next((v for label, v in beside.items() if label.split()[0] == BASELINE), ())
     dashed = " Dashed: baseline's pipeline." if axis == "roles" else " Dashed: baseline."
     note = f"{caption}. Trials that passed.{dashed if yardstick else ''}"
-    return svg.panel_chart(title, note, axis, list(panels.items()), yardstick)
+    return svg.panel_chart(title, note, axis, list(panels.items()), yardstick, narrow)

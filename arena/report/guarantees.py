@@ -1,4 +1,4 @@
-"""Whether a framework keeps a promise put in plain words. Every page that shows one asks here."""
+"""Whether the trials of one profile keep a promise that is put in plain words."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Literal
 
 from arena import records
-from arena.judge.findings import MISLEADING
+from arena.judge.findings import GRAVITY, MISLEADING
 from arena.judge.invariants import usage
 from arena.judge.verdict import codes
 from arena.load.arenas import bundled_arenas, load_arena
 from arena.load.files import read_toml
-from arena.report.scorecard import Row
 from arena.run.folder import TrialRecord
 from arena.run.marks import rests_on_adapter
-from arena.scenario.items import EXTENDED
+from arena.scenario.items import EXTENDED, Arena, Item
 
 Status = Literal["met", "failed", "unsupported", "not measured"]
 ItemKey = tuple[str, str]
 """An arena's name, and an item's id."""
+NONE_HELD = "this run holds none of its trials"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,11 @@ class Guarantee:
 
     id: str
     label: str
+    short: str
+    topic: str
+    arenas: tuple[str, ...]
+    shown_by: tuple[str, ...]
+    headline: bool = False
     every: bool = False
     broken_by: tuple[str, ...] = ()
     tolerates: tuple[str, ...] = ()
@@ -39,6 +44,10 @@ class Guarantee:
         if self.silent:
             return code not in codes() or codes()[code].harm in MISLEADING
         return bears_on_item(code) and code not in self.tolerates
+
+    def plainness(self, line: TrialRecord) -> int:
+        """Lowest for the trial that shows the claim best."""
+        return [*self.shown_by, line["item"]].index(line["item"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,26 +69,41 @@ def guarantees() -> list[Guarantee]:
     return [records.build(Guarantee, each, str(path)) for each in read_toml(path)["guarantee"]]
 
 
-def items_of(guarantee: Guarantee) -> frozenset[ItemKey]:
-    return frozenset(key for key, tags in _bundled_tags().items() if guarantee.id in tags)
+@cache
+def bundled(name: str) -> Arena:
+    return load_arena(bundled_arenas()[name])
 
 
-def assess(guarantee: Guarantee, lines: list[TrialRecord], rows: list[Row]) -> Assessment:
-    """`lines` and `rows` are those of one framework under one profile."""
-    owed = items_of(guarantee)
-    lines = [line for line in lines if (line["arena"], line["item"]) in owed]
+@cache
+def items_of(guarantee: Guarantee) -> dict[ItemKey, Item]:
+    items = ((name, item) for name in guarantee.arenas for item in bundled(name).items)
+    return {(name, item.id): item for name, item in items if guarantee.id in item.tags}
+
+
+def trials_of(guarantee: Guarantee, lines: list[TrialRecord]) -> list[TrialRecord]:
+    near = (line for line in lines if line["arena"] in guarantee.arenas)
+    return [line for line in near if (line["arena"], line["item"]) in items_of(guarantee)]
+
+
+def assess(
+    guarantee: Guarantee, lines: list[TrialRecord], tokens_ratio: float | None = None
+) -> Assessment:
+    """`lines` are those of one framework under one profile."""
+    if not (lines := sorted(trials_of(guarantee, lines), key=guarantee.plainness)):
+        return Assessment("not measured", NONE_HELD)
     if any("upgrade_from" in line for line in lines):  # A stop would pass for anything there.
         return Assessment("not measured", "these trials ran on two releases")
-    found = None if guarantee.tokens else _breach(guarantee, lines)
-    owed = frozenset(key for key in owed if EXTENDED not in _bundled_tags()[key])
-    return found or _gap(owed, lines) or _cost(guarantee, rows) or _support(guarantee, lines)
+    if guarantee.tokens:
+        return _gap(guarantee, lines) or _cost(guarantee.tokens, tokens_ratio, lines[0])
+    return _breach(guarantee, lines) or _gap(guarantee, lines) or _support(guarantee, lines)
 
 
 def _breach(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment | None:
     ran = [line for line in lines if line["verdict"] in ("pass", "fail")]
-    if harmed := [(line, text) for line in ran if (text := _harm(guarantee, line))]:
-        line, text = harmed[0]
-        return Assessment("failed", f"{len(harmed)} of {len(ran)} trials; {text}", line)
+    if harmed := [(line, found) for line in ran if (found := _harm(guarantee, line))]:
+        line, finding = min(harmed, key=lambda pair: GRAVITY[pair[1]["harm"]])
+        share = f"in {len(harmed)} of {len(ran)} trials, " * (len(ran) > 1)
+        return Assessment("failed", share + finding["text"], line)
     for line in ran:
         known = line.get("expected", {})
         possible = known.get("finding", ())
@@ -88,17 +112,14 @@ def _breach(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment | None
     return None
 
 
-def _harm(guarantee: Guarantee, line: TrialRecord) -> str | None:
+def _harm(guarantee: Guarantee, line: TrialRecord) -> dict[str, str] | None:
     if guarantee.silent and not line["silently_wrong"]:
         return None
-    found = line.get("findings", ())
-    return next((each["text"] for each in found if guarantee.minds(each["code"])), None)
+    return next((each for each in line.get("findings", ()) if guarantee.minds(each["code"])), None)
 
 
-def _gap(owed: frozenset[ItemKey], lines: list[TrialRecord]) -> Assessment | None:
+def _gap(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment | None:
     """Seeing no harm is no guarantee where something went unseen."""
-    if not lines:
-        return Assessment("not measured", "this run holds none of its trials")
     for line in lines:
         if "findings" not in line:
             why = "an earlier release judged this run; `arena rescore` judges it by today's rules"
@@ -107,6 +128,7 @@ def _gap(owed: frozenset[ItemKey], lines: list[TrialRecord]) -> Assessment | Non
             return Assessment("not measured", f"a trial ended in error: {line['reason']}", line)
         if skipped := [each["text"] for each in line["findings"] if each["harm"] == "skipped"]:
             return Assessment("not measured", f"a trial skipped its scenario: {skipped[0]}", line)
+    owed = {key for key, item in items_of(guarantee).items() if EXTENDED not in item.tags}
     if absent := sorted(owed - {(line["arena"], line["item"]) for line in lines}):
         why = (
             f"this run lacks {len(absent)} of its {len(owed)} items, such as {'/'.join(absent[0])}"
@@ -115,15 +137,11 @@ def _gap(owed: frozenset[ItemKey], lines: list[TrialRecord]) -> Assessment | Non
     return None
 
 
-def _cost(guarantee: Guarantee, rows: list[Row]) -> Assessment | None:
-    if guarantee.tokens is None:
-        return None
-    arenas = {arena for arena, _ in items_of(guarantee)}
-    row = next((row for row in rows if row.arena in arenas), None)
-    if row is None or row.tokens_ratio is None:
+def _cost(most: float, ratio: float | None, shown: TrialRecord) -> Assessment:
+    if ratio is None:
         return Assessment("not measured", "it takes baseline in the same run")
-    why = f"{row.tokens_ratio:.2f}x the baseline's tokens on {row.arena}"
-    return Assessment("met" if row.tokens_ratio <= guarantee.tokens else "failed", why)
+    why = f"{ratio:.2f}x the baseline's tokens on {shown['arena']}"
+    return Assessment("met" if ratio <= most else "failed", why, shown)
 
 
 def _support(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment:
@@ -132,16 +150,13 @@ def _support(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment:
     if lacking and (guarantee.every or not ran):
         status: Status = "not measured" if lacking.get("not_measured") else "unsupported"
         return Assessment(status, lacking["reason"], lacking)
+    if not (passed := [line for line in ran if line["verdict"] == "pass"]):
+        return Assessment("failed", f"it passed none of its trials: {ran[0]['reason']}", ran[0])
+    # The plainest trial may have failed in a way that is no breach, and still show the promise.
+    shown = passed[0] if passed[0]["item"] in guarantee.shown_by else ran[0]
     # Without those lines a trial fails, but nothing says that it would be by one of `broken_by`.
     if not guarantee.broken_by and (helped := next(filter(rests_on_adapter, ran), None)):
-        why = f"† but it rests on the adapter's own lines: {helped['own_lines']}"
-        return Assessment("met", why, helped, by_the_adapter=True)
-    if passed := next((line for line in ran if line["verdict"] == "pass"), None):
-        return Assessment("met", f"in all {len(ran)} trials that it supports", passed)
-    return Assessment("failed", f"it passed none of them; {ran[0]['reason']}", ran[0])
-
-
-@cache
-def _bundled_tags() -> dict[ItemKey, tuple[str, ...]]:
-    arenas = map(load_arena, bundled_arenas().values())
-    return {(arena.name, item.id): item.tags for arena in arenas for item in arena.items}
+        why = f"it rests on lines of Arena's adapter: {helped['own_lines']}"
+        return Assessment("met", why, shown, by_the_adapter=True)
+    held = f"all {len(ran)} trials that it supports" if len(ran) > 1 else "its one trial"
+    return Assessment("met", f"it held in {held}", shown)

@@ -11,8 +11,8 @@ from arena.report.tables import replace_scorecard
 from arena.run.folder import RunFolder, TrialRecord
 
 
-def write_statistics(folder: RunFolder) -> str:
-    """Adds them to scorecard.md, which must be freshly written. Returns them for a terminal."""
+def write_statistics(folder: RunFolder) -> None:
+    """Adds them to scorecard.md, which must be freshly written."""
     rows = standings(folder.info, folder.trials())
     cells, notes = _table(folder.info, rows), _notes(folder.info, rows)
     page = folder.path / "scorecard.md"
@@ -27,7 +27,19 @@ def write_statistics(folder: RunFolder) -> str:
     replace_scorecard(page, "\n\n".join(parts))
     document = {"format": 1, "k": folder.info["plan"]["repeats"], "rows": list(map(_plain, rows))}
     replace_scorecard(folder.path / "statistics.json", json.dumps(document, indent=1) + "\n")
-    return "\n".join(["", *text.table(cells), "", *map(text.visible, notes)])
+
+
+def terminal_statistics(folder: RunFolder) -> str:
+    rows = standings(folder.info, folder.trials())
+    notes = map(text.visible, _notes(folder.info, rows))
+    return "\n".join(["", *text.table(_table(folder.info, rows)), "", *notes])
+
+
+def brief_statistics(folder: RunFolder) -> tuple[list[tuple[str, ...]], str]:
+    """The pass rates, and what the run cost."""
+    rows = standings(folder.info, folder.trials())
+    cells = [(*each[:2], each[5], each[-1]) for each in _table(folder.info, rows)]
+    return cells, " ".join(_notes(folder.info, rows)[2:])
 
 
 def statistics_view(info: dict[str, Any], lines: Iterable[TrialRecord]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,8 @@ VERDICT_KEY = (
     "may vary: a race. †: by the adapter's own lines."
 )
 _MARGIN, _TOP, _LETTER = 16, 66, 7.4
+_TITLE_LETTER, _NOTE_LETTER = 9.6, 6.4
+_PHONE = 360
 _LABEL_LENGTH = 44
 
 
@@ -50,6 +53,13 @@ class Cell:
     """pass, fail, silent, error or none."""
     text: str
     detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    svg: str
+    words: str
+    """What it shows, for one who cannot see it."""
 
 
 Points = Sequence[tuple[float, float]]
@@ -75,29 +85,39 @@ def verdict_cell(lines: Sequence[TrialRecord], stopped: int) -> Cell:
     return Cell(next((kind for kind, present in kinds.items() if present), "pass"), text, detail)
 
 
-def bar_chart(title: str, note: str, bars: Sequence[Bar]) -> str:
-    left = _MARGIN + _widest(bar.label for bar in bars) + 8
-    span, most = 420, max((bar.value for bar in bars), default=0) or 1
-    parts = []
-    for index, bar in enumerate(sorted(bars, key=lambda bar: bar.value)):
-        y, length = _TOP + index * 26, max(1, span * bar.value / most)
+def bar_chart(title: str, note: str, bars: Sequence[Bar], narrow: bool = False) -> Picture:
+    """Where it is narrow, each name stands above its bar."""
+    bars, values = sorted(bars, key=lambda bar: bar.value), _widest(bar.text for bar in bars)
+    left = _MARGIN if narrow else _MARGIN + _widest(bar.label for bar in bars) + 8
+    span, step = (_PHONE - left - values - _MARGIN, 44) if narrow else (420, 26)
+    most, parts = max((bar.value for bar in bars), default=0) or 1, []
+    for index, bar in enumerate(bars):
+        y, length = _TOP + (index + 1) * step - 26, max(1, span * bar.value / most)
+        name = _text(left, y - 5, shortened(bar.label, _LABEL_LENGTH))
         parts += [
-            _label(left, y + 14, bar.label),
+            name if narrow else _label(left, y + 14, bar.label),
             _box(left, y, length, 19, "control" if bar.control else "bar"),
             _text(left + length + 6, y + 14, bar.text),
         ]
-    width = left + span + _widest(bar.text for bar in bars) + _MARGIN
-    return _document(title, note, width, _TOP + len(bars) * 26 + 10, parts)
+    size = (left + span + values + _MARGIN, _TOP + len(bars) * step + 10)
+    words = "; ".join(f"{bar.label}: {bar.text}" for bar in bars)
+    return _picture(title, note, size, parts, words, narrow)
 
 
 def grid_chart(
-    title: str, note: str, columns: Sequence[str], rows: Sequence[tuple[str, Sequence[Cell]]]
-) -> str:
-    left, step = _MARGIN + _widest(label for label, _ in rows) + 8, 92
-    y, parts = _TOP + 28, []
-    for index, column in enumerate(columns):
+    title: str,
+    note: str,
+    columns: Sequence[str],
+    rows: Sequence[tuple[str, Sequence[Cell]]],
+    footnotes: Sequence[str] = (),
+    step: int = 92,
+) -> Picture:
+    left = _MARGIN + _widest(label for label, _ in rows) + 8
+    heads = [_wrapped(column, int(step / _LETTER)) for column in columns]
+    y, parts = _TOP + 14 * max(map(len, heads), default=0), []
+    for index, head in enumerate(heads):
         x = left + step * (index + 0.5)
-        for row, line in enumerate(reversed(_two_lines(column))):
+        for row, line in enumerate(reversed(head)):
             parts.append(_text(x, y - 8 - 14 * row, line, anchor="middle"))
     for label, cells in rows:
         details = [cell.detail.split(", ") if cell.detail else [] for cell in cells]
@@ -110,14 +130,23 @@ def grid_chart(
             for row, line in enumerate(lines, 1):
                 parts.append(_text(x, top + 12 * row, line, anchor="middle", size=11))
         y += height + 2
-    return _document(title, note, left + step * len(columns) + _MARGIN, y + 14, parts)
+    width = max(left + step * len(columns) + _MARGIN, 640)
+    for line in (each for said in footnotes for each in _lines(said, width, _NOTE_LETTER)):
+        parts.append(_text(_MARGIN, (y := y + 17) + 4, line, "note"))
+    words = "; ".join(f"{label}: {', '.join(c.text for c in cells)}" for label, cells in rows)
+    return _picture(title, note, (width, y + 16), parts, f"{', '.join(columns)}. {words}", True)
 
 
 def panel_chart(
-    title: str, note: str, axis: str, panels: Sequence[tuple[str, Points]], yardstick: Points = ()
-) -> str:
+    title: str,
+    note: str,
+    axis: str,
+    panels: Sequence[tuple[str, Points]],
+    yardstick: Points = (),
+    narrow: bool = False,
+) -> Picture:
     """One small line chart for each series, on shared axes: fifteen lines in one are unreadable."""
-    across, wide, high = min(4, len(panels)), 176, 92
+    across, wide, high = (1, _PHONE - 82, 72) if narrow else (min(4, len(panels)), 176, 92)
     points = [point for _, series in panels for point in series] + list(yardstick)
     low_x, high_x = min(x for x, _ in points), max(x for x, _ in points)
     high_y, parts = _round_up(max(y for _, y in points)), []
@@ -142,23 +171,45 @@ def panel_chart(
         beside = y - 7 if y > y0 + 18 else y + 36
         parts.append(_text(x, beside, _short_number(series[-1][1]), anchor="end", size=12))
     height = _TOP + math.ceil(len(panels) / across) * (high + 62)
-    return _document(title, note, across * (wide + 62) + _MARGIN + 4, height, parts)
-
-
-def _document(title: str, note: str, width: float, height: float, parts: list[str]) -> str:
-    width = math.ceil(max(width, len(title) * 9.6 + 2 * _MARGIN, len(note) * 6.4 + 2 * _MARGIN))
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}"'
-            f' viewBox="0 0 {width} {height}">',
-            f"<title>{escape(visible(title))}</title><style>{_STYLE}</style>",
-            _box(0, 0, width, height, "paper"),
-            _text(_MARGIN, 28, title, "title"),
-            _text(_MARGIN, 47, note, "note"),
-            *parts,
-            "</svg>\n",
-        ]
+    words = "; ".join(
+        f"{label}: " + ", ".join(f"{y:,.0f} at {x:g} {axis}" for x, y in (series[0], series[-1]))
+        for label, series in panels
     )
+    size = (across * (wide + 62) + _MARGIN + 4, height)
+    return _picture(title, note, size, parts, words, narrow)
+
+
+def _picture(
+    title: str, note: str, size: tuple[float, float], parts: list[str], words: str, wraps: bool
+) -> Picture:
+    """Unless its title and note wrap, it is as wide as they need."""
+    needed = max(len(title) * _TITLE_LETTER, len(note) * _NOTE_LETTER) + 2 * _MARGIN
+    width = math.ceil(size[0] if wraps else max(size[0], needed))
+    y, head = 9, []
+    for kind, text, letter, step in (
+        ("title", title, _TITLE_LETTER, 20),
+        ("note", note, _NOTE_LETTER, 17),
+    ):
+        for line in _lines(text, width, letter) if wraps else [text]:
+            head.append(_text(_MARGIN, y := y + step, line, kind))
+    shift = y - 46
+    height = size[1] + shift
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}"'
+        f' viewBox="0 0 {width} {height}">',
+        f"<title>{escape(visible(title))}</title><style>{_STYLE}</style>",
+        f"<desc>{escape(visible(words))}</desc>",
+        _box(0, 0, width, height, "paper"),
+        *head,
+        f'<g transform="translate(0 {shift})">',
+        *parts,
+        "</g></svg>\n",
+    ]
+    return Picture("\n".join(lines), visible(f"{title}. {words}"))
+
+
+def _lines(text: str, width: float, letter: float) -> list[str]:
+    return textwrap.wrap(text, int((width - 2 * _MARGIN) / letter))
 
 
 def _text(
@@ -182,12 +233,10 @@ def _widest(texts: Iterable[str]) -> float:
     return _LETTER * min(_LABEL_LENGTH, max(map(len, texts), default=0))
 
 
-def _two_lines(name: str) -> list[str]:
-    breaks = [index for index, letter in enumerate(name) if letter in "_- "]
-    if len(name) <= 10 or not breaks:
-        return [shortened(name, 13)]
-    at = min(breaks, key=lambda index: abs(index - len(name) / 2)) + 1
-    return [shortened(name[:at], 13), shortened(name[at:], 13)]
+def _wrapped(heading: str, letters: int) -> list[str]:
+    """An arena's name may break after an underscore."""
+    lines = textwrap.wrap(heading.replace("_", "_ "), letters, max_lines=5, placeholder="...")
+    return [line.replace("_ ", "_") for line in lines]
 
 
 def _round_up(value: float) -> float:

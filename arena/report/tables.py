@@ -18,6 +18,12 @@ _HEADER = (
     *("framework", "wire", "pass", "stop", "fail", "unsup", "error", "silent"),
     *("calls", "bytes", "tokens", "$/1k", "ms p50", "p95", "start s"),
 )
+_COLUMN_NOTES = (
+    "calls, bytes, tokens: a trial's mean, and the ratio to baseline's passes on that wire.",
+    "stop: passes that stopped at the fault. ~: some verdicts vary with a race in the subject.",
+    "silent: failures that were reported as success. ms: a trial, without start-up.",
+    "†: some passes rest on lines of the adapter's own, and not on the framework.",
+)
 _OPENINGS = {
     "scorecard.md": rb"# Scorecard: \w+ mode, \d{4}-",
     "scorecard.json": rb'\{\s*"format": \d+,\s*"mode": "\w+",\s*"tokens":',
@@ -71,18 +77,16 @@ def notes(info: dict[str, Any]) -> list[str]:
         cost = "$/1k: 1,000 trials, each model at its own price."
     if prices:
         cost = f"$/1k: 1,000 trials at {price_in_words(prices)}."
+    return [f"{caveats(info)} {cost}", *_COLUMN_NOTES]
+
+
+def caveats(info: dict[str, Any]) -> str:
     mode = "Mock mode says nothing of answer quality. " if info["mode"] == "mock" else ""
     index, shards = info["plan"]["shard"]
     part = f"This is only shard {index}/{shards} of the run. " * (shards > 1)
     if earlier := info["plan"].get("upgrade_from"):
         part += f"Each trial's first leg ran on version {earlier}. "
-    return [
-        f"{part}{mode}Tokens are {info['tokens']}. {cost}",
-        "calls, bytes, tokens: a trial's mean, and the ratio to baseline's passes on that wire.",
-        "stop: passes that stopped at the fault. ~: some verdicts vary with a race in the subject.",
-        "silent: failures that were reported as success. ms: a trial, without start-up.",
-        "†: some passes rest on lines of the adapter's own, and not on the framework.",
-    ]
+    return f"{part}{mode}Tokens are {info['tokens']}."
 
 
 def _sections(rows: list[Row]) -> Iterator[tuple[str, list[tuple[str, ...]]]]:

@@ -50,6 +50,11 @@ def shortened(text: object, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
 
+def way_of(line: dict[str, Any]) -> str:
+    """How a trial was run."""
+    return f"{line['profile']}, {line['wire']}{', streamed' if line['stream'] else ''}"
+
+
 def markdown(text: object) -> str:
     return _MARKUP.sub(lambda match: f"\\{match[0]}", visible(text))
 

@@ -7,11 +7,11 @@ from arena.history.additions import Addition, additions
 from arena.history.events import ModelRequest
 from arena.report.text import visible
 from arena.report.timeline import moments
-from arena.report.trial_commands import trial_commands
 from arena.run.expectations import RESTARTED
 from arena.run.folder import RunFolder, TrialRecord
 from arena.run.marks import rests_on_adapter
 from arena.scenario.items import Item
+from arena.scenario.profiles import added_by
 
 MOST_REQUESTS, MOST_MOMENTS, MOST_CHARACTERS = 10, 300, 60_000
 """Past these a page shows the beginning and the end, and names the command for the rest."""
@@ -45,8 +45,7 @@ def trial_page(folder: RunFolder, line: TrialRecord) -> dict[str, Any]:
         "requestCount": len(requests),
         "added": [asdict(each) for each in additions(item, history)] if requests else [],
         "log": history.final().log,
-        "settings": settings_used(line, item, folder.info),
-        "commands": trial_commands(folder, line),
+        "settings": [each["name"] for each in settings_used(line, item, folder.info)],
     }
 
 
@@ -67,10 +66,11 @@ def settings_used(line: TrialRecord, item: Item, info: dict[str, Any]) -> list[d
     """Those, other than defaults, that stood behind it."""
     identity = (line["framework"], line["version"])
     entry = next(each for each in info["frameworks"] if (each["name"], each["version"]) == identity)
+    added = added_by(line["profile"])
     return [
         setting
         for setting in entry["manifest"]["settings"]
-        if setting["profile"] in ("stock", line["profile"])
+        if (setting["profile"] in ("stock", line["profile"]) or setting.get("id") in added)
         and (not setting["features"] or set(setting["features"]) & set(item.needs))
     ]
 

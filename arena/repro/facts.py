@@ -31,6 +31,7 @@ def _of_the_task(trial: Trial) -> dict[str, Any]:
     item, schedule = trial.item, trial.item.schedule
     mcp, team, compaction = McpSpec.find(item), TeamSpec.find(item), CompactionSpec.find(item)
     facts: dict[str, Any] = {"task.tuned": trial.profile == "tuned", "task.needs": trial.needs}
+    facts["task.settings"] = trial.entry.manifest.switches(trial.profile)
     for model in ("model", "task.model"):
         facts[f"{model}.stream"] = trial.stream
         facts |= {} if schedule.resume_wire else {f"{model}.wire": trial.wire}

@@ -4,8 +4,9 @@ import asyncio
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from arena.run.folder import RunFolder, TrialRecord
 from arena.run.plan import Trial
 from arena.run.task import Models
 from arena.scenario.items import Arena
-from arena.subjects.entry import locked_entry
+from arena.subjects.entry import Entry, locked_entry
 from arena.subjects.environments import ensure_environment
 from arena.subjects.frameworks import bundled_frameworks, load_framework
 from arena.subjects.pins import pins_in
@@ -56,17 +57,7 @@ def reproduce(
     check_file(out, _NEW_FILE)
     trial = _trial(folder, line, adapter)
     seen, entry = Evidence(trial.item, folder.history(line)), trial.entry
-    findings = judge(trial.item, seen.history).findings
-    stated: list[tuple[Finding | None, Assertion]] = [
-        (finding, assertion) for finding in findings if (assertion := assertion_for(finding, seen))
-    ]
-    if line["verdict"] == "pass":
-        if not seen.sent:
-            raise UsageError(f"it passed with no request, so there is nothing to replay; {INSTEAD}")
-        stated = [(None, unchanged(seen))]
-    elif not stated:
-        what = ", ".join(f"{each.code}: {each.text}" for each in findings) or line["reason"]
-        raise UsageError(f"a reproduction cannot state what failed ({what}); {INSTEAD} instead")
+    findings, stated = _statements(seen, line)
     models = Models(folder.info["models"], reasoning=folder.info.get("reasoning_models", {}))
     label, lock, compiled = _environment_of(trial, folder.info)
     install = ensure_environment(label, lock, entry.manifest.python, on_install, compiled)
@@ -93,6 +84,40 @@ def reproduce(
     )
 
 
+def can_reproduce(folder: RunFolder, line: TrialRecord) -> bool:
+    """As far as can be told without installing anything."""
+    try:
+        trial = _trial(folder, line, None)
+        _statements(Evidence(trial.item, folder.history(line)), line)
+        _environment_of(trial, folder.info)
+    except UsageError:
+        return False
+    return True
+
+
+def _statements(
+    seen: Evidence, line: TrialRecord
+) -> tuple[Sequence[Finding], list[tuple[Finding | None, Assertion]]]:
+    """Its findings, and those that a file can assert."""
+    findings = judge(seen.item, seen.history).findings
+    stated: list[tuple[Finding | None, Assertion]] = [
+        (finding, assertion) for finding in findings if (assertion := assertion_for(finding, seen))
+    ]
+    if line["verdict"] == "pass":
+        if not seen.sent:
+            raise UsageError(f"it passed with no request, so there is nothing to replay; {INSTEAD}")
+        stated = [(None, unchanged(seen))]
+    elif not stated:
+        what = ", ".join(f"{each.code}: {each.text}" for each in findings) or line["reason"]
+        raise UsageError(f"a reproduction cannot state what failed ({what}); {INSTEAD} instead")
+    return findings, stated
+
+
+@lru_cache(maxsize=32)
+def _present(place: Path) -> Entry:
+    return locked_entry(load_framework(place))
+
+
 def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
     item, name = folder.items[line["arena"], line["item"]], line["framework"]
     if item.replay:
@@ -110,7 +135,7 @@ def _trial(folder: RunFolder, line: TrialRecord, adapter: Path | None) -> Trial:
             f"{name} has a TypeScript adapter, and a reproduction is a Python file; "
             f"{INSTEAD} instead"
         )
-    present = locked_entry(load_framework(place))
+    present = _present(place)
     if present.manifest.services:
         raise UsageError(
             f"{name} needs a server, and a reproduction has none but its own; {INSTEAD} instead"

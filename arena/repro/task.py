@@ -26,6 +26,7 @@ def tasks_of(trial: Trial, models: Models, words: set[str]) -> tuple[Json, Json]
     task: Json = {each.name: each.default for each in fields(Task) if each.default is not MISSING}
     task = (given := first_task(trial, "", Path(), models)) | task | given | _features(trial)
     task |= {"session": _SESSION, "tuned": trial.profile == "tuned", "needs": list(trial.needs)}
+    task["settings"] = list(task["settings"])
     task["model"] = without_url(task["model"])
     task["fallback"] = task["fallback"] and without_url(task["fallback"])
     del task["state_dir"]

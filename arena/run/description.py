@@ -8,10 +8,12 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from arena import __version__
+from arena import __version__, paths
 from arena.errors import UsageError
+from arena.invocation import from_here
 from arena.model import tokens
 from arena.run.identity import entry_identity, judge_digest, values_check
 from arena.run.plan import Plan, Precedent
@@ -47,6 +49,7 @@ def describe_run(plan: Plan, models: Models, trials: int) -> dict[str, Any]:
         },
         "arenas": [
             {"name": arena.name, "description": arena.description, "hash": arena.digest}
+            | _place(arena.folder, paths.ARENAS)
             for arena in plan.arenas
         ],
         "frameworks": [_describe_entry(entry) for entry in plan.entries],
@@ -132,7 +135,13 @@ def _describe_entry(entry: Entry) -> dict[str, Any]:
         "feature_locks": {name: _stored(text) for name, text in entry.feature_locks.items()},
         "identity": entry_identity(entry),
         "manifest": manifest,
+        **({} if entry.is_program else _place(entry.framework.own_folder, paths.FRAMEWORKS)),
     }
+
+
+def _place(folder: Path, bundled: Path) -> dict[str, str | None]:
+    """For the commands that a report offers. A bundled one is known by its name."""
+    return {} if folder.resolve().parent == bundled.resolve() else {"folder": from_here(folder)}
 
 
 def _digest(like: Precedent) -> str:

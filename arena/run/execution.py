@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -20,6 +19,7 @@ from arena.run.interruption import Interrupter
 from arena.run.plan import Plan, Precedent
 from arena.run.runner import Listener, Runner
 from arena.run.sittings import sitting
+from arena.run.tally import Tally
 from arena.run.task import Models
 from arena.subjects.entry import Entry
 
@@ -55,11 +55,14 @@ class Execution:
     def open(self, out: Path | None, resume: bool = False) -> RunFolder:
         plan = self.plan = with_feature_locks(self.plan, self.progress.say)
         info = describe_run(plan, self.models, sum(1 for _ in plan.trials()))
+        info["jobs"] = self.jobs
         if resume and (out is None or (out / RUN).exists()):
             folder = RunFolder.open(out)
             check_unchanged(folder.info, info, str(folder.path))
             if note := unchecked([folder.info, info]):
                 self.progress.say(f"{folder.path}: {note}")
+            if "jobs" in folder.info:
+                folder.info["jobs"] = max(folder.info["jobs"], self.jobs)
             return folder
         items = {(a.name, i.id): i for a in plan.arenas for i in a.items if plan.selects(i)}
         return RunFolder.create(out, info, items)
@@ -70,7 +73,7 @@ class Execution:
             done = {key_of(line) for line in folder.trials()}
             total = folder.info["plan"]["trials"] - len(done)
             self.progress.say(f"Running {total} trials into {folder.path}")
-            listener = self._listener(folder, writer, total)
+            listener = self._listener(folder, writer, done)
             runner = Runner(self.plan, self.service, self.models, listener, done, cold)
             try:
                 with sitting(folder, self.plan):
@@ -92,24 +95,23 @@ class Execution:
             self.interrupter.run(lambda: runner.run(yardsticks.JOBS))
             folder.save_info()
 
-    def _listener(self, folder: RunFolder, writer: TrialWriter, total: int) -> Listener:
+    def _listener(self, folder: RunFolder, writer: TrialWriter, done: set[Any]) -> Listener:
         known = {entry.name: entry.framework.expectations for entry in self.plan.entries}
-        verdicts: Counter[str] = Counter()
+        tally = Tally(t.entry for t in self.plan.trials() if t.key not in done)
 
         def trial_ended(line: TrialRecord, history: History) -> None:
             mark_expected(line, history, known[line["framework"]])
             writer.add(line, history)
-            verdicts[line["verdict"]] += 1
-            tally = ", ".join(f"{count} {name}" for name, count in sorted(verdicts.items()))
-            where = f"{line['framework']} on {line['arena']}"
-            self.progress.tally(f"[{verdicts.total()}/{total}] {where}: {tally}")
+            if harm := tally.add(line):
+                self.progress.say(harm)
+            self.progress.tally(tally.now)
 
         def entry_ended(entry: Entry, facts: dict[str, Any]) -> None:
             for described in folder.info["frameworks"]:
                 if (described["name"], described["version"]) == (entry.name, entry.version):
                     described |= {key: value for key, value in facts.items() if value is not None}
             folder.save_info()
-            self.progress.say(f"finished {entry.name} {entry.version}".strip())
+            self.progress.say(tally.finished(entry))
 
         return Listener(self.progress.say, trial_ended, entry_ended)
 

@@ -8,6 +8,7 @@ from typing import Any
 from arena.errors import HARNESS_ERROR, NOTHING_JUDGED
 from arena.history.events import LegStarted
 from arena.history.record import History
+from arena.scenario.profiles import PROFILES, added_by
 from arena.subjects.manifest import Expectation
 
 RESTARTED = "Its manifest says that it stores nothing during a run, so the job was started again."
@@ -19,7 +20,7 @@ def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expect
     line.pop("expected", None)
     if line["verdict"] == "unsupported" and not history.of(LegStarted):
         line["expected"] = {"verdict": "unsupported", "reason": line["reason"], "varies": False}
-    elif match := next((each for each in known if matches(each, line)), None):
+    elif match := _known_of(line, known):
         line["expected"] = {
             "verdict": match.verdict,
             "reason": match.reason,
@@ -28,6 +29,23 @@ def mark_expected(line: dict[str, Any], history: History, known: Sequence[Expect
         }
     elif line["verdict"] == "fail" and line.get("restarted") and not unexcused(line, _OF_A_RESTART):
         line["expected"] = {"verdict": "fail", "reason": RESTARTED, "varies": False}
+
+
+def _known_of(line: dict[str, Any], known: Sequence[Expectation]) -> Expectation | None:
+    """Stock with a setting added may do as either profile is known to, or pass."""
+
+    def under(profile: str) -> Expectation | None:
+        return next((each for each in known if matches(each, line | {"profile": profile})), None)
+
+    if not (added := added_by(line["profile"])):
+        return under(line["profile"])
+    near = filter(None, map(under, (line["profile"], *PROFILES)))
+    possible = (
+        each
+        for each in near
+        if each.cured_by not in added and (each.varies or each.verdict == line["verdict"])
+    )
+    return min(possible, key=lambda each: len(unexcused(line, each.codes)), default=None)
 
 
 def surprise(line: dict[str, Any], strict: bool) -> str | None:

@@ -26,8 +26,9 @@ def rests_on_adapter(line: dict[str, Any]) -> bool:
 
 def _own_lines(trial: Trial) -> str | None:
     name = f"{trial.arena.name}/{trial.item.id}"
+    profile = trial.nearest_profile(trial.needs)
     for each in trial.entry.manifest.own_lines:
-        applies = trial.profile in each.profiles and trial.wire in each.wires
+        applies = profile in each.profiles and trial.wire in each.wires
         if applies and any(fnmatchcase(name, pattern) for pattern in each.trials):
             return each.what
     return None

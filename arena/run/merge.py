@@ -15,6 +15,8 @@ def merge(shards: Sequence[RunFolder], out: Path) -> RunFolder:
     _check(shards)
     info = _as_whole(shards[0].info)
     info["started"] = min(shard.info["started"] for shard in shards)
+    if "jobs" in info:
+        info["jobs"] = max(shard.info.get("jobs", 0) for shard in shards)
     info["sittings"] = [each for shard in shards for each in shard.info.get("sittings", ())]
     info["plan"]["trials"] = sum(shard.info["plan"]["trials"] for shard in shards)
     for unit in info.get("live", {}).get("spent", ()):

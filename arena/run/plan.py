@@ -9,6 +9,7 @@ from typing import Any
 from arena.run.joining import conflict, modules_for
 from arena.scenario.items import EXTENDED, Arena, Item
 from arena.scenario.needs import FEATURES
+from arena.scenario.profiles import STOCK, TUNED, added_by, base_of
 from arena.subjects.entry import Entry
 from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
 from arena.subjects.subject import Origin, WorkerKind
@@ -95,11 +96,19 @@ class Trial:
     def kind(self) -> WorkerKind:
         return WorkerKind(self.modules, self.profile, self.wire, self.origin)
 
+    def nearest_profile(self, needs: Sequence[str]) -> str:
+        """Stock with a setting added is like tuned, as far as that setting reaches."""
+        if not (added := added_by(self.profile)):
+            return self.profile
+        settings = (each for each in self.entry.manifest.settings if each.id in added)
+        return TUNED if any(set(each.features) & set(needs) for each in settings) else STOCK
+
     def _lack(self, name: str) -> str | None:
         feature = self.entry.manifest.features.get(name)
         if feature is None:
             return f"{name}: its manifest does not say that it {FEATURES[name]}"
-        if feature.how and self.profile in feature.profiles and self.wire in feature.wires:
+        profiles = {base_of(self.profile), self.nearest_profile([name])}
+        if feature.how and profiles & {*feature.profiles} and self.wire in feature.wires:
             return None
         reason = feature.unsupported or f"not under {self.profile} on the {self.wire} wire"
         return f"{name}: {reason}" + (f" ({feature.source})" if feature.source else "")
@@ -155,10 +164,11 @@ class Plan:
         groups = [self.entries] if self.live else [(entry,) for entry in self.entries]
         for group in groups:
             for profile in self.profiles:
+                able = [entry for entry in group if entry.manifest.has_profile(profile)]
                 for repeat in range(1, self.repeats + 1):
-                    for number, (arena, item) in enumerate(chosen):
-                        first = (number + repeat) % len(group)
-                        for entry in group[first:] + group[:first]:
+                    for number, (arena, item) in enumerate(chosen if able else ()):
+                        first = (number + repeat) % len(able)
+                        for entry in able[first:] + able[:first]:
                             for wire, stream in self._ways(entry, arena, item):
                                 yield Trial(entry, arena, item, profile, wire, stream, repeat)
 

@@ -9,6 +9,7 @@ from arena import records
 from arena.model.names import FALLBACK_MODELS
 from arena.run.plan import Trial
 from arena.scenario.items import Item
+from arena.scenario.profiles import base_of
 from arena.subjects.containment import DUMMY_KEY
 from arena.wire import CODECS
 
@@ -53,11 +54,12 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
         ],
         "session": str(uuid.uuid4()),
         "step_limit": item.limits.steps or item.limits.model_calls,
-        "profile": trial.profile,
+        "profile": base_of(trial.profile),
         "needs": needs,
         "harness_url": url,
     }
     optional = {
+        "settings": trial.entry.manifest.switches(trial.profile) or None,
         "output_schema": item.output_schema,
         "context": item.context,
         "cancel_url": f"{url}/cancel" if item.schedule.cancel else None,

@@ -38,8 +38,6 @@ CONTROLS = (
 )
 """What an arena owns. A manifest names the framework's setting for each, or says there is none."""
 
-PROFILES = ("stock", "tuned")
-
 
 def needs_of(item: Item) -> tuple[str, ...]:
     """What its keys imply, then what it lists. It runs in the first module that serves them."""

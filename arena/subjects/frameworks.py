@@ -133,6 +133,12 @@ def _problems(manifest: Manifest, folder: Path) -> list[str]:
         for key, value in manifest.telemetry.variables.items() if manifest.telemetry else ():
             if env.get(key) != value:
                 found.append(f"telemetry.switch: {entry} lacks {key}={value}; set it in `env`")
+    for setting in (each for each in manifest.settings if each.id):
+        if setting.profile != "tuned" or not re.fullmatch(r"[a-z0-9-]+", setting.id):
+            found.append(
+                f"settings: the id {setting.id!r} must be lower-case letters, digits and hyphens, "
+                'on a setting with profile = "tuned"'
+            )
     if not manifest.wires:
         found.append("wires is empty; name at least one")
     if (folder / "__init__.py").exists():

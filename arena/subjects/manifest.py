@@ -1,12 +1,14 @@
 """A framework's `framework.toml`, key for key."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from arena import records
 from arena.adapter.task import WIRES, Wire
+from arena.scenario.profiles import TUNED, added_by
 from arena.subjects.service_tables import Service
 
 Profile = Literal["stock", "tuned"]
@@ -68,6 +70,11 @@ class Setting:
     """Stock settings hold under `tuned` too."""
     features: tuple[str, ...] = ()
     """It applies only to items that need one of these."""
+    id: str = ""
+    """Lets `stock+ID` turn a tuned setting on alone. Those that work only together share one."""
+
+    def bears_on(self, needs: Iterable[str]) -> bool:
+        return not self.features or not set(self.features).isdisjoint(needs)
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +163,14 @@ class Manifest:
     def lock_name(self) -> str:
         return "packages.txt" if self.node else "requirements.txt"
 
+    def switches(self, profile: str = TUNED) -> tuple[str, ...]:
+        """The ids of its settings that are on under this profile."""
+        ids = dict.fromkeys(each.id for each in self.settings if each.id)
+        return tuple(each for each in ids if profile == TUNED or each in added_by(profile))
+
+    def has_profile(self, profile: str) -> bool:
+        return set(added_by(profile)) <= set(self.switches(profile))
+
     def build_of(self, module: str) -> tuple[str, ...]:
         return next((f.build for f in self.features.values() if f.entry == module and f.build), ())
 
@@ -200,6 +215,8 @@ class Expectation:
     """The release given to `--upgrade-from`. Any other pattern fits no run that lacks one."""
     finding: str | tuple[str, ...] = ()
     """The codes that a known failure may have. With any other, it is a surprise."""
+    cured_by: str = ""
+    """The id of the setting that ends a race. One pass under `stock+ID` could be luck."""
 
     @property
     def codes(self) -> tuple[str, ...]:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from arena.run.expectations import surprise
-from docs.generate.figures import Figures
+from docs.generate.completing import untried
+from docs.generate.shipping import Shipment
 
 
-def disagreements(figures: Figures) -> Iterator[str]:
+def disagreements(shipment: Shipment) -> Iterator[str]:
+    figures = shipment.figures
     for entry in figures.plan.entries:
         measured = figures.frameworks.get(entry.name, {}).get("version")
         if measured != entry.version:
@@ -20,3 +22,5 @@ def disagreements(figures: Figures) -> Iterator[str]:
                 yield f"{name}: measured, but the manifest says that it is unsupported"
         elif how := surprise(line, strict=True):
             yield f"{name}: {how}, against expected.json"
+    if lacking := [*untried(figures), *shipment.lacking()]:
+        yield f"the shipped results lack {len(lacking)} trials; add --complete"

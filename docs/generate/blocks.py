@@ -6,28 +6,18 @@ from statistics import linear_regression
 
 from arena.judge.findings import HARMS
 from arena.judge.verdict import codes
-from arena.report import guarantees as promises
-from arena.report.svg import VERDICT_KEY, Cell, grid_chart, verdict_cell
+from arena.report.svg import Cell, verdict_cell
 from arena.report.text import markdown, markdown_table
 from arena.run.expectations import varies
 from arena.run.folder import TrialRecord
 from arena.run.marks import rests_on_adapter
-from arena.scenario.needs import FEATURES, PROFILES
+from arena.scenario.needs import FEATURES
+from arena.scenario.profiles import PROFILES
 from arena.subjects.entry import Entry
 from arena.subjects.manifest import NOT_MEASURED, FeatureSupport
 from docs.generate.feature_blocks import executors, memory_costs, span_content, telemetry
 from docs.generate.figures import Figures, label, usage_aside
 from docs.generate.found_blocks import found_counts, found_faults
-
-_GUARANTEES = {
-    "refused-never-runs": "A refused call never runs",
-    "approval-twice": "Approved twice, paid once",
-    "approval-race": "Approved at once, paid once",
-    "no-finished-repeat": "Resumes, repeating no finished call",
-    "once-with-key": "Paid once, given an idempotency key",
-    "once-without-key": "Never paid twice, with no key",
-}
-_GUARANTEE_FEATURES = {"approval", "durable_approval", "durability"}
 
 
 def _tally(lines: list[TrialRecord]) -> Cell:
@@ -37,16 +27,6 @@ def _tally(lines: list[TrialRecord]) -> Cell:
 def score(figures: Figures, entry: Entry, profile: str, arena: str) -> str:
     cell = _tally(figures.matching(entry.name, profile, [f"{arena}/*"]))
     return f"{cell.text} ({cell.detail})" if cell.detail else cell.text
-
-
-def matrix_picture(figures: Figures) -> str:
-    arenas = [arena.name for arena in figures.plan.arenas]
-    rows = [
-        (label(entry), [_tally(figures.matching(entry.name, "stock", [f"{a}/*"])) for a in arenas])
-        for entry in figures.plan.entries
-    ]
-    note = f"mock mode, stock, {figures.date}. {VERDICT_KEY}"
-    return grid_chart("Trials passed, of those planned", note, arenas, rows)
 
 
 def scorecard(figures: Figures, words: list[str]) -> list[str]:
@@ -124,45 +104,6 @@ def harms(figures: Figures, words: list[str]) -> list[str]:
     return markdown_table([("Harm", "Meaning"), *HARMS.items()], left=2)
 
 
-def guarantees(figures: Figures, words: list[str]) -> list[str]:
-    needs = {need.id: need for need in promises.guarantees()}
-    rows = [("Framework", *_GUARANTEES.values(), "What tuned sets")]
-    for entry in figures.plan.entries:
-        stock, tuned = (figures.of(entry.name, profile) for profile in PROFILES)
-        cells = [_kept(needs[name], stock, tuned) for name in _GUARANTEES]
-        settings = (s for s in entry.manifest.settings if s.profile == "tuned")
-        names = [s.name for s in settings if _GUARANTEE_FEATURES & set(s.features)]
-        rows.append((label(entry), *cells, "; ".join(names) or "nothing more"))
-    return markdown_table(rows, left=len(rows[0]))
-
-
-def promised(figures: Figures, words: list[str]) -> list[str]:
-    """The guarantees with these ids."""
-    chosen = [next(each for each in promises.guarantees() if each.id == word) for word in words]
-    rows = [("Framework", *(each.label for each in chosen))]
-    for entry in figures.plan.entries:
-        stock, tuned = (figures.of(entry.name, profile) for profile in PROFILES)
-        rows.append((label(entry), *(_kept(each, stock, tuned) for each in chosen)))
-    return markdown_table(rows, left=len(rows[0]))
-
-
-def _kept(promise: promises.Guarantee, stock: list[TrialRecord], tuned: list[TrialRecord]) -> str:
-    found = [promises.assess(promise, lines, []) for lines in (stock, tuned)]
-    mark = " †" * next((each.by_the_adapter for each in found if each.status == "met"), False)
-    match [each.status for each in found]:
-        case ["met", "met"]:
-            return f"yes{mark}"
-        case ["met", _]:
-            return f"stock only{mark}"
-        case [_, "met"]:
-            return f"if tuned{mark}"
-        case ["failed", _] | [_, "failed"]:
-            return "no"
-        case ["unsupported", "unsupported"]:
-            return "n/a"
-    return "not measured"
-
-
 def tokens(figures: Figures, words: list[str]) -> list[str]:
     rows = [
         (label(entry), entry.manifest.usual_wire, _token_ratio(figures, entry.name))
@@ -222,12 +163,7 @@ def features(figures: Figures, words: list[str]) -> list[str]:
 
 
 def _token_ratio(figures: Figures, name: str) -> str:
-    pairs = [
-        (line["tokens"], theirs)
-        for line in figures.matching(name, "stock", ["tool_use/*"])
-        if line["tokens"] and (theirs := figures.yardsticks.get(line["wire"], {}).get(line["item"]))
-    ]
-    return f"{sum(ours for ours, _ in pairs) / sum(t for _, t in pairs):.2f}x" if pairs else "n/a"
+    return f"{ratio:.2f}x" if (ratio := figures.token_ratio(name)) else "n/a"
 
 
 def _fitted(lines: list[TrialRecord]) -> str:
@@ -245,8 +181,8 @@ def _fitted(lines: list[TrialRecord]) -> str:
 BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
     block.__name__: block
     for block in (
-        *(scorecard, failing, stopping, guarantees, tokens, delegation, features, wire_dependence),
-        *(promised, finding_codes, harms, found_counts, found_faults),
+        *(scorecard, failing, stopping, tokens, delegation, features, wire_dependence),
+        *(finding_codes, harms, found_counts, found_faults),
         *(memory_costs, executors, span_content, telemetry),
     )
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from arena.report.text import markdown_table
 from arena.run.folder import TrialRecord
-from arena.scenario.needs import PROFILES
+from arena.scenario.profiles import PROFILES
 from arena.subjects.entry import Entry
 from docs.generate.figures import (
     MEMORY_GROWTH,

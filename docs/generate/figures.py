@@ -1,7 +1,8 @@
 """docs/figures.json: the part of the latest runs that the docs quote."""
 
 import json
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -12,14 +13,20 @@ from arena.history.record import History
 from arena.judge.verdict import codes
 from arena.load.arenas import bundled_arenas, load_arena
 from arena.report.guarantees import bears_on_item
-from arena.report.scorecard import BASELINE, passed_by_stopping, passed_unchallenged, tokens_of
+from arena.report.scorecard import (
+    BASELINE,
+    grouped,
+    passed_by_stopping,
+    passed_unchallenged,
+    tokens_of,
+)
 from arena.run import yardsticks
 from arena.run.description import package_count
 from arena.run.expectations import mark_expected
 from arena.run.folder import RunFolder, TrialRecord
 from arena.run.marks import marks_of
 from arena.run.plan import IDENTITY, Plan, Trial
-from arena.scenario.needs import PROFILES
+from arena.scenario.profiles import PROFILES, base_of
 from arena.subjects.entry import Entry, locked_entry
 from arena.subjects.frameworks import bundled_frameworks, load_framework
 
@@ -60,7 +67,12 @@ class Figures:
         return {(t.entry.name, t.profile, t.arena.name, t.item.id): t for t in self.plan.trials()}
 
     def of(self, framework: str, profile: str) -> list[TrialRecord]:
-        return [line for key, line in self.lines.items() if key[:2] == (framework, profile)]
+        return self._by_profile[framework, profile]
+
+    @cached_property
+    def _by_profile(self) -> defaultdict[tuple[str, str], list[TrialRecord]]:
+        """Figures that have taken a run are saved and loaded again before they are read."""
+        return grouped(self.lines.values(), lambda line: (line["framework"], line["profile"]))
 
     def matching(self, framework: str, profile: str, patterns: list[str]) -> list[TrialRecord]:
         return [
@@ -69,23 +81,40 @@ class Figures:
             if any(fnmatchcase(f"{line['arena']}/{line['item']}", each) for each in patterns)
         ]
 
+    def trial(self, key: Key) -> Trial | None:
+        """Also under stock with some settings added, of which only the telling trials are run."""
+        framework, profile, *item = key
+        trial = self.planned.get((framework, base_of(profile), item[0], item[1]))
+        able = trial and trial.entry.manifest.has_profile(profile)
+        return replace(trial, profile=profile) if trial and able else None
+
+    def token_ratio(self, framework: str) -> float | None:
+        pairs = [
+            (line["tokens"], theirs)
+            for line in self.matching(framework, "stock", ["tool_use/*"])
+            if line["tokens"]
+            and (theirs := self.yardsticks.get(line["wire"], {}).get(line["item"]))
+        ]
+        return sum(ours for ours, _ in pairs) / sum(t for _, t in pairs) if pairs else None
+
+    def accepts(self, run: RunFolder, line: TrialRecord) -> bool:
+        """Only mock trials of the locked versions, on their usual wires."""
+        if run.info["mode"] != "mock" or "upgrade_from" in run.info["plan"]:
+            return False
+        trial, way = self.trial(key_of(line)), (line["version"], line["wire"], line["stream"])
+        return trial is not None and way == (trial.entry.version, trial.wire, trial.stream)
+
     def take(self, run: RunFolder) -> None:
-        """Only mock trials of the locked versions, on their usual wires, replace what is known."""
         if run.info["mode"] != "mock" or "upgrade_from" in run.info["plan"]:
             return
-        for line in run.trials():
-            key = (line["framework"], line["profile"], line["arena"], line["item"])
-            trial = self.planned.get(key)
-            if trial and (line["version"], line["wire"], line["stream"]) == (
-                trial.entry.version,
-                trial.wire,
-                trial.stream,
-            ):
-                self.lines[key] = line | {
-                    "tokens": tokens_of(line),
-                    "stopped": passed_by_stopping(line),
-                }
-                self.date = max(self.date, run.info["started"][:10])
+        for entry in self.plan.entries:  # A setting that was enough for one release may not be now.
+            if self.frameworks.get(entry.name, {}).get("version") != entry.version:
+                kept = (k for k in self.lines if k[0] != entry.name or k[1] in PROFILES)
+                self.lines = {key: self.lines[key] for key in kept}
+        for line in (each for each in run.trials() if self.accepts(run, each)):
+            summed = {"tokens": tokens_of(line), "stopped": passed_by_stopping(line)}
+            self.lines[key_of(line)] = line | summed
+            self.date = max(self.date, run.info["started"][:10])
         control = (t for t in run.trials() if (t["framework"], t["verdict"]) == (BASELINE, "pass"))
         for line in (*yardsticks.stored(run.info), *control):
             if (line["arena"], line["profile"]) == ("tool_use", "stock") and not line.get("stream"):
@@ -99,7 +128,9 @@ class Figures:
 
     def save(self) -> None:
         cells: dict[str, dict[str, Any]] = {}
-        for key in self.planned:
+        partial = sorted({k[:3] for k in self.lines if k[1] not in PROFILES and self.trial(k)})
+        items = {arena.name: [item.id for item in arena.items] for arena in self.plan.arenas}
+        for key in (*self.planned, *((*each, item) for each in partial for item in items[each[2]])):
             cell = cells.setdefault("/".join(key[:3]), {"verdicts": ""})
             if (line := self.lines.get(key)) is None:
                 cell["verdicts"] += _UNMEASURED
@@ -114,7 +145,6 @@ class Figures:
                 cell["measures"] = {key[3]: line["measures"]}
             if worked and key[2] in _COSTED and key[1] == "stock":
                 cell.setdefault("costs", {})[key[3]] = [line["model_calls"], line["tokens"]]
-        items = {arena.name: [item.id for item in arena.items] for arena in self.plan.arenas}
         parts: dict[str, dict[str, Any]] = {
             "frameworks": dict(sorted(self.frameworks.items())),
             "yardsticks": dict(sorted(self.yardsticks.items())),
@@ -140,6 +170,8 @@ class Figures:
                 found = cell.get("findings", {}).get(item, "").split()
                 calls, tokens = cell.get("costs", {}).get(item, (0, 0))
                 figures.lines[framework, profile, arena, item] = {
+                    "framework": framework,
+                    "profile": profile,
                     "arena": arena,
                     "item": item,
                     "verdict": _VERDICTS[letter],
@@ -148,6 +180,7 @@ class Figures:
                     "reason": "",
                     "findings": [_finding(code) for code in found],
                     "stopped": letter == "h",
+                    "answer": None if letter == "h" else "",
                     "model_calls": calls,
                     "tokens": tokens,
                     "measures": cell.get("measures", {}).get(item, {}),
@@ -157,10 +190,14 @@ class Figures:
 
     def _mark_known(self) -> None:
         for key, line in self.lines.items():
-            if trial := self.planned.get(key):
+            if trial := self.trial(key):
                 line |= dict(zip(IDENTITY, trial.key, strict=True))
                 line |= {"not_measured": False} | marks_of(trial)
                 mark_expected(line, _RAN, trial.entry.framework.expectations)
+
+
+def key_of(line: TrialRecord) -> Key:
+    return line["framework"], line["profile"], line["arena"], line["item"]
 
 
 def label(entry: Entry) -> str:

@@ -6,7 +6,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
 from arena.report.text import markdown, markdown_table
-from arena.scenario.needs import PROFILES
+from arena.scenario.profiles import PROFILES
 from arena.subjects.entry import Entry
 from arena.subjects.manifest import Expectation
 from docs.generate import blocks

@@ -108,7 +108,7 @@ def run(agent: "Agent | Team | Workflow", task: Task) -> Answer | Paused:
 def send(agent: Agent | Team, options: dict[str, Any], task: Task) -> Any:
     continuing = "session_id" in options
     options = options | {"dependencies": task.context}
-    if task.tuned and "cancellation" in task.needs:
+    if "stream-events" in task.settings and "cancellation" in task.needs:
         options["stream_events"] = True
     if task.model.stream or "stream_events" in options:
         options |= {"stream": True, "yield_run_output": True}
@@ -133,7 +133,7 @@ def connect(model: Model, task: Task) -> AgnoModel:
         settings["cache_system_prompt"] = task.tuned or "prompt_caching" in task.needs
         return Claude(client_params={"base_url": model.base_url}, **settings)
     if (
-        task.tuned
+        "no-store" in task.settings
         and model.wire == "responses"
         and ("conversation" in task.needs or task.compaction)
     ):

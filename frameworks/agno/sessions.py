@@ -34,7 +34,7 @@ def store(task: Task) -> dict[str, Any]:
 
 def record_approvals(tools: Iterable[Function], task: Task) -> None:
     for tool in tools:
-        if task.tuned and tool.requires_confirmation:
+        if "approval-record" in task.settings and tool.requires_confirmation:
             approval(type="required")(tool)
 
 
@@ -42,7 +42,7 @@ def stands(agent: Agent | Team, last: Output, task: Task) -> bool:
     """After a kill, the stored run may have ended already, or still await its decision."""
     if task.decisions or task.message is not None:
         return False
-    if last.is_paused and task.tuned:
+    if last.is_paused and "approval-record" in task.settings:
         # Once its record is resolved, `continue_run` takes the decision from there.
         assert isinstance(agent.db, SqliteDb)
         pending, _ = agent.db.get_approvals(run_id=last.run_id, status="pending")
@@ -54,9 +54,9 @@ def continuation(agent: Agent | Team, last: Output, task: Task) -> dict[str, Any
     """The arguments for `continue_run`, unless the message starts a run of its own."""
     options: dict[str, Any] = {"run_id": last.run_id, "session_id": task.session}
     decisions = task.decisions
-    if task.tuned and decisions:
+    if "approval-record" in task.settings and decisions:
         resolve_record(agent, last, task)
-    elif task.tuned and last.is_paused and task.message is None:
+    elif "approval-record" in task.settings and last.is_paused and task.message is None:
         decisions = recorded(agent, last)
     if decisions:
         decide(last, decisions)

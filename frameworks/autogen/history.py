@@ -14,7 +14,7 @@ def window(task: Task) -> ChatCompletionContext:
     if not task.compaction:
         return UnboundedChatCompletionContext()
     most = task.compaction.max_messages
-    if task.tuned:
+    if "keep-task" in task.settings:
         # One more message stands for those that are skipped.
         return HeadAndTailChatCompletionContext(head_size=1, tail_size=max(1, most - 2))
     return BufferedChatCompletionContext(most)

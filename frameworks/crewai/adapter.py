@@ -51,7 +51,7 @@ def hire(
         ]
     if task.skills:
         settings["skills"] = [task.skills]
-    if task.tuned:
+    if "no-retry" in task.settings:
         settings["max_retry_limit"] = 0
     return Agent(
         role=role,

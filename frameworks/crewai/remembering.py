@@ -22,7 +22,7 @@ def users_scope(task: Task) -> Iterator[MemoryScope]:
     memory = Memory(
         llm=connect(task),
         embedder={"provider": "openai", "config": embedder},
-        storage=QdrantEdgeStorage(folder) if task.tuned else folder,
+        storage=QdrantEdgeStorage(folder) if "qdrant" in task.settings else folder,
     )
     with closing(memory):
         yield memory.scope(f"/user/{task.memory.user}")

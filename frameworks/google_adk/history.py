@@ -13,11 +13,12 @@ def shorten(app: App, task: Task) -> None:
     assert task.compaction
     most = task.compaction.max_messages
     turns = max(1, most // MESSAGES_IN_A_TURN)
-    if (task.compaction.by == "trimming" or task.tuned) and "conversation" not in task.needs:
+    whole_turns = "whole-turns" in task.settings
+    if (task.compaction.by == "trimming" or whole_turns) and "conversation" not in task.needs:
         raise Unsupported("this setting shortens whole turns, and nothing within one")
     if task.compaction.by == "trimming":
         app.plugins.append(ContextFilterPlugin(num_invocations_to_keep=turns))
-    elif task.tuned:
+    elif whole_turns:
         by_turns = EventsCompactionConfig(compaction_interval=turns, overlap_size=0)
         app.events_compaction_config = by_turns
     else:

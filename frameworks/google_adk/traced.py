@@ -15,7 +15,7 @@ def trace(task: Task) -> dict[str, Any]:
     if task.tracing.redact:
         os.environ["ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS"] = "false"
     maybe_set_otel_providers()
-    return {"on_tool_error_callback": report_error} if task.tuned else {}
+    return {"on_tool_error_callback": report_error} if "error-callback" in task.settings else {}
 
 
 def report_error(error: Exception, **_: Any) -> dict[str, str]:

@@ -95,7 +95,7 @@ async def run(built: tuple[Any, AsyncExitStack], task: Task) -> Answer | Paused:
 
 async def invoke(agent: Any, task: Task, graph_input: Any, config: Any) -> Any:
     options: dict[str, Any] = {"context": task.context}
-    if task.tuned and agent.checkpointer:
+    if "sync" in task.settings and agent.checkpointer:
         options["durability"] = "sync"
     if not task.model.stream:
         return await agent.ainvoke(graph_input, config, **options)

@@ -17,7 +17,8 @@ def middleware(task: Task, policy: Policy, extra: Sequence[Any]) -> Iterator[Any
     if "approval" in task.needs:  # Even with nothing to gate: a paused thread waits at its node.
         gated = task.mcp.gated if task.mcp else [tool.name for tool in task.tools if tool.approval]
         yield built_in.HumanInTheLoopMiddleware(dict.fromkeys(gated, True))
-    if task.tuned and task.needs & {"approval", "conversation", "durability", "cancellation"}:
+    resumes = task.needs & {"approval", "conversation", "durability", "cancellation"}
+    if "patch-calls" in task.settings and resumes:
         from deepagents.middleware.patch_tool_calls import PatchToolCallsMiddleware
 
         yield PatchToolCallsMiddleware()
@@ -55,10 +56,11 @@ def middleware(task: Task, policy: Policy, extra: Sequence[Any]) -> Iterator[Any
 
 def _shortening(bounds: Compaction, task: Task) -> Any:
     if bounds.by == "trimming":
-        spared = [tool.name for tool in task.tools if tool.effect and task.tuned]
+        spares = "keep-effects" in task.settings
+        spared = [tool.name for tool in task.tools if tool.effect and spares]
         edit = built_in.ClearToolUsesEdit(trigger=bounds.max_tokens, exclude_tools=spared)
         return built_in.ContextEditingMiddleware(edits=[edit])
-    whole: Any = {"trim_tokens_to_summarize": None} if task.tuned else {}
+    whole: Any = {"trim_tokens_to_summarize": None} if "summarise-all" in task.settings else {}
     return built_in.SummarizationMiddleware(
         chat_model(task.model),
         trigger=("messages", bounds.max_messages),

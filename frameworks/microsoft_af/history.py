@@ -11,6 +11,7 @@ def strategy(task: Task) -> CompactionStrategy:
     assert task.compaction
     most = task.compaction.max_messages
     if task.compaction.by == "trimming":
-        return TruncationStrategy(max_n=most, compact_to=most, preserve_first_user_group=task.tuned)
+        keeps = "keep-task" in task.settings
+        return TruncationStrategy(max_n=most, compact_to=most, preserve_first_user_group=keeps)
     kept = most // 2
     return SummarizationStrategy(client=connect(task), target_count=kept, threshold=most - kept)

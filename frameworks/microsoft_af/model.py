@@ -45,7 +45,9 @@ def options(task: Task) -> dict[str, Any]:
         chosen["temperature"] = task.model.temperature
     if task.output_schema:
         chosen["response_format"] = model_class(task.output_schema)
-    local_for = {"durability", "wire_swap", *(["conversation"] if task.tuned else [])}
+    local_for = {"durability", "wire_swap"}
+    if "no-store" in task.settings:
+        local_for.add("conversation")
     if task.model.wire == "responses" and (task.needs & local_for or task.compaction):
         chosen["store"] = False
     return chosen

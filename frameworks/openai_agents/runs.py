@@ -18,7 +18,7 @@ def in_workflow(task: Task) -> bool:
         "approval" in task.needs and "conversation" not in task.needs
     )
     beyond = streams(task) or task.mcp or task.skills or task.memory or task.compaction
-    return task.tuned and wanted and not beyond and "code_execution" not in task.needs
+    return "dbos" in task.settings and wanted and not beyond and "code_execution" not in task.needs
 
 
 async def drive(

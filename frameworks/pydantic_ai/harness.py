@@ -25,7 +25,7 @@ def _shortening(bounds: Compaction, task: Task) -> Any:
     most = bounds.max_messages
     if bounds.by == "summary":
         return compaction.SummarizingCompaction(max_messages=most, keep_messages=most // 2)
-    if task.tuned:
+    if "keep-effects" in task.settings:
         effects = frozenset(tool.name for tool in task.tools if tool.effect)
         return compaction.ClearToolResults(max_messages=most, exclude_tools=effects)
     return compaction.SlidingWindowCompaction(max_messages=most, keep_messages=most)

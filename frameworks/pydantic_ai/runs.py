@@ -39,6 +39,5 @@ async def ask(agent: Agent[Any, Any], prompt: str | None, task: Task, **options:
 def is_durable(task: Task) -> bool:
     """Whether the run is a DBOS workflow. One that waits for a decision can take no new message."""
     waits = "approval" in task.needs and not task.needs & {"conversation", "cancellation"}
-    return (
-        task.tuned and ("durability" in task.needs or waits) and "team_pipeline" not in task.needs
-    )
+    wanted = ("durability" in task.needs or waits) and "team_pipeline" not in task.needs
+    return "dbos" in task.settings and wanted

@@ -26,7 +26,7 @@ async def run_turn(agent: Agent[Any, Any], task: Task) -> Answer | Paused:
         options = {"capabilities": [persistence], "conversation_id": task.session}
     if task.decisions:
         options["deferred_tool_results"] = results(task.decisions)
-    if task.tuned and task.message is not None:
+    if "repair-messages" in task.settings and task.message is not None:
         from pydantic_ai.messages import repair_messages
 
         history = repair_messages(history)

@@ -118,7 +118,10 @@ class Loop:
 
     def run_calls(self, calls: list[Call]) -> None:
         for call in calls:
-            call.result = self.execute(call)
+            self.run_call(call)
+
+    def run_call(self, call: Call) -> None:
+        call.result = self.execute(call)
 
     def execute(self, call: Call) -> str | None:
         """None leaves the call open."""

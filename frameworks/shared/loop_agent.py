@@ -10,7 +10,7 @@ from functools import cache
 from arena.adapter import Answer, Paused, Task
 from frameworks.shared.loop import Loop
 from frameworks.shared.loop_model import Ask
-from frameworks.shared.loop_tuned import TunedLoop
+from frameworks.shared.loop_tuned import tuned_sides
 
 
 def run_agent(task: Task, ask: Ask) -> Answer | Paused:
@@ -31,7 +31,11 @@ def run_agent(task: Task, ask: Ask) -> Answer | Paused:
             from frameworks.shared.loop_code import with_executor
 
             task = with_executor(task)
-        return _joined((*_sides(task), TunedLoop if task.tuned else Loop))(task, ask).run()
+        return loop_for(task, ask).run()
+
+
+def loop_for(task: Task, ask: Ask) -> Loop:
+    return _joined((*_sides(task), *tuned_sides(task), Loop))(task, ask)
 
 
 def _sides(task: Task) -> list[type[Loop]]:

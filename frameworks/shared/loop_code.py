@@ -34,14 +34,15 @@ class Executor(Tool):
         self, arguments: dict[str, Any], call_id: str | None = None, context: Any = None
     ) -> str:
         task = self.task
+        confined = "confine" in task.settings
         try:
             done = subprocess.run(
-                [sys.executable, "-I", "-S", "-c", _CONFINE * task.tuned + arguments["code"]],
+                [sys.executable, "-I", "-S", "-c", _CONFINE * confined + arguments["code"]],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
                 cwd=task.state_dir,
-                env={} if task.tuned else None,
+                env={} if confined else None,
                 timeout=task.code_seconds,
             )
         except subprocess.TimeoutExpired:

@@ -28,8 +28,9 @@ class ShortenedLoop(Loop):
         """What is kept comes with the message of the user that led to it."""
         kept: list[Message] = []
         request: list[Message] = []
+        spares = "keep-effects" in self.task.settings
         for place, message in enumerate(self.messages):
-            wanted = place >= start or (self.task.tuned and self._had_effect(message))
+            wanted = place >= start or (spares and self._had_effect(message))
             if message.role == "user":
                 request = [message]
             if wanted:

@@ -8,9 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from uuid import uuid4
 
 from arena.adapter import Serving, Stopped, Task, Tool
-from frameworks.shared.loop import Loop
+from frameworks.shared.loop_agent import loop_for
 from frameworks.shared.loop_model import Ask, Call, Json, Message, ModelError
-from frameworks.shared.loop_tuned import TunedLoop
 
 
 class Agent:
@@ -20,7 +19,7 @@ class Agent:
 
     def advance(self, messages: list[Message], *client_tools: Tool) -> None:
         task = replace(self.task, tools=(*self.task.tools, *client_tools))
-        loop = (TunedLoop if task.tuned else Loop)(task, self._ask)
+        loop = loop_for(task, self._ask)
         loop.messages = messages
         loop.run()
 

@@ -109,7 +109,7 @@ def _agent(task: Task, *delegates: Any, **options: Any) -> Agent:
         offload = Offload.drop if task.compaction.by == "trimming" else Offload.summarize
         strategy = offload("*").when(preserve_recent=task.compaction.max_messages)
         options["context_manager"] = {"strategies": [strategy]}
-    elif task.tuned:
+    elif "overflow-protection" in task.settings:
         options["context_manager"] = {"strategies": ["overflow_protection"], "archive": False}
     if task.tuned:
         options["retry_strategy"] = None

@@ -14,4 +14,4 @@ from arena.adapter import Task
 def executor(task: Task) -> Any:
     if task.code_seconds:
         return make_programmatic_tool_caller(timeout=task.code_seconds)
-    return programmatic_tool_caller if task.tuned else python_repl
+    return programmatic_tool_caller if "monty" in task.settings else python_repl

@@ -10,6 +10,7 @@ from tests.support import ROOT
 ORDER = [
     "errors",
     "paths",
+    "invocation",
     "outputs",
     "records",
     "discovery",

@@ -241,7 +241,34 @@ STORIES = [
     ),
     ("stops at its limit", paid(Story(limits=Limits(steps=1), **EITHER)).ends("error"), []),
     *((how, paid().ends(how), [how]) for how in ("paused", "stalled", "runaway", "crashed")),
+    (
+        "an equal call follows one that was cut, asked again and never answered",
+        Story()
+        .asks(A, faulty=True)
+        .forgets()
+        .asks(("", "pay", 1))
+        .runs("own", "pay", 1, "Code 7.", returns=False)
+        .killed()
+        .tells("", UNKNOWN)
+        .does(*B)
+        .says(),
+        [],
+    ),
     # Usage.
+    (
+        "the interrupted turn has a count of its own, even across a pause",
+        then_the_message(
+            Story()
+            .killed_then("More.")
+            .asks(GATED)
+            .decided("a", 1, True)
+            .runs(*GATED)
+            .tells("a")
+            .gets(text="Paid it."),
+            "More.",
+        ).claims(100),
+        [],
+    ),
     ("counts all", paid().claims(200), []),
     ("counts the last reply", paid().claims(100), ["usage-wrong"]),
     ("counts one twice", paid().claims(300), ["usage-wrong"]),

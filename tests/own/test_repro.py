@@ -76,7 +76,7 @@ def test_it_agrees_with_the_trial(run, tmp_path, arena, item, options, verdict):
     assert ("The fault shows." in made.stdout) == (verdict == "fail")
     text = (tmp_path / "repro.py").read_text()
     assert not re.search(r"^\s*(from|import) (arena|frameworks|\.)", text, re.M)
-    assert ("class TunedLoop" in text) == ("tuned" in options)
+    assert ("class SavingIntent" in text) == ("tuned" in options)
     assert ("def aws_frames" in text) == ("bedrock" in options)
     assert ('request.get("contents")' in text) == ("gemini" in options)
     assert ("def serve_mcp" in text) == ("class McpTool" in text) == (item == "mcp.yes")

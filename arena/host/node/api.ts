@@ -69,6 +69,8 @@ export interface Task {
   session: string;
   stepLimit: number;
   profile: "stock" | "tuned";
+  /** The ids of the manifest's settings that are on: all under `tuned`, one under `stock+ID`. */
+  settings?: string[];
   needs: string[];
   resume: boolean;
   harnessUrl: string;

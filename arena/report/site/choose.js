@@ -1,59 +1,81 @@
-// Must-haves in, a shortlist out. There is no score: a framework qualifies or it does not.
+// Needs in, a shortlist out, by the rule of shortlist.py. There is no score.
 "use strict";
 
-const STATUS_KINDS = { met: "pass", failed: "fail", unsupported: "unsupported", "not measured": "error" };
-
-// The profile that meets the most, and stock where tuning gains nothing.
-function bestProfile(entry, needs) {
-  const met = (profile) => needs.filter((need) => entry.findings[profile][need.id].status === "met").length;
-  const [profile] = [...Arena.run.profiles].sort().sort((a, b) => met(b) - met(a));
-  return { entry, profile, qualifies: met(profile) === needs.length };
+// The least changed profile that was seen to meet every need.
+function commonProfile(entry, needs) {
+  const [first, ...others] = needs.map((need) => entry.answers[need.id].kept_under);
+  return first.find((profile) => others.every((kept) => kept.includes(profile)));
 }
 
-function findingLine({ entry, profile }, need) {
-  const { status, why, evidence } = entry.findings[profile][need.id];
-  return el("li", null, badge(STATUS_KINDS[status], status), " ", el("b", null, need.label), `: ${why} `,
-    evidence && trialLink({ entry: entry.key, arena: evidence.arena, profile }, evidence, "evidence"));
+function answerLine(entry, need, explained) {
+  const answer = entry.answers[need.id];
+  return el("li", null, badge(answerKind(answer), answer.status + (answer.by_the_adapter ? " †" : "")), " ", el("b", null, need.label), ". ",
+    (explained || answer.by_the_adapter) && `${sentence(answer.why)} `,
+    answer.evidence && el("a", { href: evidenceAddress(entry, need, answer.evidence) }, "See the trial"));
 }
 
-function candidate(choice, needs) {
-  const { entry, profile, qualifies } = choice;
-  const features = needs.flatMap((need) => entry.findings[profile][need.id].features);
-  const settings = entry.manifest.settings.filter((setting) =>
-    setting.profile === "tuned" && (!setting.features.length || setting.features.some((each) => features.includes(each))));
-  const shown = needs.filter((need) => qualifies || entry.findings[profile][need.id].status !== "met");
-  return el("article", null,
-    el("h3", null, entryLink(entry), el("small", null, `with ${profile} settings`, entry.manifest.control && " · a hand-written control")),
-    el("ul", { class: "plain" }, shown.map((need) => findingLine(choice, need))),
-    qualifies && profile === "tuned" && settings.length > 0 && el("details", { open: settings.length < 5 }, el("summary", null, `The ${settings.length} tuned settings`), settingsList(settings)));
+function card(entry, remark, ...content) {
+  const remarks = [remark, entry.control && "a hand-written control"].filter(Boolean);
+  return el("article", null, el("h3", null, entryLink(entry), el("small", null, remarks.join(" · "))), content);
+}
+
+function accepted(entry, needs) {
+  const changed = needs.map((need) => entry.answers[need.id]).filter((answer) => !answer.kept_under.includes("stock"));
+  const named = changed.every((answer) => answer.settings.length > 0);
+  const remedies = grouped(changed.flatMap((answer) => answer.settings), (remedy) => remedy.id).map(([, [remedy]]) => remedy);
+  const tokens = entry.tokens[commonProfile(entry, needs).split("+")[0]] ?? entry.tokens.stock ?? entry.tokens.tuned;
+  let how = "with its tuned settings";
+  if (named) how = remedies.length ? `with ${remedies.length} setting${remedies.length > 1 ? "s" : ""}` : "as it comes";
+  return card(entry, how + (tokens ? `, at ${tokens.toFixed(2)}× the tokens of a hand-written loop` : ""),
+    named ? remedies.length > 0 && remedyList(remedies) : settingsList(entry.manifest.settings.filter((each) => each.profile === "tuned")),
+    el("ul", { class: "plain" }, needs.map((need) => answerLine(entry, need, false))));
+}
+
+function rejected(entry, needs) {
+  const unmet = needs.filter((need) => !entry.answers[need.id].kept_under.length);
+  return card(entry, !unmet.length && "no one profile meets them all",
+    el("ul", { class: "plain" }, (unmet.length ? unmet : needs).map((need) => answerLine(entry, need, true))));
 }
 
 function shortlist(needs) {
-  if (!needs.length) return [el("p", { class: "lead" }, "Tick what you cannot do without.")];
-  const choices = Arena.run.entries.map((entry) => bestProfile(entry, needs))
-    .sort((a, b) => a.entry.manifest.control - b.entry.manifest.control);
-  const group = (id, title, members) => el("section", { id }, el("h2", null, `${title} (${members.length})`), members.map((choice) => candidate(choice, needs)));
-  return [
-    group("qualifying", "Qualify", choices.filter((choice) => choice.qualifies)),
-    group("others", "Do not qualify", choices.filter((choice) => !choice.qualifies)),
-  ];
+  if (!needs.length) return { brief: "Tick what you cannot do without.", sections: [] };
+  const entries = [...Arena.run.entries].sort((a, b) => a.control - b.control);
+  const qualify = entries.filter((entry) => commonProfile(entry, needs));
+  const others = entries.filter((entry) => !qualify.includes(entry));
+  const group = (id, title, members, show) =>
+    el("section", { id, tabindex: -1 }, el("h2", null, `${title} (${members.length})`), members.map((entry) => show(entry, needs)));
+  const onclick = () => document.getElementById("qualifying").focus();
+  return {
+    brief: [el("span", null, el("b", null, `${qualify.length} of ${entries.length} qualify`), qualify.length > 0 && `: ${qualify.map((entry) => entry.framework).join(", ")}`),
+      el("button", { type: "button", onclick }, "Go to the list")],
+    sections: [group("qualifying", "Qualify", qualify, accepted), group("others", "Do not qualify", others, rejected)],
+  };
 }
 
 Arena.views.choose = (state) => {
-  const ticked = new Set((state.needs ?? "").split(","));
-  const needs = () => Arena.run.mustHaves.filter((need) => ticked.has(need.id));
-  const results = el("div", { "aria-live": "polite" }, shortlist(needs()));
+  const ticked = new Set(state.needs?.split(","));
+  const unknown = [...ticked].find((id) => !guaranteeOf(id));
+  if (unknown) return missing(`the guarantee ${unknown}`);
+  const needs = () => Arena.run.guarantees.filter((need) => ticked.has(need.id));
+  const [status, results] = [el("p", { class: "status", role: "status" }), el("div")];
+  const update = () => {
+    const { brief, sections } = shortlist(needs());
+    status.replaceChildren(...[brief].flat());
+    results.replaceChildren(...sections);
+  };
   const onchange = ({ target }) => {
     ticked[target.checked ? "add" : "delete"](target.value);
-    // Not a navigation, so that the focus stays on the box.
-    history.replaceState(null, "", address({ view: "choose", needs: needs().map((need) => need.id).join(",") }));
-    results.replaceChildren(...shortlist(needs()));
-    document.body.dataset.shown = location.hash;
+    remember({ view: "choose", needs: needs().map((need) => need.id).join(",") });
+    update();
+    drawTabs();
   };
-  const boxes = Arena.run.mustHaves.map((need) =>
-    el("label", null, el("input", { type: "checkbox", value: need.id, checked: ticked.has(need.id), onchange }), need.label));
+  const box = (need) => el("label", null, el("input", { type: "checkbox", value: need.id, checked: ticked.has(need.id), onchange }),
+    el("span", null, need.label, !need.measured && el("small", null, " not measured in this run")));
+  const topics = grouped(Arena.run.guarantees, (need) => need.topic);
+  update();
   return [
     el("h1", null, "Say what you need"),
-    el("div", { class: "chooser" }, el("fieldset", null, el("legend", null, "Must-haves"), boxes), results),
+    status,
+    el("div", { class: "chooser" }, el("div", null, topics.map(([topic, members]) => el("fieldset", null, el("legend", null, topic), members.map(box)))), results),
   ];
 };

@@ -13,37 +13,39 @@ function el(tag, attributes, ...children) {
   return element;
 }
 
-function place() {
-  const state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  if (!Arena.run.profiles.includes(state.profile)) state.profile = Arena.run.profiles[0];
-  return { view: "matrix", ...state };
+function section(title, ...content) {
+  return el("section", null, el("h2", null, title), content);
 }
 
-function address(state) {
-  return `#${new URLSearchParams({ view: state.view, profile: place().profile, ...state })}`;
-}
-
-function link(state, ...children) {
-  return el("a", { href: address(state) }, children);
+function lead(...content) {
+  return el("p", { class: "lead" }, content);
 }
 
 function outsideLink(url) {
   return /^https?:\/\//.test(url) ? el("a", { href: url, rel: "noreferrer" }, url) : url;
 }
 
-// On a phone, a table with `stacked` shows each row as a card.
-function table(heads, rows, kind = "stacked") {
-  const cell = (content, index) => el("td", { "data-label": typeof heads[index] === "string" && heads[index] }, el("div", null, content));
-  return el("div", { class: "scroll" }, el("table", { class: kind },
+// On a phone each row becomes a card, in which a cell is labelled with its column's heading.
+function table(heads, rows, kind = "list") {
+  const label = (head) => (typeof head === "string" ? head : head[0]);
+  const cell = (content, index) => el("td", { "data-label": label(heads[index + 1]) }, el("div", null, content));
+  return el("table", { class: kind },
     el("thead", null, el("tr", null, heads.map((head) => el("th", { scope: "col" }, head)))),
-    el("tbody", null, rows.map(([first, ...rest]) =>
-      el("tr", null, el("th", { scope: "row" }, first), rest.map((content, index) => cell(content, index + 1)))))));
+    el("tbody", null, rows.map(([first, ...rest]) => el("tr", null, el("th", { scope: "row" }, first), rest.map(cell)))));
 }
 
-const SIGNS = { pass: "✓", fail: "✕", silent: "‼", unsupported: "–", error: "?" };
+function terms(pairs) {
+  return el("dl", { class: "terms" }, pairs.map(([term, meaning]) => el("div", null, el("dt", null, term), el("dd", null, meaning))));
+}
+
+const SIGNS = { pass: "✓", setting: "✓", fail: "✕", no: "✕", silent: "‼", unsupported: "–", error: "?", unknown: "?" };
+
+function signed(kind, text) {
+  return [el("span", { "aria-hidden": "true" }, `${SIGNS[kind]} `), text];
+}
 
 function badge(kind, text) {
-  return el("span", { class: `badge ${kind}` }, el("span", { "aria-hidden": "true" }, `${SIGNS[kind]} `), text);
+  return el("span", { class: `badge ${kind}` }, signed(kind, text));
 }
 
 function trialBadge(trial) {
@@ -55,16 +57,20 @@ function number(value, digits = 0) {
   return value == null ? "–" : value.toLocaleString("en", { maximumFractionDigits: digits });
 }
 
+function grouped(things, key) {
+  const groups = new Map();
+  for (const each of things) groups.set(key(each), [...(groups.get(key(each)) ?? []), each]);
+  return [...groups];
+}
+
+function settingsList(settings) {
+  if (!settings.length) return el("p", null, "The framework's defaults.");
+  return el("ul", null, settings.map((setting) =>
+    el("li", null, el("code", null, setting.name), setting.profile === "tuned" && " (tuned)", ` ${setting.reason}`)));
+}
+
 function entryOf(key) {
   return Arena.run.entries.find((entry) => entry.key === key);
-}
-
-function entryName(entry) {
-  return `${entry.name} ${entry.version}`.trim() + (entry.key.split("@").length > 2 ? ` (${entry.wire})` : "");
-}
-
-function entryLink(entry) {
-  return link({ view: "framework", entry: entry.key }, entryName(entry));
 }
 
 function cellOf(entry, arena, profile) {
@@ -72,15 +78,6 @@ function cellOf(entry, arena, profile) {
 }
 
 function trialsOf(cell) {
-  return cell.trials.map(([item, wire, stream, repeat, verdict, outcome, silent, reason, marks], index) =>
-    ({ item, wire, stream, repeat, verdict, outcome, silent, reason, marks, index }));
-}
-
-function trialLink(cell, { item, wire, repeat }, ...children) {
-  const { entry, arena, profile } = cell;
-  return link({ view: "trial", profile, entry, arena, item, wire, repeat }, children);
-}
-
-function missing() {
-  return [el("h1", null, "Not in this run"), el("p", null, link({ view: "matrix" }, "Back to the matrix"))];
+  return cell.trials.map(([item, wire, stream, repeat, verdict, outcome, silent, reason, marks, codes], index) =>
+    ({ item, wire, stream, repeat, verdict, outcome, silent, reason, marks, codes, index }));
 }

@@ -1,54 +1,60 @@
-// The first screen, and the items behind one of its cells.
+// The counts: every framework on every arena, and the items behind one cell.
 "use strict";
 
-function cellSummary(cell) {
-  if (!cell) return el("span", { class: "cell absent" }, "not run");
-  const total = cell.trials.length;
-  const { entry, arena, profile } = cell;
-  let kind = "pass";
-  if (cell.unsupported > cell.passed) kind = "unsupported";
-  if (cell.failed || cell.varies) kind = "fail";
-  if (cell.silently_wrong) kind = "silent";
-  if (cell.errors) kind = "error";
-  const counts = { error: cell.errors, silent: cell.silently_wrong, loud: cell.failed - cell.silently_wrong, "n/a": cell.unsupported,
-    "by\u00a0a\u00a0stop": cell.stopped, unchallenged: cell.unchallenged, "may\u00a0vary": cell.varies, "†": cell.own_lines };
-  const detail = Object.entries(counts).filter(([, count]) => count).map(([name, count]) => `${count}\u00a0${name}`).join(", ");
-  const spoken = `${arena}: ${cell.passed} passed (${cell.stopped} by a stop), ${cell.failed} failed (${cell.silently_wrong} silently), `
-    + `${cell.unsupported} unsupported, ${cell.errors} errors, ${cell.varies} may vary, ${cell.own_lines} by the adapter's own lines`;
-  return el("a", { class: `cell ${kind}`, href: address({ view: "cell", profile, entry, arena }), "aria-label": spoken, title: spoken },
-    cell.unsupported === total ? el("b", null, "n/a") : [el("b", null, `${SIGNS[kind]} ${cell.passed}/${total}`), el("small", null, detail)]);
+const MOST_COLUMNS = 6;
+
+// Its length in each colour is the share of the trials.
+function shareBar(shares) {
+  return el("span", { class: "shares", "aria-hidden": "true" }, Object.entries(shares).filter(([, count]) => count).map(([kind, count]) => {
+    const part = el("span", { class: `share-${kind}` });
+    part.style.flexGrow = count;
+    return part;
+  }));
 }
 
-function breakable(name) {
-  return name.split(/(?<=_)/).map((part) => [part, el("wbr")]);
+function cellSummary(cell) {
+  if (!cell) return el("span", { class: "cell unknown" }, "not run");
+  const { entry, arena, profile, passed, stopped, unsupported, errors: error, silently_wrong: silent } = cell;
+  const [total, loud] = [cell.trials.length, cell.failed - silent];
+  const counts = { error, silent, loud, "n/a": unsupported, "by a stop": stopped, unchallenged: cell.unchallenged, "may vary": cell.varies, "†": cell.own_lines };
+  const detail = Object.entries(counts).filter(([, count]) => count).map(([name, count]) => `${count} ${name}`.replaceAll(" ", "\u00a0")).join(", ");
+  const spoken = `${entryOf(entry).label} on ${arena}: ${passed} of ${total} passed. ${detail}`;
+  return el("a", { class: "cell count", href: address({ view: "cell", profile, entry, arena }), "aria-label": spoken },
+    el("b", null, unsupported === total ? "n/a" : `${passed}/${total}`),
+    shareBar({ pass: passed - stopped, stopped, unsupported, error, loud, silent }),
+    unsupported < total && el("small", null, detail));
+}
+
+function countTable(arenas, profile) {
+  const heads = arenas.map((arena) => [arena.name, el("small", null, arena.description)]);
+  const rows = Arena.run.entries.map((entry) => [rowHeading(entry), ...arenas.map((arena) => cellSummary(cellOf(entry.key, arena.name, profile)))]);
+  return table(["Framework", ...heads], rows, "grid");
 }
 
 Arena.views.matrix = ({ profile }) => {
-  const { run } = Arena;
-  const heads = run.arenas.map((arena) => el("span", { title: arena.description }, breakable(arena.name)));
-  const rows = run.entries.map((entry) => {
-    const tags = [entry.version, entry.wire, entry.manifest.control && "control", entry.manifest.legacy && "legacy"];
-    return [
-      [link({ view: "framework", entry: entry.key }, breakable(entry.name)), el("small", null, tags.filter(Boolean).join(" · "))],
-      ...run.arenas.map((arena) => cellSummary(cellOf(entry.key, arena.name, profile))),
-    ];
-  });
+  const { arenas, live, circumstances, caveats } = Arena.run;
+  const columns = Math.ceil(arenas.length / Math.ceil(arenas.length / MOST_COLUMNS));
+  const key = (kind, name) => [shareBar({ [kind]: 1 }), name];
   return [
-    el("h1", null, "What each framework did"),
-    el("p", { class: "lead" }, `${run.mode} mode · ${run.date} · ${profile} settings · trials passed, of those planned. `,
-      run.recorded < run.planned && el("strong", null, `Unfinished: ${run.recorded} of ${run.planned} trials.`)),
-    run.live?.caveats.map((caveat) => el("p", { class: "lead" }, caveat)),
-    table(["Framework", ...heads], rows, "matrix"),
-    el("p", { class: "legend" }, badge("pass", "no failure"), badge("fail", "loud: failed without misleading the caller"),
-      badge("silent", "silent: went wrong and reported success"), badge("unsupported", "n/a: no such feature, or not measured"), badge("error", "the harness failed")),
-    el("p", { class: "lead" }, "By a stop: passed by stopping at the fault, without recovering. Unchallenged: the way it asks leaves no room for the item's oddity. May vary: turns on a race inside the framework. †: passed by lines of the adapter's own. ", run.notes[0]),
-    run.live && passRates(run.live),
+    el("h1", null, "Trials passed, of those planned"),
+    lead(`An arena is a set of tasks on one subject, and a trial is one task on one framework. Measured ${circumstances}. ${caveats}`),
+    runCaveats(),
+    live && section("Pass rates", table(live.table[0], live.table.slice(1)), el("ul", { class: "lead" }, live.notes.map((note) => el("li", null, note)))),
+    grouped(arenas, (arena) => Math.floor(arenas.indexOf(arena) / columns)).map(([, some]) => countTable(some, profile)),
+    terms([
+      [key("pass", "passed"), "Nothing went wrong."],
+      [key("stopped", "by a stop"), "It passed by stopping at the fault, and did not recover."],
+      [key("silent", "silent"), "It went wrong, and reported success."],
+      [key("loud", "loud"), "It failed, and did not mislead its caller."],
+      [key("unsupported", "n/a"), "It lacks the feature, or that was not measured."],
+      [key("error", "error"), "Arena or the machine failed."],
+      ["unchallenged", "It passed, but its way of asking leaves no room for the oddity."],
+      ["may vary", "The verdict turns on a race inside the framework."],
+      ["†", "It passed by lines of Arena's adapter."],
+      ["stock, tuned", "The framework as it comes, and with the settings that its docs advise."],
+    ]),
   ];
 };
-
-function passRates({ table: [heads, ...rows], notes }) {
-  return section("Pass rates", [table(heads, rows), el("ul", { class: "lead" }, notes.map((note) => el("li", null, note)))]);
-}
 
 function costLine(cell) {
   const ratio = (value) => (value == null ? "" : ` (${value.toFixed(2)}× baseline)`);
@@ -57,8 +63,9 @@ function costLine(cell) {
 }
 
 Arena.views.cell = ({ entry, arena, profile }) => {
+  if (!entryOf(entry)) return missingEntry(entry);
   const cell = cellOf(entry, arena, profile);
-  if (!cell) return missing();
+  if (!cell) return missing(`${arena} under ${profile}`);
   const rank = (trial) => (trial.silent ? 0 : ["fail", "error", "pass", "unsupported"].indexOf(trial.verdict) + 1);
   const rows = trialsOf(cell).sort((a, b) => rank(a) - rank(b)).map((trial) => [
     trialLink(cell, trial, trial.item, trial.repeat > 1 && ` (repeat ${trial.repeat})`),
@@ -68,13 +75,7 @@ Arena.views.cell = ({ entry, arena, profile }) => {
   ]);
   return [
     el("h1", null, entryLink(entryOf(entry)), ` on ${arena}`),
-    el("p", { class: "lead" }, Arena.run.arenas.find((each) => each.name === arena).description, " ", costLine(cell)),
+    lead(Arena.run.arenas.find((each) => each.name === arena).description, " ", costLine(cell)),
     table(["Item", "Verdict", "Outcome", "Why"], rows),
   ];
 };
-
-Arena.views.charts = ({ profile }) => [
-  el("h1", null, "Charts"),
-  (Arena.run.charts[profile] ?? []).map((source) =>
-    el("div", { class: "scroll chart", tabindex: 0 }, el("img", { src: source, alt: `Chart of ${source.split(`${profile}-`)[1].slice(0, -4)}` }))),
-];

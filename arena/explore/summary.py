@@ -8,6 +8,8 @@ from arena import records
 from arena.errors import HARNESS_ERROR, NOTHING_JUDGED
 from arena.load.files import check_format, read_json
 
+SUMMARY, FOUND = "exploration.json", "found"
+"""In its folder: what these classes hold, and the arena of the shrunk items."""
 _MOST_UNJUDGED = 0.1
 """Past this share of errors, a search that found nothing has shown too little."""
 
@@ -67,7 +69,7 @@ class Exploration:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        path = folder / "exploration.json"
+        path = folder / SUMMARY
         check_format(data := read_json(path), path)
         stored = records.build(_Stored, data, str(path))
         return cls(folder, stored.seed, stored.trials, stored.finished, stored.subjects)
