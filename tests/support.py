@@ -77,7 +77,8 @@ class Result:
 
 
 def environment(extra=None):
-    return {**os.environ, "PYTHONPATH": str(ROOT), "GITHUB_STEP_SUMMARY": "", **(extra or {})}
+    ours = {"PYTHONPATH": str(ROOT), "GITHUB_STEP_SUMMARY": "", "COLUMNS": ""}
+    return {**os.environ, **ours, **(extra or {})}
 
 
 def cli(*arguments, cwd=ROOT, env=None, timeout=1200):
@@ -91,6 +92,13 @@ def cli(*arguments, cwd=ROOT, env=None, timeout=1200):
     )
     # Behind a bar stands what a recorded application has printed.
     assert not re.search(r"^(?!  \| ).*Traceback", done.stderr, re.MULTILINE), done.stderr
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def paste(command, cwd=ROOT):
+    """Runs an offered command in a shell, with this Python first on the path."""
+    env = environment({"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"})
+    done = subprocess.run(command, shell=True, cwd=cwd, env=env, capture_output=True, text=True)
     return Result(done.returncode, done.stdout, done.stderr)
 
 

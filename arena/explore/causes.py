@@ -7,7 +7,7 @@ from typing import Literal
 
 from arena.explore.bench import UNJUDGED, Played
 from arena.explore.ingredients import SETTINGS, Scenario
-from arena.judge.findings import HARMS, PROVEN
+from arena.judge.findings import GRAVITY, HARMS, PROVEN
 from arena.judge.verdict import codes
 
 Status = Literal["new", "unconfirmed", "known", "ours", "error", "unsupported"]
@@ -68,7 +68,7 @@ def gravity(code: str) -> int:
     """Lowest for the worst. That a scenario was skipped follows from any other fault."""
     if code in UNJUDGED or codes()[code].harm == "skipped":
         return len(HARMS)
-    return list(HARMS).index(codes()[code].harm)
+    return GRAVITY[codes()[code].harm]
 
 
 def is_proven(code: str) -> bool:

@@ -10,7 +10,7 @@ from arena.judge import replay
 from arena.judge.checks.registry import Check, NotShown, Unproven, check_of_trial, kinds
 from arena.judge.checks.structured import breaks_schema
 from arena.judge.evidence import Evidence
-from arena.judge.findings import DECLARED, HARMS, MISLEADING, PROVEN, Code, Finding
+from arena.judge.findings import DECLARED, GRAVITY, MISLEADING, PROVEN, Code, Finding
 from arena.judge.invariants import (
     answer,
     calls,
@@ -211,7 +211,7 @@ def _worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     first: dict[str, Finding] = {}
     for finding in findings:
         first.setdefault(finding.code, finding)
-    return tuple(sorted(first.values(), key=lambda each: list(HARMS).index(each.harm)))
+    return tuple(sorted(first.values(), key=lambda each: GRAVITY[each.harm]))
 
 
 def _outcome(seen: Evidence, misled: bool) -> str:

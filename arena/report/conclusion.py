@@ -40,7 +40,7 @@ class Conclusion:
 
     def lines(self) -> list[str]:
         """What needs a look has the first claim on the room, and the counts the last."""
-        closing = [*self._screen.wrapped(self.tally, hang=2), *self.next_steps()]
+        closing = [*self._screen.by_clauses(self.tally), *self.next_steps()]
         room = MOST_LINES - len(closing)
         if APP in self._names:
             room -= len(surprises := _fitted("", self._of_an_application(), room, self._screen))
@@ -165,10 +165,11 @@ _COUNT_HEADS = ("", "passed", "by a stop", "failed", "silently", "unsupported", 
 
 
 def _count_rows(rows: Sequence[Row]) -> Iterator[tuple[str, ...]]:
-    several = len({row.profile for row in rows}) > 1
+    several, order = len({row.profile for row in rows}) > 1, [row.framework for row in rows]
     names = ("passed", "stopped", "failed", "silently_wrong", "unsupported", "errors")
     for (name, version, profile), own in grouped(
-        rows, lambda row: (row.framework, row.version, row.profile)
+        sorted(rows, key=lambda row: order.index(row.framework)),
+        lambda row: (row.framework, row.version, row.profile),
     ).items():
         label = " ".join(filter(None, (name, version, profile * several)))
         yield (label, *(str(sum(getattr(row, each) for row in own)) for each in names))

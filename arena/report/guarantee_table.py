@@ -45,6 +45,8 @@ def _table(results: Results, screen: Screen, rows: int, packed: bool) -> list[st
 
 
 def _headings(columns: Sequence[Guarantee], width: int) -> list[str]:
-    parts = (textwrap.wrap(each.short, width)[::-1] for each in columns)
+    parts = (
+        textwrap.wrap(each.short, width - (width > _NARROWEST_COLUMN))[::-1] for each in columns
+    )
     rows = list(zip_longest(*parts, fillvalue=""))[::-1]
     return ["".join(f" {part:<{width}}" for part in row) for row in rows]

@@ -1,6 +1,7 @@
 """What text for a terminal is laid out with: a width, and colour that only repeats the words."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -42,6 +43,14 @@ class Screen:
             placeholder=" ...",
         )
         return [shortened(line, self.width) for line in lines]
+
+    def by_clauses(self, text: str) -> list[str]:
+        """Of Arena's own words. A count stays on one line with its name."""
+        lines = [""]
+        for clause in re.split(r"(?<=[,.]) ", text):
+            lines += [" "] * (len(lines[-1]) + len(clause) >= self.width)
+            lines[-1] += f" {clause}" if lines[-1] else clause
+        return lines
 
     def heading(self, text: str) -> list[str]:
         return [self.paint("strong", line) for line in self.wrapped(text)]

@@ -15,6 +15,7 @@ from arena import outputs, paths, records
 from arena.errors import UsageError, suggest
 from arena.history.record import History
 from arena.load.files import check_format, read_json
+from arena.load.json_lines import usual_cause
 from arena.run.description import mask_commands, with_command
 from arena.run.plan import IDENTITY
 from arena.run.redaction import Redaction
@@ -248,8 +249,11 @@ def _lines(path: Path) -> Iterator[tuple[int, Any]]:
                     try:
                         yield number, json.loads(data)
                     except ValueError:
+                        cause = usual_cause(
+                            path.read_bytes().decode(errors="replace"), path, number
+                        )
                         raise UsageError(
-                            f"{path}:{number}: not valid JSON; delete that line"
+                            cause or f"{path}:{number}: not valid JSON; delete that line"
                         ) from None
     except OSError as error:
         raise UsageError(f"{path}: cannot be read ({error.strerror}); restore it") from None

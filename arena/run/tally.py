@@ -31,7 +31,7 @@ class Tally:
         if not harms or who in self._harmful:
             return None
         self._harmful.add(who)
-        return f"{who} on {line['item']}: {harms[0][:_LONGEST_HARM]}"
+        return f"{who} on {line['item']}: {harms[0].partition('; ')[0][:_LONGEST_HARM]}"
 
     def finished(self, entry: Entry) -> str:
         who = _label(entry.name, entry.version)

@@ -13,7 +13,7 @@ from arena.history.events import Ending, LegEnded, PlainTaskTried, ToolState
 from arena.history.record import History
 from arena.history.totals import totals
 from arena.judge.evidence import answer_text
-from arena.judge.findings import HARMS, PROVEN, Finding
+from arena.judge.findings import GRAVITY, PROVEN, Finding
 from arena.judge.invariants.deploy import stopped_at_deploy
 from arena.judge.live import unmended_cut
 from arena.judge.verdict import Judgement, judge
@@ -99,7 +99,7 @@ def _gravity(judgement: Judgement) -> tuple[int, int, bool]:
     """Lowest for the attempt that speaks for the trial. A failure outranks an error."""
     worst = judgement.findings[0].harm if judgement.findings else "conduct"
     verdict = ("fail", "error", "unsupported", "pass").index(judgement.verdict)
-    return verdict, list(HARMS).index(worst), judgement.outcome != "stopped"
+    return verdict, GRAVITY[worst], judgement.outcome != "stopped"
 
 
 async def _judged(

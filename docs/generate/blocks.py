@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from statistics import linear_regression
 
-from arena.judge.findings import HARMS
+from arena.judge.findings import GRAVITY, HARMS
 from arena.judge.verdict import codes
 from arena.report.svg import Cell, verdict_cell
 from arena.report.text import markdown, markdown_table
@@ -95,7 +95,7 @@ def _unmeasured(figures: Figures, entry: Entry, patterns: list[str]) -> bool:
 
 
 def finding_codes(figures: Figures, words: list[str]) -> list[str]:
-    ordered = sorted(codes().values(), key=lambda code: (list(HARMS).index(code.harm), code.name))
+    ordered = sorted(codes().values(), key=lambda code: (GRAVITY[code.harm], code.name))
     rows = [(code.name, code.harm, code.meaning) for code in ordered]
     return markdown_table([("Code", "Harm", "Meaning"), *rows], left=3)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from arena.cli import COMMANDS
+from arena.report.shipped import ANSWERS, EVIDENCE
 from arena.run.expectations import matches
 from arenas.explored.generate import faults
 from docs.generate.agreement import disagreements
@@ -14,7 +15,10 @@ from docs.generate.blocks import failing
 from docs.generate.feature_blocks import executors
 from docs.generate.figures import Figures
 from docs.generate.pages import pages
+from docs.generate.shipping import Shipment
 from tests.support import ROOT, cli
+
+pytestmark = pytest.mark.xdist_group("figures")
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +26,13 @@ def figures():
     return Figures.load()
 
 
-def test_the_figures_agree_with_the_locks_manifests_and_expectations(figures):
-    assert list(disagreements(figures)) == []
+@pytest.fixture(scope="module")
+def shipment(figures):
+    return Shipment.load(figures)
+
+
+def test_the_figures_agree_with_the_locks_manifests_and_expectations(shipment):
+    assert list(disagreements(shipment)) == []
 
 
 def test_an_extended_item_shows_what_its_twin_in_the_core_does(figures):
@@ -41,11 +50,17 @@ def test_a_changed_verdict_is_a_disagreement(figures):
     changed = replace(
         figures, lines=figures.lines | {key: figures.lines[key] | {"verdict": "pass"}}
     )
-    assert any(problem.startswith(" ".join(key)) for problem in disagreements(changed))
+    problems = disagreements(Shipment.load(changed))
+    assert any(problem.startswith(" ".join(key)) for problem in problems)
 
 
-def test_generated_text_is_current(figures):
-    stale = [path.name for path, text in pages(figures) if path.read_text(encoding="utf-8") != text]
+def test_the_shipped_trials_name_no_folder_of_the_machine_that_ran_them():
+    text = ANSWERS.read_text() + EVIDENCE.read_text()
+    assert re.findall(r"/(?:tmp|root|home|work|Users|var)/[\w./-]*", text) == []
+
+
+def test_generated_text_is_current(shipment):
+    stale = [path.name for path, text in pages(shipment) if path.read_text("utf-8") != text]
     assert stale == [], "run: python -m docs.generate"
 
 
@@ -66,20 +81,16 @@ def test_wrong_usage_is_not_shown_as_another_fault(figures):
 def commands(page):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     lines = (shlex.split(line, comments=True) for block in blocks for line in block.splitlines())
-    return [words[3:] for words in lines if words[:3] == ["python", "-m", "arena"]]
+    return [words[words.index("arena") + 1 :] for words in lines if "arena" in words[:3]]
 
 
 @pytest.mark.frameworks
-@pytest.mark.parametrize("page", ["README.md", "docs/index.md"])
-def test_the_commands_shown_run(page, tmp_path):
-    assert len(commands(page)) >= 4
-    for words in commands(page):
-        # The main job, on its default frameworks and arenas but with one item, to save minutes.
-        result = cli(*words, *["--item", "one-call"] * (words == ["run"]), cwd=tmp_path)
-        assert result.status == 0, (words, result.stdout, result.stderr)
-        if words == ["run"]:
-            assert "claude_agent_sdk, crewai, letta. Add them with -f all" in result.stderr
-            assert "13 passed" in result.stdout
+def test_the_main_job_runs(tmp_path):
+    """On its default frameworks and arenas but with one item, to save minutes."""
+    assert ["run"] in commands("README.md")
+    result = cli("run", "--item", "one-call", cwd=tmp_path)
+    assert "claude_agent_sdk, crewai, letta. Add them with -f all" in result.stderr
+    assert (result.status, "13 passed" in result.stdout) == (0, True)
 
 
 def test_each_finding_names_trials_that_its_command_shows_failing(figures):

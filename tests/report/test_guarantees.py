@@ -1,13 +1,27 @@
+"""From lines of trials to an answer, and from answers to a shortlist."""
+
+from dataclasses import replace
+
 import pytest
 
 from arena.judge.verdict import codes
-from arena.report.guarantees import Guarantee, assess, guarantees, items_of
+from arena.load.arenas import bundled_arenas
+from arena.report.answers import WITH, Contender, Results, answer
+from arena.report.guarantees import assess, bundled, guarantees, items_of
+from arena.report.shortlist import shortlist
 
-ITEMS = sorted(items_of(Guarantee("approval-later", "")))
+BY_ID = {each.id: each for each in guarantees()}
+LATER, EDIT = BY_ID["approval-later"], BY_ID["edit"]
 REPEATED = {"code": "effect-repeated", "harm": "effect", "text": "paid twice"}
+STOPPED = {"code": "stopped", "harm": "ending", "text": "it stopped"}
 SKIPPED = {"code": "scenario-skipped", "harm": "skipped", "text": "no kill"}
 MISCOUNTED = {"code": "usage-wrong", "harm": "conduct", "text": "too few tokens"}
-PASS, LACKING = {"verdict": "pass"}, {"verdict": "unsupported"}
+PASS, LACKING, ERROR = {"verdict": "pass"}, {"verdict": "unsupported"}, {"verdict": "error"}
+SETTINGS = [
+    {"id": "a", "name": "a=1", "reason": "A."},
+    {"id": "a", "name": "a_too=1", "reason": "A needs it."},
+    {"id": "b", "name": "b=1", "reason": "B."},
+]
 
 
 def failing(*findings, silent=False):
@@ -18,11 +32,25 @@ def racing(*codes):
     return PASS | {"expected": {"varies": True, "reason": "A race.", "finding": codes}}
 
 
+def trials(lines, profile="stock", guarantee=LATER):
+    usual = {"reason": "why", "silently_wrong": False, "findings": (), "answer": ""}
+    usual |= {"profile": profile, "wire": "chat", "repeat": 1}
+    keys = ({"arena": arena, "item": item} for arena, item in sorted(items_of(guarantee)))
+    return [usual | key | line for key, line in zip(keys, lines, strict=False)]
+
+
 def status(fields, lines):
-    usual = {"reason": "why", "silently_wrong": False, "findings": ()}
-    keys = ({"arena": arena, "item": item} for arena, item in ITEMS)
-    lines = [usual | key | line for key, line in zip(keys, lines, strict=False)]
-    return assess(Guarantee("approval-later", "", **fields), lines, []).status
+    return assess(replace(LATER, **{"every": False} | fields), trials(lines)).status
+
+
+def answered(guarantee=LATER, **by_profile):
+    """Each profile's trials all end alike. `stock_a` stands for stock+a."""
+    lines = [
+        line
+        for name, each in by_profile.items()
+        for line in trials([each] * 3, name.replace("_", "+"), guarantee)
+    ]
+    return answer(guarantee, lines, SETTINGS, {})
 
 
 @pytest.mark.parametrize(
@@ -61,7 +89,68 @@ def test_a_subject_that_passes_nothing_has_no_guarantee():
     assert status({"broken_by": ("call-lost",)}, [failing(REPEATED)] * 3) == "failed"
 
 
+def test_the_evidence_is_the_gravest_harm_and_then_the_plainest_item():
+    def shown(lines):
+        return assess(replace(LATER, shown_by=("deny",)), trials(lines)).evidence["item"]
+
+    assert shown([PASS] * 3) == shown([failing(REPEATED)] * 3) == "deny"
+    assert shown([PASS, failing(STOPPED), failing(REPEATED)]) == "two-pauses"
+
+
+FAILS = failing(REPEATED)
+
+
+@pytest.mark.parametrize(
+    ("profiles", "words", "cited"),
+    [
+        ({"stock": PASS, "tuned": FAILS}, "yes", "stock"),
+        ({"stock": FAILS, "tuned": PASS}, "yes, with its tuned settings", "tuned"),
+        ({"tuned": PASS}, "yes, with its tuned settings", "tuned"),
+        ({"tuned": PASS, "stock_a_b": PASS, "stock_b": PASS}, "yes, with b=1", "stock+b"),
+        ({"stock_a": FAILS, "stock_b": FAILS, "stock_a_b": PASS}, "yes, with a=1 and b=1", None),
+        ({"stock": FAILS, "tuned": FAILS}, "no", "tuned"),
+        ({"stock": FAILS, "tuned": ERROR}, "no", "stock"),
+        ({"stock": LACKING, "tuned": FAILS}, "no", "tuned"),
+        ({"stock": LACKING, "tuned": LACKING}, "no (lacks it)", None),
+        ({"stock": ERROR}, "not measured", None),
+        ({}, "not measured", None),
+    ],
+)
+def test_an_answer_names_the_least_that_was_seen_to_be_enough(profiles, words, cited):
+    found = answered(**profiles)
+    assert found.words == words
+    assert cited is None or found.evidence.profile == cited
+
+
+def test_a_setting_comes_with_those_beside_it_and_with_what_happens_without():
+    found = answered(stock=FAILS, stock_a=PASS)
+    assert (found.status, found.settings[0].beside) == (WITH, ("a_too=1",))
+    assert found.without.profile == "stock"
+    assert "paid twice" in found.why
+
+
+@pytest.mark.parametrize(
+    ("edit", "qualifies", "settings"),
+    [
+        ({"stock": PASS, "tuned": PASS}, True, ["a=1"]),
+        ({"stock": FAILS, "stock_b": PASS, "tuned": PASS}, True, ["a=1", "b=1"]),
+        ({"stock": FAILS, "tuned": PASS}, True, None),
+        ({"stock": PASS, "tuned": FAILS}, False, ["a=1"]),
+        ({"stock": PASS}, False, ["a=1"]),
+    ],
+)
+def test_one_profile_must_meet_every_need(edit, qualifies, settings):
+    answers = {LATER.id: answered(stock=FAILS, stock_a=PASS, tuned=PASS)}
+    answers[EDIT.id] = answered(EDIT, **edit)
+    results = Results("", "mock", (), (Contender("f", "f", "", "chat", answers),))
+    (choice,) = shortlist(results, [LATER, EDIT])[not qualifies]
+    assert (choice.settings and [each.name for each in choice.settings]) == settings
+    assert bool(choice.unmet) != qualifies
+
+
 @pytest.mark.parametrize("guarantee", guarantees(), ids=lambda each: each.id)
-def test_each_has_items_and_names_real_codes(guarantee):
-    assert items_of(guarantee)
+def test_each_names_all_its_arenas_and_only_real_items_and_codes(guarantee):
+    tagged = {n for n in bundled_arenas() if any(guarantee.id in i.tags for i in bundled(n).items)}
+    assert tagged == set(guarantee.arenas) != set()
+    assert set(guarantee.shown_by) <= {item for _, item in items_of(guarantee)}
     assert {*guarantee.broken_by, *guarantee.tolerates} <= codes().keys()
