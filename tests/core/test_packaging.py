@@ -96,7 +96,11 @@ def test_the_applications_tutorial_works_once_installed(wheel, tmp_path):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_run_and_chart_work_once_installed(source, request, tmp_path):
     arena, away = request.getfixturevalue(source) / "arena", tmp_path
-    call(arena, "run", "-f", "baseline,pydantic_ai", "-a", "rag", "--tag", "smoke", cwd=away)
+    assert "Qualify" in call(arena, "choose", "--need", "approval-race,once-with-key", cwd=away)
+    call(arena, "report", cwd=away)
+    assert (away / "arena-report/data/cell-0.js").exists()
+    said = call(arena, "run", "-f", "baseline,pydantic_ai", "-a", "rag", "--tag", "smoke", cwd=away)
+    assert ": arena report runs/" in said
     call(arena, "chart", cwd=away)
     call(arena, "report", cwd=away)
     (folder,) = (away / "runs").iterdir()
