@@ -7,7 +7,8 @@ from typing import Any
 from arena import paths
 from arena.errors import UsageError, suggest
 from arena.load.compiler import CONFIG, DATASET, SCRIPT, Compiler
-from arena.load.files import Problems, check_format, parse_json, read_json, read_text, read_toml
+from arena.load.files import Problems, check_format, read_json, read_text, read_toml
+from arena.load.json_lines import parse_lines
 from arena.load.recorded import RECORDING, load_recorded
 from arena.scenario.items import Arena
 
@@ -55,8 +56,4 @@ def _lines(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
     text = ""
     with problems.gathered():
         text = read_text(path)
-    # Not splitlines(), which also splits at characters that JSON strings may hold.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            with problems.gathered():
-                yield number, parse_json(line, path, number)
+    return parse_lines(text, path, problems)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import UsageError
-from arena.load.files import MAX_FILE_BYTES, parse_json, read_text
+from arena.load.files import MAX_FILE_BYTES, Problems, read_text
+from arena.load.json_lines import parse_lines
 
 SETS = ("simple", "multiple", "parallel", "parallel_multiple")
 _FILE = re.compile(rf"(?:^|/)(possible_answer/)?BFCL_v\d+_({'|'.join(SETS)})(?:_python)?\.json$")
@@ -53,11 +54,11 @@ def _files(path: Path) -> Iterator[tuple[re.Match[str], str]]:
 
 
 def _rows(text: str, path: Path) -> list[Row]:
-    rows = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            row = parse_json(line, path, number)
-            if not isinstance(row, dict) or not isinstance(row.get("id"), str):
-                raise UsageError(f"{path}:{number}: must be an object with an id; {_CURE}")
-            rows.append(row)
-    return rows
+    problems = Problems()
+    rows = dict(parse_lines(text, path, problems))
+    if problems:
+        raise UsageError(problems[0])
+    for number, row in rows.items():
+        if not isinstance(row, dict) or not isinstance(row.get("id"), str):
+            raise UsageError(f"{path}:{number}: must be an object with an id; {_CURE}")
+    return list(rows.values())

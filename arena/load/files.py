@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import UsageError
+from arena.load.syntax import Mistake, json_mistake, toml_mistake
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_NESTING = 100
@@ -29,6 +30,14 @@ class Problems(list[str]):
             raise UsageError(*dict.fromkeys(self))
 
 
+class NotJson(UsageError):
+    """For a cause that Arena can name."""
+
+    def __init__(self, path: Path, mistake: Mistake) -> None:
+        super().__init__(_explained(path, "JSON", mistake))
+        self.mistake = mistake
+
+
 def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -47,9 +56,12 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        data = tomllib.loads(read_text(path))
+        data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
+        if isinstance(error, tomllib.TOMLDecodeError) and (mistake := toml_mistake(text, error)):
+            raise UsageError(_explained(path, "TOML", mistake)) from None
         raise UsageError(f"{path}: not valid TOML: {error}; correct it") from None
     _check_values(data, str(path))
     return data
@@ -64,6 +76,8 @@ def parse_json(text: str, path: Path, line: int | None = None) -> Any:
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse)
     except json.JSONDecodeError as error:
+        if mistake := json_mistake(error):
+            raise NotJson(path, mistake._replace(line=line or mistake.line)) from None
         where = f"{path}:{line or error.lineno}"
         cure = "each line must be one whole JSON object" if line else "correct it"
         raise UsageError(
@@ -82,6 +96,10 @@ def check_format(data: dict[str, Any], path: Path) -> None:
         raise UsageError(f"{path}: 'format' is missing; set it to 1")
     if data["format"] != 1:
         raise UsageError(f"{path}: format {data['format']!r} is unknown; use 1, or upgrade Arena")
+
+
+def _explained(path: Path, language: str, mistake: Mistake) -> str:
+    return f"{path}:{mistake.line}: not valid {language} at column {mistake.column}: {mistake.text}"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
