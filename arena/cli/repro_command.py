@@ -17,12 +17,13 @@ def repro_command(parser: Parser) -> int:
         "--adapter", type=Path, metavar="DIR", help="the folder of a framework that is not bundled"
     )
     options = parser.parse()
-    folder, (line, *_) = find_trials(options)
+    found = find_trials(options)
+    found.check_one_item()
     made = reproduce(
-        folder,
-        line,
+        found.folder,
+        found.lines[0],
         options.out,
-        options.adapter,
+        options.adapter or found.framework_folder(),
         on_install=lambda message: print(visible(message), file=sys.stderr),
         on_output=lambda output: print(*map(visible, output.split("\n")), sep="\n"),
     )

@@ -5,7 +5,7 @@ import shutil
 import sys
 from typing import Any
 
-from arena.cli import Parser, say
+from arena.cli import Parser, say, warn
 from arena.cli.lookup import add_trial_arguments, find_trials
 from arena.errors import UsageError
 from arena.history.additions import additions
@@ -27,8 +27,13 @@ def show_command(parser: Parser) -> int:
     )
     parser.add_argument("--full", action="store_true", help="whole lines, and the traceback or log")
     options = parser.parse()
-    folder, (line, *others) = find_trials(options)
+    found = find_trials(options)
+    folder, (line, *others) = found.folder, found.lines
     history, item = folder.history(line), folder.items[line["arena"], line["item"]]
+    more = f"Trials that also match: {len(others)}. {found.how_to_narrow()}" if others else ""
+    if found.open_names and (options.added or options.request is not None):
+        # These print no heading, and a program may be reading what they do print.
+        warn(f"This is {_heading(line, item)[0]}. {more}")
     if options.added:
         number = 1 if options.request is None else options.request
         _request_body(history, number)
@@ -44,10 +49,7 @@ def show_command(parser: Parser) -> int:
     if options.full and (log := history.final().log):
         say("", *log.splitlines())
     if others:
-        print(
-            f"Trials that also match: {len(others)}. "
-            "Choose with --profile, --wire, --stream, --version or --repeat."
-        )
+        say(more)
     return 0
 
 
