@@ -12,6 +12,7 @@ from arena.compare.observation import ASPECTS, VARIES, Observation
 from arena.compare.run_trials import Case, RunTrial, Who
 from arena.compare.snapshot import Side, Snapshot
 from arena.errors import UsageError
+from arena.scenario.profiles import extent
 from arena.subjects.pins import pinned_versions
 
 ABSENT = "not run"
@@ -52,6 +53,8 @@ class Difference:
     """Pairs that are `error` on either."""
     unfinished: list[str]
     """A sentence for each run that is."""
+    profiles: tuple[str, str] | None = None
+    """A's and B's, where trials were paired across two."""
 
     @property
     def changed(self) -> bool:
@@ -64,6 +67,10 @@ def compare(a: Snapshot, b: Snapshot) -> Difference:
     for one, other in ((a, b), (b, a)):
         if one.run:
             one.run.masks.learn(other.run.masks.folders if other.run else other.folders)
+    # Only where both are named: a job that ran the wrong profile by mistake must not turn green.
+    across = (a.profile, b.profile) if a.profile and b.profile and a.profile != b.profile else None
+    if across:
+        a, b = (_relabelled(each, " -> ".join(across)) for each in (a, b))
     comparisons = []
     verdicts: Counter[frozenset[str]] = Counter()
     for before, after in _pairs(a, b):
@@ -78,7 +85,11 @@ def compare(a: Snapshot, b: Snapshot) -> Difference:
     notes = [*_notes(a, b, any(each.changes for each in comparisons))]
     if varying := sum(count for pair, count in verdicts.items() if VARIES in pair):
         notes.append(f"Marked as varying, so pass and fail count alike: {varying}.")
-    if a.mode == b.mode == "mock" and any(_moved(each.changes) for each in comparisons):
+    if (
+        a.mode == b.mode == "mock"
+        and not across
+        and any(_moved(each.changes) for each in comparisons)
+    ):
         notes.append(
             "The wire or the model's name is not the same on both sides. If Arena's defaults "
             "have moved, add `--like A` to the command that made B."
@@ -93,7 +104,27 @@ def compare(a: Snapshot, b: Snapshot) -> Difference:
             for name, run in (("A", a.run), ("B", b.run))
             if run and run.held < run.planned
         ],
+        profiles=across,
     )
+
+
+def profiles_to_pair(a: Snapshot, b: Snapshot) -> tuple[str, str] | None:
+    """One of each side, under which they hold the same trial."""
+
+    def held(snapshot: Snapshot, profile: str) -> set[tuple[str, Case]]:
+        cases = ((who, case) for who, side in snapshot.sides.items() for case in side.trials)
+        return {(w.framework, c._replace(profile="")) for w, c in cases if c.profile == profile}
+
+    pairs = product(sorted(a.profiles, key=extent), sorted(b.profiles, key=extent))
+    return next(((old, new) for old, new in pairs if held(a, old) & held(b, new)), None)
+
+
+def _relabelled(snapshot: Snapshot, profile: str) -> Snapshot:
+    sides = {
+        who: Side(side.lock, {c._replace(profile=profile): t for c, t in side.trials.items()})
+        for who, side in snapshot.sides.items()
+    }
+    return replace(snapshot, sides=sides)
 
 
 def _moved(changes: list[Change]) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from arena.compare.run_trials import Case, RunReader, RunTrial, Who
 from arena.errors import UsageError, suggest
 from arena.load.files import check_format, read_json
 from arena.run.folder import RunFolder
+from arena.scenario.profiles import STOCK, added_by, base_of, stock_with
 
 FORMAT = 1
 
@@ -40,6 +42,12 @@ class Snapshot:
     coarse: bool = False
     """Masked by `coarse_masks`."""
     run: RunReader | None = None
+    profile: str | None = None
+    """The one that was asked for, as in RUN:tuned."""
+
+    @property
+    def profiles(self) -> set[str]:
+        return {case.profile for side in self.sides.values() for case in side.trials}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,23 +91,50 @@ _TEXTS = ("endpoint", "prompt", "schemas", "parameters", "calls", "effects")
 _KINDS = {"stream": bool} | dict.fromkeys(("repeat", "requests", "retries", "tokens"), int)
 
 
+def split_side(name: str) -> tuple[str, str | None, str | None]:
+    """The place, @VERSION and :PROFILE, in either order. A path that exists keeps its @ and :."""
+    chosen: dict[str, str] = {}
+    while not Path(name).exists():
+        last = re.fullmatch(r"(.+)([@:])([^@:/]*)", name, re.DOTALL)
+        if not last or last[2] in chosen:
+            break
+        name, chosen[last[2]] = last[1], last[3]
+    return name, chosen.get("@"), chosen.get(":")
+
+
 def open_snapshot(name: str) -> Snapshot:
-    """A run folder, `latest` or a snapshot's file, with @VERSION to take one version of it."""
-    place, version = name, None
-    if "@" in Path(name).name and not Path(name).exists():
-        place, _, version = name.rpartition("@")
+    """A run folder, `latest` or a snapshot's file; or one version or one profile of it."""
+    place, version, profile = split_side(name)
     if Path(place).is_file():
         whole = _read(Path(place))
     elif Path(place).is_dir() or place == "latest":
         whole = snapshot_of(RunFolder.open(place))
     else:
-        raise UsageError(f"{place}: no such run folder or snapshot; check the path")
-    if version is None:
-        return whole
+        raise UsageError(f"{name}: no such run folder or snapshot; check the path")
+    if version is not None:
+        whole = _of_version(whole, version, place)
+    return whole if profile is None else _of_profile(whole, profile, place)
+
+
+def _of_version(whole: Snapshot, version: str, place: str) -> Snapshot:
     if not (sides := {who: side for who, side in whole.sides.items() if who.version == version}):
         versions = {who.version for who in whole.sides}
         raise UsageError(f"{place}: holds no version {version!r}; {suggest(version, versions)}")
     return replace(whole, sides=sides)
+
+
+def _of_profile(whole: Snapshot, profile: str, place: str) -> Snapshot:
+    if base_of(profile) == STOCK:
+        profile = stock_with(added_by(profile))
+    if profile not in whole.profiles:
+        cure = suggest(profile, whole.profiles)
+        raise UsageError(f"{place}: holds no profile {profile!r}; {cure}")
+    sides = {
+        who: Side(side.lock, trials)
+        for who, side in whole.sides.items()
+        if (trials := {case: t for case, t in side.trials.items() if case.profile == profile})
+    }
+    return replace(whole, sides=sides, profile=profile)
 
 
 def snapshot_of(folder: RunFolder) -> Snapshot:

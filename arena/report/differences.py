@@ -24,7 +24,7 @@ class _Group:
 
 
 def terminal_difference(difference: Difference, full: bool = False) -> str:
-    lines = []
+    lines = [*map(visible, _across(difference))]
     for comparison in difference.comparisons:
         lines += [visible(_title(comparison)), *map(visible, _context(comparison))]
         for group in _groups(comparison, full):
@@ -36,7 +36,7 @@ def terminal_difference(difference: Difference, full: bool = False) -> str:
 
 
 def markdown_difference(difference: Difference, full: bool = False) -> str:
-    lines = ["# What changed", "", _conclusion(difference), ""]
+    lines = ["# What changed", "", *map(markdown, _across(difference)), _conclusion(difference), ""]
     for comparison in difference.comparisons:
         lines += [f"## {markdown(_title(comparison))}", ""]
         lines += [f"{markdown(text)}\n" for text in _context(comparison)]
@@ -58,7 +58,9 @@ def json_difference(difference: Difference) -> str:
         }
         for each in difference.comparisons
     ]
-    document = {"format": 1, "changed": difference.changed, "notes": difference.notes}
+    notes, profiles = [*_across(difference)[:1], *difference.notes], difference.profiles
+    document = {"format": 1, "changed": difference.changed, "notes": notes}
+    document["profiles"] = profiles and {"before": profiles[0], "after": profiles[1]}
     document |= {"judged": difference.judged, "incomplete": _gaps(difference)}
     return json.dumps(document | {"comparisons": comparisons}, indent=1)
 
@@ -76,6 +78,13 @@ def _json_change(change: Change) -> dict[str, Any]:
         return told | {"diff": _text_diff(change)}
     told |= {"before": change.before, "after": change.after}
     return told | ({"reason": change.reason} if change.reason else {})
+
+
+def _across(difference: Difference) -> list[str]:
+    """A paragraph, if there is any."""
+    if not difference.profiles:
+        return []
+    return ["Compared across profiles: A is {}, and B is {}.".format(*difference.profiles), ""]
 
 
 def _title(comparison: Comparison) -> str:

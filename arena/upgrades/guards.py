@@ -3,11 +3,10 @@
 import re
 from pathlib import Path
 
-from arena.compare.snapshot import Snapshot, open_snapshot
+from arena.compare.snapshot import Snapshot, open_snapshot, split_side
 from arena.errors import UsageError
 from arena.outputs import Kind
 from arena.run.folder import RunFolder
-from arena.subjects.frameworks import split_version
 
 _OPENING = rb'\s*\{\s*"format":\s*\d+,\s*"mode":\s*"\w+",.*?"columns":\s*\[\s*"arena",\s*"item",'
 SNAPSHOT = Kind("a snapshot", re.compile(_OPENING, re.DOTALL).match)
@@ -15,7 +14,7 @@ SNAPSHOT = Kind("a snapshot", re.compile(_OPENING, re.DOTALL).match)
 
 def guarding_snapshot(name: str) -> Snapshot:
     snapshot = open_snapshot(name)
-    place = name if Path(name).exists() else split_version(name)[0]
+    place = split_side(name)[0]
     if not Path(place).is_file():
         RunFolder.open(place).check_finished(whole=True)
     verdicts = [each for side in snapshot.sides.values() for each in side.verdicts.values()]
