@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+from arena.endpoints.handler_results import NoJsonForm, result_text
 from arena.errors import HarnessError
 from arena.history.events import ToolCall, ToolRan
 from arena.history.record import History
@@ -100,20 +101,30 @@ class Toolbox:
 
         def work() -> None:
             with contextlib.suppress(RuntimeError):  # The run may have ended meanwhile.
-                done.set_result(_invoke(function, given | own))
+                try:
+                    done.set_result(_invoke(function, given | own))
+                except NoJsonForm as error:
+                    done.set_exception(error)
 
         # A daemon thread, so that a handler that hangs costs one trial and not the run.
         threading.Thread(target=work, daemon=True).start()
-        return await asyncio.wrap_future(done)
+        try:
+            return await asyncio.wrap_future(done)
+        except NoJsonForm as error:
+            raise HarnessError(
+                f"the handler {tool.handler} returned what has no JSON form ({error}); "
+                "return text, plain data, a dataclass or a Pydantic model"
+            ) from None
 
 
 def _invoke(function: Callable[..., Any], arguments: dict[str, Any]) -> tuple[str, bool]:
     try:
         value = function(**arguments)
-        return _text(asyncio.run(value) if inspect.iscoroutine(value) else value), False
+        value = asyncio.run(value) if inspect.iscoroutine(value) else value
     except (Exception, SystemExit) as error:
         return f"{type(error).__name__}: {error}", True
+    return result_text(value), False
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
