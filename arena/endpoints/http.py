@@ -21,6 +21,12 @@ class BadRequest(Exception):
         self.status = status
 
 
+class TooLarge(BadRequest):
+    """The request may be sound: the limit is Arena's own."""
+
+    path = ""
+
+
 class HttpRequest(NamedTuple):
     method: str
     path: str
@@ -85,8 +91,10 @@ Handler = Callable[[HttpRequest, Response], Awaitable[None]]
 
 
 class HttpServer:
-    def __init__(self, handler: Handler) -> None:
-        self._handler = handler
+    def __init__(
+        self, handler: Handler, on_too_large: Callable[[TooLarge], None] = lambda error: None
+    ) -> None:
+        self._handler, self._on_too_large = handler, on_too_large
         self._connections: dict[asyncio.Task[Any], asyncio.StreamWriter] = {}
         self.port = 0
 
@@ -120,6 +128,9 @@ class HttpServer:
                     if request.headers.get("connection", "").lower() == "close":
                         break
         except BadRequest as error:
+            if isinstance(error, TooLarge):
+                # A client that is still sending sees only a reset, and never this reply.
+                self._on_too_large(error)
             body = json.dumps({"error": {"message": str(error)}}).encode()
             response.send(error.status, body, headers={"connection": "close"})
         finally:
@@ -128,7 +139,12 @@ class HttpServer:
 
 
 async def read_request(reader: asyncio.StreamReader, response: Response) -> HttpRequest:
-    first, *lines = (await _until(reader, b"\r\n\r\n")).decode("latin-1").strip().split("\r\n")
+    try:
+        first, *lines = (await _until(reader, b"\r\n\r\n")).decode("latin-1").strip().split("\r\n")
+    except TooLarge as error:
+        # What overran is still in the buffer, and its second word says whose request it is.
+        error.path = "".join((await reader.read(MAX_HEAD_BYTES)).decode("latin-1").split()[1:2])
+        raise
     parts = first.split(" ")
     if len(parts) != 3 or not parts[2].startswith("HTTP/1."):
         raise BadRequest(400, "malformed request line")
@@ -140,11 +156,15 @@ async def read_request(reader: asyncio.StreamReader, response: Response) -> Http
         headers[name.lower()] = value.strip()
     if headers.get("expect", "").lower() == "100-continue":
         response.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-    if "chunked" in headers.get("transfer-encoding", "").lower():
-        body = await _read_chunks(reader)
-    else:
-        body = await reader.readexactly(_size(headers.get("content-length", "0"), 10, 0))
     path, _, query = parts[1].partition("?")
+    try:
+        if "chunked" in headers.get("transfer-encoding", "").lower():
+            body = await _read_chunks(reader)
+        else:
+            body = await reader.readexactly(_size(headers.get("content-length", "0"), 10, 0))
+    except TooLarge as error:
+        error.path = path
+        raise
     return HttpRequest(parts[0], path, query, headers, body)
 
 
@@ -164,7 +184,10 @@ async def _until(reader: asyncio.StreamReader, end: bytes) -> bytes:
     try:
         return await reader.readuntil(end)
     except asyncio.LimitOverrunError:
-        raise BadRequest(431, f"headers larger than {MAX_HEAD_BYTES >> 10} KiB") from None
+        limit = f"{MAX_HEAD_BYTES >> 10} KiB"
+        raise TooLarge(
+            431, f"a request's headers are larger than Arena's limit of {limit}"
+        ) from None
 
 
 def _size(text: str, base: int, so_far: int) -> int:
@@ -172,5 +195,5 @@ def _size(text: str, base: int, so_far: int) -> int:
     if not text or len(text) > 20 or text.lower().strip(digits):
         raise BadRequest(400, "malformed length")
     if so_far + int(text, base) > MAX_BODY_BYTES:
-        raise BadRequest(413, f"request larger than {MAX_BODY_BYTES >> 20} MiB")
+        raise TooLarge(413, f"a request is larger than Arena's limit of {MAX_BODY_BYTES >> 20} MiB")
     return int(text, base)

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Awaitable, Iterable
 from typing import Any
 
-from arena.endpoints.http import HttpRequest, HttpServer, Response
+from arena.endpoints.http import HttpRequest, HttpServer, Response, TooLarge
 from arena.endpoints.nemesis import Nemesis
 from arena.endpoints.running_trial import RunningTrial
 from arena.errors import HarnessError
@@ -26,16 +26,24 @@ class Endpoints:
         providers = (codec.provider for codec in CODECS.values())
         scripted = (n for p in providers for n in (p.model, p.reasoning_model, p.fallback_model))
         self.models = sorted({*scripted, *models})
-        self.server = HttpServer(self._route)
+        self.server = HttpServer(self._route, self._too_large)
 
     def url(self, token: str = "") -> str:
         return f"http://127.0.0.1:{self.server.port}" + (token and f"/t/{token}")
 
+    def _owner(self, path: str) -> tuple[Nemesis | None, str]:
+        """With the path below that trial's own URL."""
+        if not path.startswith("/t/"):
+            return None, path
+        token, _, rest = path[3:].partition("/")
+        return self.trials.get(token), f"/{rest}"
+
+    def _too_large(self, error: TooLarge) -> None:
+        if nemesis := self._owner(error.path)[0]:
+            end_at_limit(nemesis.trial, error)
+
     async def _route(self, request: HttpRequest, response: Response) -> None:
-        nemesis, path = None, request.path
-        if path.startswith("/t/"):
-            token, _, rest = path[3:].partition("/")
-            nemesis, path = self.trials.get(token), f"/{rest}"
+        nemesis, path = self._owner(request.path)
         if nemesis is None:
             return self._shared(path, request, response)
         work = self._route_trial(nemesis, path, request, response)
@@ -88,6 +96,12 @@ class Endpoints:
         else:
             error = Rejected(f"The model '{name}' does not exist.", "model", "model_not_found", 404)
             response.send(404, CODECS["chat"].encode_error(error))
+
+
+def end_at_limit(trial: RunningTrial, error: TooLarge) -> None:
+    """As an error: the subject may only be passing on what the item gave it."""
+    cure = "shorten the item's input or its tools' results" if error.status == 413 else "send fewer"
+    trial.interrupt("broken", f"{error}; {cure}")
 
 
 async def guarded(trial: RunningTrial, work: Awaitable[None], response: Response) -> None:

@@ -15,7 +15,7 @@ from typing import Any, Protocol
 from arena.endpoints import service_calls
 from arena.endpoints.http import HttpRequest, HttpServer, Response
 from arena.endpoints.plugs import Watcher
-from arena.endpoints.routes import guarded
+from arena.endpoints.routes import end_at_limit, guarded
 from arena.endpoints.running_trial import RunningTrial
 from arena.scenario.recording import PROVIDER, App
 from arena.wire import wire_at
@@ -70,7 +70,10 @@ class Witness(Watcher):
     @contextlib.asynccontextmanager
     async def services(self) -> AsyncIterator[dict[str, int]]:
         """A port for each, since clients join a path to their base URL in many ways."""
-        servers = {name: HttpServer(partial(self._serve, name)) for name in self._app.services}
+        too_large = partial(end_at_limit, self._trial)
+        servers = {
+            name: HttpServer(partial(self._serve, name), too_large) for name in self._app.services
+        }
         async with contextlib.AsyncExitStack() as stack:
             for server in servers.values():
                 await server.start()
