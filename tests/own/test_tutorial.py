@@ -20,7 +20,7 @@ def test_the_tutorial_works_and_builds_the_example(tmp_path):
             own_lines += 0 if add else len(text.splitlines())
             continue
         for command in text.splitlines():
-            result = cli(*shlex.split(command.removeprefix("python -m arena ")), cwd=tmp_path)
+            result = cli(*shlex.split(command.removeprefix("arena ")), cwd=tmp_path)
             assert result.status == 0, command + result.stdout + result.stderr
             outputs.append(result.stdout)
     assert 0 < own_lines < 40
