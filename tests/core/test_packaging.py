@@ -73,7 +73,7 @@ def test_the_python_example_runs_and_is_typed_once_installed(wheel, tmp_path):
 @pytest.mark.frameworks
 def test_the_applications_tutorial_works_once_installed(wheel, tmp_path):
     page = (ROOT / "docs/apps.md").read_text(encoding="utf-8")
-    commands, output, change = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:3]
+    commands, output, looking, change = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:4]
     bare = {"PATH": f"{wheel}:/usr/bin:/bin", "HOME": str(tmp_path)}
 
     def shell(script):
@@ -83,10 +83,14 @@ def test_the_applications_tutorial_works_once_installed(wheel, tmp_path):
     first = shell(commands)
     assert (len(commands.splitlines()), first.returncode) == (3, 1), first.stderr
     assert output in first.stdout
+    looked = shell(f"cd shop\n{looking}").stdout
+    assert "AGAIN: pay_back" in looked
+    report = (tmp_path / "shop" / looked.splitlines()[-1]).parent
+    assert "How your application fails" in (report / "data/index.js").read_text()
     old, new = (line[1:] for line in change.splitlines())
     source = tmp_path / "shop/app.py"
     source.write_text(source.read_text().replace(old, new))
-    assert "26 of 26 trials: 26 passed" in shell("cd shop && arena run -a refund").stdout
+    assert "26 trials: 26 passed (14 by a stop)" in shell("cd shop && arena run -a refund").stdout
     assert len((tmp_path / "shop/payments.txt").read_text().splitlines()) == 1
     (points,) = wheel.parent.glob("lib/*/site-packages/*.dist-info/entry_points.txt")
     assert "[pytest11]\narena.pytest_plugin = arena.pytest_plugin" in points.read_text()
