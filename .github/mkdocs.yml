@@ -25,21 +25,23 @@ validation:
   anchors: warn
 nav:
   - Getting started: index.md
-  - Findings: findings.md
   - choosing.md
+  - apps.md
   - upgrades.md
-  - explore.md
-  - found.md
-  - Your own:
-      - apps.md
+  - Results:
+      - Findings: findings.md
+      - found.md
+      - features.md
+  - More guides:
       - tutorial.md
       - agents.md
+      - explore.md
+      - live.md
       - adapters.md
       - services.md
       - bfcl.md
-  - live.md
+      - disputing.md
   - method.md
-  - disputing.md
   - Arenas:
       - arenas/basics.md
       - arenas/approvals-and-crashes.md
@@ -60,10 +62,12 @@ nav:
       - arenas/deploy.md
   - Frameworks: []  # Filled by the hook.
   - Reference:
+      - glossary.md
       - commands.md
       - python.md
       - arena-format.md
       - recordings.md
+      - comparing.md
       - run-folder.md
       - codes.md
       - wires.md

@@ -97,7 +97,7 @@ class Task:
     compaction: Compaction | None = field(default=None, kw_only=True)
     """How to shorten the history, for an item that needs a `history_` feature."""
     settings: frozenset[str] = field(default=frozenset(), kw_only=True)
-    """The ids of the manifest's settings that are on: all under `tuned`, one under `stock+ID`."""
+    """The ids of the settings that are on: all under `tuned`, or those of `stock+ID`."""
 
     @property
     def tuned(self) -> bool:

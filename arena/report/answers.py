@@ -52,8 +52,9 @@ class Answer:
     kept_under: tuple[str, ...] = ()
     """The profiles, the least changed first."""
     settings: tuple[Remedy, ...] = ()
-    """None, where it takes a setting, means that only the whole of `tuned` was measured."""
+    """Empty, where it takes a setting, means that only the whole of `tuned` was measured."""
     without: Evidence | None = None
+    why_without: str = ""
     """What happens under stock, where it takes a setting."""
     lacks: bool = False
     """It is a no because the framework has no such feature."""
@@ -130,20 +131,20 @@ def answer(
     }
     kept = tuple(profile for profile, each in found.items() if each.status == "met")
     profile = kept[0] if kept else _most_telling(found)
-    deciding, why = found[profile], found[profile].why
+    deciding = found[profile]
     status: Status = "yes" if profile == STOCK else WITH
     if not kept:
         status = "not measured" if deciding.status == "not measured" else "no"
     stock = found.get(STOCK) if status == WITH else None
-    if stock and stock.status != "not measured":
-        why += f". Without the setting: {stock.why}"
+    broken = stock.evidence if stock and stock.status != "not measured" else None
     return Answer(
         status,
-        why if len(why) <= _LONGEST_WHY else f"{why[: _LONGEST_WHY - 3]}...",
-        Evidence.of(deciding.evidence),
+        _cut(deciding.why),
+        Evidence.of(_mended(broken, trials[profile]) or deciding.evidence),
         kept,
         remedies(settings, added_by(profile)) if kept else (),
-        Evidence.of(stock.evidence if stock else None),
+        Evidence.of(broken),
+        _cut(stock.why) if stock and broken else "",
         deciding.status == "unsupported",
         deciding.by_the_adapter,
         _counts(trials[profile]),
@@ -157,6 +158,17 @@ def remedies(settings: Sequence[Mapping[str, Any]], ids: Sequence[str]) -> tuple
         for key, (first, *rest) in by_id.items()
         if key in ids
     )
+
+
+def _mended(broken: TrialRecord | None, lines: list[TrialRecord]) -> TrialRecord | None:
+    """The same item with the setting on, which shows what the setting does."""
+    passed = (line for line in lines if line["verdict"] == "pass")
+    item = broken and (broken["arena"], broken["item"])
+    return next((line for line in passed if (line["arena"], line["item"]) == item), None)
+
+
+def _cut(why: str) -> str:
+    return why if len(why) <= _LONGEST_WHY else f"{why[: _LONGEST_WHY - 3]}..."
 
 
 def _most_telling(found: Mapping[str, Assessment]) -> str:

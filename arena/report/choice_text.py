@@ -82,7 +82,7 @@ def _qualifying(choice: Choice, screen: Screen) -> Iterator[str]:
     cost = f", at {choice.tokens:.2f}x the tokens" if choice.tokens else ""
     yield from (screen.paint("good", e) for e in screen.wrapped(f"{_name(row)}: {how}{cost}", 2, 2))
     for each in settings or ():
-        yield from screen.wrapped(f"- {each.name}. {each.reason}", 4, 2)
+        yield from screen.wrapped(f"- {each.name} [{each.id}]. {each.reason}", 4, 2)
         if each.beside:
             yield from screen.wrapped(f"It was measured beside: {'; '.join(each.beside)}.", 6)
     for need in (each for each in choice.needs if row.answers[each.id].by_the_adapter):

@@ -25,7 +25,7 @@ class Footnotes:
         return text
 
     def said(self) -> list[str]:
-        settings = [f"[{number}] With {words}." for words, number in self._settings.items()]
+        settings = [f"[{number}] Needs: {words}." for words, number in self._settings.items()]
         return settings + [" ".join(self._marks)] * bool(self._marks)
 
     def _marked(self, text: str, meaning: str) -> str:

@@ -41,7 +41,7 @@ def _table(results: Results, screen: Screen, rows: int, packed: bool) -> list[st
     if more := len(results.contenders) - rows:
         lines.append(f"... and {more} more")
     paragraphs = [" ".join(notes.said())] if packed else notes.said()
-    return lines + [line for each in paragraphs for line in screen.wrapped(each)]
+    return lines + [line for each in paragraphs for line in screen.wrapped(each, hang=4)]
 
 
 def _headings(columns: Sequence[Guarantee], width: int) -> list[str]:

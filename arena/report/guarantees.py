@@ -31,6 +31,7 @@ class Guarantee:
     topic: str
     arenas: tuple[str, ...]
     shown_by: tuple[str, ...]
+    shown_as: str = ""
     headline: bool = False
     every: bool = False
     broken_by: tuple[str, ...] = ()
@@ -115,7 +116,8 @@ def _breach(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment | None
 def _harm(guarantee: Guarantee, line: TrialRecord) -> dict[str, str] | None:
     if guarantee.silent and not line["silently_wrong"]:
         return None
-    return next((each for each in line.get("findings", ()) if guarantee.minds(each["code"])), None)
+    minded = (each for each in line.get("findings", ()) if guarantee.minds(each["code"]))
+    return min(minded, key=lambda each: each["code"] != guarantee.shown_as, default=None)
 
 
 def _gap(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment | None:
@@ -144,13 +146,18 @@ def _cost(most: float, ratio: float | None, shown: TrialRecord) -> Assessment:
     return Assessment("met" if ratio <= most else "failed", why, shown)
 
 
+def _went_well(guarantee: Guarantee, line: TrialRecord) -> bool:
+    found = {each["code"] for each in line["findings"]}
+    return line["verdict"] == "pass" or (bool(found) and found <= {*guarantee.tolerates})
+
+
 def _support(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment:
     ran = [line for line in lines if line["verdict"] != "unsupported"]
     lacking = next((line for line in lines if line["verdict"] == "unsupported"), None)
     if lacking and (guarantee.every or not ran):
         status: Status = "not measured" if lacking.get("not_measured") else "unsupported"
         return Assessment(status, lacking["reason"], lacking)
-    if not (passed := [line for line in ran if line["verdict"] == "pass"]):
+    if not (passed := [line for line in ran if _went_well(guarantee, line)]):
         return Assessment("failed", f"it passed none of its trials: {ran[0]['reason']}", ran[0])
     # The plainest trial may have failed in a way that is no breach, and still show the promise.
     shown = passed[0] if passed[0]["item"] in guarantee.shown_by else ran[0]

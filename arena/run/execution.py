@@ -72,7 +72,7 @@ class Execution:
         with contextlib.closing(TrialWriter(folder)) as writer:
             done = {key_of(line) for line in folder.trials()}
             total = folder.info["plan"]["trials"] - len(done)
-            self.progress.say(f"Running {total} trials into {folder.path}")
+            self.progress.say(f"Running {total} trial{'s' * (total != 1)} into {folder.path}")
             listener = self._listener(folder, writer, done)
             runner = Runner(self.plan, self.service, self.models, listener, done, cold)
             try:

@@ -38,7 +38,7 @@ def _described(fault: Fault) -> list[str]:
     options += " --profile tuned" * (fault.profile == "tuned")
     harm = codes()[fault.finding].harm
     facts = f"Harm: {harm} (`{fault.finding}`). Upstream report: {report}."
-    return [_with_code(fault.text), facts, "", "```sh", f"python -m arena run {options}", "```", ""]
+    return [_with_code(fault.text), facts, "", "```sh", f"arena run {options}", "```", ""]
 
 
 def _with_code(text: str) -> str:

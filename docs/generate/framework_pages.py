@@ -32,7 +32,7 @@ def framework_page(figures: Figures, entry: Entry) -> Iterator[str]:
     yield f"{package}, {size}." if manifest.package else f"{package}."
     yield f"Wires: {', '.join(manifest.wires)}; its own default is {manifest.usual_wire}."
     yield f"Streaming: {manifest.streams}. {markdown(manifest.wires_source)}".strip()
-    yield f"\n```sh\npython -m arena run -f {entry.name} -a all --profile all\n```\n"
+    yield f"\n```sh\narena run -f {entry.name} -a all --profile all\n```\n"
     yield "## Results\n"
     results = [
         (arena.name, *(blocks.score(figures, entry, each, arena.name) for each in PROFILES))

@@ -160,7 +160,7 @@ def test_a_second_output_drops_our_stale_files_and_keeps_hers(command, given, tm
     for folder in (out, fresh):
         assert cli(command, given["run"], "--out", folder).status == 0
     assert contents(out) == contents(fresh)
-    with open(next(out.rglob("*verdicts.svg")), "a") as edited:
+    with open(next(out.rglob("*tokens.svg")), "a") as edited:
         edited.write("<!-- Mine now. -->")
     before = contents(out)
     assert (cli(command, given["run"], "--out", out).status, contents(out)) == (2, before)

@@ -124,3 +124,16 @@ def test_the_reference_has_every_command_and_option(command):
     )
     assert f"`{command}" in reference
     assert {option for option in options - {"--help"} if option not in reference} == set()
+
+
+@pytest.mark.frameworks
+def test_the_readme_opens_on_real_output(run):
+    def plain(text):
+        return re.sub(r"(?m)^ *\d+ ms|\[id \w+\]|\([\d,]+ B\)", "", text).splitlines()
+
+    words = next(each for each in commands("README.md") if "--item" in each)
+    readme, result = (ROOT / "README.md").read_text(encoding="utf-8"), run(*words[1:])
+    quoted = plain(re.search(r"```text\n(.*?)```", readme, re.DOTALL)[1])
+    shown = plain(cli("show", result.folder).stdout)
+    assert [q for q in quoted if not any(s.startswith(q.removesuffix("...")) for s in shown)] == []
+    assert f"LangGraph {result.only['version']} pays twice" in readme

@@ -14,6 +14,25 @@ FLAGS = (
     *("--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe"),
     "--host-resolver-rules=MAP * ~NOTFOUND",
 )
+_IN_VIEW = """(element) => [...element.getClientRects()].some((box) => {
+  const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
+  return element.contains(document.elementFromPoint(box.left + box.width / 2, y));
+})"""
+_LEAST_CONTRAST = """(() => {
+  const light = (colour) => colour.match(/[0-9.]+/g).slice(0, 3).map((each) => each / 255)
+    .map((each) => (each <= 0.04045 ? each / 12.92 : ((each + 0.055) / 1.055) ** 2.4))
+    .reduce((sum, each, place) => sum + each * [0.2126, 0.7152, 0.0722][place], 0.05);
+  const behind = (element) => {
+    const colour = getComputedStyle(element).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : colour;
+  };
+  const worded = [...document.body.querySelectorAll("*")]
+    .filter((each) => [...each.childNodes].some((node) => node.nodeType === 3 && node.data.trim()));
+  return Math.min(...worded.map((each) => {
+    const ratio = light(getComputedStyle(each).color) / light(behind(each));
+    return Math.max(ratio, 1 / ratio);
+  }));
+})()"""
 
 
 def find_chromium():
@@ -71,16 +90,35 @@ class Browser:
         self.evaluate(f"document.querySelector({json.dumps(selector)}).click()")
         self._settle()
 
-    def press_enter_on(self, selector):
-        self.evaluate(f"document.querySelector({json.dumps(selector)}).focus()")
+    def press(self, key):
+        code, text = {"Tab": (9, ""), "Enter": (13, "\r")}[key]
+        event = {"type": "keyDown", "key": key, "windowsVirtualKeyCode": code, "text": text}
+        self.call("Input.dispatchKeyEvent", **event)
+
+    def tab_to(self, selector):
+        for _ in range(300):
+            self.press("Tab")
+            if self.evaluate(f"document.activeElement.matches({json.dumps(selector)})"):
+                return
+        raise AssertionError(f"Tab never reaches {selector}")
+
+    def enter(self):
+        self._leave_by(lambda: self.press("Enter"))
+
+    def back(self):
+        self._leave_by(lambda: self.evaluate("history.back()"))
+
+    def in_view(self, selector):
+        """On the screen, and with nothing in front of it."""
+        return self.evaluate(f"({_IN_VIEW})(document.querySelector({json.dumps(selector)}))")
+
+    def least_contrast(self):
+        """As WCAG has it."""
+        return self.evaluate(_LEAST_CONTRAST)
+
+    def _leave_by(self, action):
         before = self.evaluate("location.hash")
-        self.call(
-            "Input.dispatchKeyEvent",
-            type="keyDown",
-            key="Enter",
-            windowsVirtualKeyCode=13,
-            text="\r",
-        )
+        action()
         wait_until(lambda: self.evaluate("location.hash") != before)
         self._settle()
 

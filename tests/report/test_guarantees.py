@@ -126,7 +126,18 @@ def test_a_setting_comes_with_those_beside_it_and_with_what_happens_without():
     found = answered(stock=FAILS, stock_a=PASS)
     assert (found.status, found.settings[0].beside) == (WITH, ("a_too=1",))
     assert found.without.profile == "stock"
-    assert "paid twice" in found.why
+    assert "paid twice" in found.why_without
+
+
+def test_a_setting_is_shown_on_the_item_that_it_mends():
+    lines = trials([PASS, PASS, FAILS]) + trials([PASS] * 3, "stock+b")
+    found = answer(LATER, lines, SETTINGS, {})
+    assert (found.evidence.item, found.without.item) == ("two-pauses", "two-pauses")
+
+
+def test_findings_that_are_beside_the_point_do_not_keep_it_from_being_earned():
+    fields = {"broken_by": ("call-lost",), "tolerates": ("effect-repeated",)}
+    assert status(fields, [FAILS] * 3) == "met"
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ export interface Task {
   session: string;
   stepLimit: number;
   profile: "stock" | "tuned";
-  /** The ids of the manifest's settings that are on: all under `tuned`, one under `stock+ID`. */
+  /** The ids of the settings that are on: all under `tuned`, or those of `stock+ID`. */
   settings?: string[];
   needs: string[];
   resume: boolean;

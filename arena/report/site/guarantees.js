@@ -54,7 +54,7 @@ function claim(entry, need, state) {
   return el("aside", { class: "claim" },
     el("p", null, el("b", null, need.label), " ", badge(answerKind(answer), answer.status)),
     answer.settings.length > 0 && remedyList(answer.settings),
-    el("p", null, sentence(answer.why)),
+    el("p", null, sentence(answer.why), answer.why_without && ` ${sentence(`without the setting: ${answer.why_without}`)}`),
     lead(`Its trials under ${answer.evidence?.profile}: ${counts}. `,
       answer.without && el("a", { href: evidenceAddress(entry, need, other) }, `See a trial ${words} the setting`)));
 }
