@@ -51,7 +51,8 @@ def _of_trials(failures: list[TrialRecord], key: Key) -> Iterator[Json]:
     def name(line: TrialRecord) -> str:
         return f"{line['framework']} {line['version']}".strip()
 
-    for group in by_cause(failures, name, lambda line: (name(line), known_cause(line))):
+    groups = by_cause(failures, name, lambda line: (name(line), known_cause(line)))
+    for group in sorted(groups, key=lambda each: name(each.examples[0])):
         first = group.examples[0]
         title = f"{group.code or 'failed'} in {counted(group.count, 'trial')}"
         yield _cause(
@@ -62,7 +63,8 @@ def _of_trials(failures: list[TrialRecord], key: Key) -> Iterator[Json]:
 def _of_a_search(search: Exploration, lines: list[TrialRecord], key: Key) -> Json:
     names = ("framework", "version", "item", "profile", "wire")
     trials = {tuple(map(line.get, names)): [line] for line in lines if line["arena"] == FOUND}
-    notes = [f"Seed {search.seed}." + " The search was not finished." * (not search.finished)]
+    how = f"Arena made up scenarios from seed {search.seed}, and cut each failure to what it needs."
+    notes = [how + " The search was not finished." * (not search.finished)]
     listed = []
     for subject in search.subjects:
         who, new = f"{subject.framework} {subject.version}".strip(), 0

@@ -68,12 +68,12 @@ def from_the_report(browser, site):
     browser.open(site)
     cells = browser.evaluate(
         "[...document.querySelectorAll('.cell')].map(e => [e.closest('tr').querySelector('a')"
-        ".textContent, e.dataset.need, e.textContent.slice(2).replace('yes with', 'yes, with')])"
+        ".textContent, e.dataset.need, e.textContent.slice(2)])"
     )
     found = {}
     for name, need, words in cells:
         found.setdefault(name, dict.fromkeys((g.id for g in guarantees()), "not measured"))
-        found[name][need] = words
+        found[name][need] = re.sub(r"^yes( †)? (with .*)", r"yes, \2\1", words)
     return found
 
 

@@ -14,7 +14,7 @@ Arena.views.causes = () => {
   const { title, notes, listed } = Arena.run.causes;
   const groups = grouped(listed, (cause) => cause.group);
   const group = ([name, causes], place) => (name
-    ? el("details", { open: place === 0 }, el("summary", null, el("h2", null, `${name} (${causes.length})`)), causes.map(causeCard))
+    ? el("details", { open: place === 0 }, el("summary", null, el("h2", null, `${name} (${causes.length} cause${causes.length > 1 ? "s" : ""})`)), causes.map(causeCard))
     : causes.map(causeCard));
   return [
     el("h1", null, title),

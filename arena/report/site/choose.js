@@ -47,7 +47,7 @@ function shortlist(needs) {
   const onclick = () => document.getElementById("qualifying").focus();
   return {
     brief: [el("span", null, el("b", null, `${qualify.length} of ${entries.length} qualify`), qualify.length > 0 && `: ${qualify.map((entry) => entry.framework).join(", ")}`),
-      el("button", { type: "button", onclick }, "Go to the list")],
+      el("button", { type: "button", onclick }, "See why")],
     sections: [group("qualifying", "Qualify", qualify, accepted), group("others", "Do not qualify", others, rejected)],
   };
 }

@@ -19,8 +19,8 @@ function evidenceAddress(entry, need, evidence) {
 function answerCell(entry, need) {
   const answer = entry.answers[need.id];
   const kind = answerKind(answer);
-  const [word, ...rest] = answer.words.split(", ");
-  const content = [el("b", null, signed(kind, word)), rest.length > 0 && el("small", null, ` ${rest.join(", ")}`)];
+  const [word, ...rest] = answer.words.replace(/ †$/, "").split(", ");
+  const content = [el("b", null, signed(kind, word), answer.by_the_adapter && " †"), rest.length > 0 && el("small", null, ` ${rest.join(", ")}`)];
   const attributes = { class: `cell ${kind}`, "data-entry": entry.key, "data-need": need.id };
   if (!answer.evidence) return el("span", { ...attributes, title: answer.why }, content);
   const href = evidenceAddress(entry, need, answer.evidence);
@@ -39,7 +39,7 @@ function guaranteeTable(needs) {
 
 function remedyList(remedies) {
   return el("ul", null, remedies.map(({ name, reason, beside }) =>
-    el("li", null, el("code", null, name), ` ${reason}`, beside.length > 0 && el("small", null, `Measured beside: ${beside.join("; ")}.`))));
+    el("li", null, el("code", null, name), `. ${reason}`, beside.length > 0 && el("small", null, `Measured beside: ${beside.join("; ")}.`))));
 }
 
 function sentence(text) {
@@ -81,6 +81,7 @@ Arena.views.guarantees = () => {
       [badge("unsupported", "no (lacks it)"), "The framework has no such feature."],
       ["†", "It rests on lines of Arena's adapter, which you would have to write too."],
       ["control", "A loop written by hand, to compare with."],
+      ["legacy", "Its makers now point to a successor."],
     ]),
     grouped(others, (need) => need.topic).map(([topic, needs]) => section(topic, guaranteeTable(needs))),
     unmeasured.length > 0 && el("details", null, el("summary", null, `Not measured in this run (${unmeasured.length})`),

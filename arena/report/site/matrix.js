@@ -37,7 +37,7 @@ Arena.views.matrix = ({ profile }) => {
   const key = (kind, name) => [shareBar({ [kind]: 1 }), name];
   return [
     el("h1", null, "Trials passed, of those planned"),
-    lead(`An arena is a set of tasks on one subject, and a trial is one task on one framework. Measured ${circumstances}. ${caveats}`),
+    lead(`An arena is a set of tasks on one topic, and a trial is one task on one framework. Measured ${circumstances}. ${caveats}`),
     runCaveats(),
     live && section("Pass rates", table(live.table[0], live.table.slice(1)), el("ul", { class: "lead" }, live.notes.map((note) => el("li", null, note)))),
     grouped(arenas, (arena) => Math.floor(arenas.indexOf(arena) / columns)).map(([, some]) => countTable(some, profile)),

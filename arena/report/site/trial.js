@@ -98,7 +98,7 @@ Arena.views.trial = async (state) => {
   const need = guaranteeOf(state.need);
   return el("div", { class: "prose" },
     lead(entryLink(entry), " › ", Arena.run.shipped ? arena : link({ view: "cell", entry: entry.key, arena }, arena),
-      ` · ${profile} settings · over ${trial.wire}${trial.stream ? ", streamed" : ""}`),
+      ` · ${profile} settings · model protocol: ${trial.wire}${trial.stream ? ", streamed" : ""}`),
     need && claim(entry, need, state),
     el("h1", null, trial.item, " ", trialBadge(trial)),
     el("p", null, page.about, page.source && [" From ", outsideLink(page.source)]),
