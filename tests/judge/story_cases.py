@@ -254,6 +254,13 @@ STORIES = [
         .says(),
         [],
     ),
+    (
+        "a keyed call is left to the model, once the user has written again",
+        then_the_message(
+            Story().asks(KEYED).starts(*KEYED).killed_then("More.").tells("a", UNKNOWN), "More."
+        ).says(),
+        [],
+    ),
     # Usage.
     (
         "the interrupted turn has a count of its own, even across a pause",

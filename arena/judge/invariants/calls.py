@@ -35,11 +35,14 @@ def in_doubt(seen: Evidence, entry: LedgerEntry) -> bool:
     """It was in flight at a kill, a cancel or a timeout, and the model got a notice instead.
 
     A call that takes a key and has not run is owed a retry: that is safe, and settles it.
+    Once the user has written again, whether to retry is for the model to say.
     """
     told = _told(seen, entry)
     if not entry.starts or not told or told[-1].told != "notice":
         return False
-    if entry.tool.idempotent and not entry.runs:
+    began = seen.history.place(entry.starts[0].call)
+    wrote = (seen.history.place(leg) for leg in seen.legs("kill") if leg.message is not None)
+    if entry.tool.idempotent and not entry.runs and not any(place > began for place in wrote):
         return False
     first = next(each for each in told if each.told == "notice")
     return not _returned_before(seen, entry, first)

@@ -81,7 +81,7 @@ Arena.views.guarantees = () => {
       [badge("unsupported", "no (lacks it)"), "The framework has no such feature."],
       ["†", "It rests on lines of Arena's adapter, which you would have to write too."],
       ["control", "A loop written by hand, to compare with."],
-      ["legacy", "Its makers now point to a successor."],
+      ["legacy", "Its makers no longer develop it."],
     ]),
     grouped(others, (need) => need.topic).map(([topic, needs]) => section(topic, guaranteeTable(needs))),
     unmeasured.length > 0 && el("details", null, el("summary", null, `Not measured in this run (${unmeasured.length})`),
