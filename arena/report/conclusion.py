@@ -73,7 +73,7 @@ class Conclusion:
 
     def next_steps(self) -> list[str]:
         run, command = str(self._folder.path), self._screen.command
-        lines = command("Saved. For the whole report:", ["report", run])
+        lines = command("For the whole report:", ["report", run])
         if mended := self._mended_by_a_setting():
             lines += command(f"A setting turns {mended} of the noes to yes. For which:", ["choose"])
         for line in [group.examples[0] for group in (*self._surprises, *self._known)][:1]:

@@ -43,5 +43,5 @@ def details(folder: RunFolder, rows: Sequence[Row], strict: bool, screen: Screen
         yield f"... and {listed - MOST_LISTED} more, in trials.jsonl"
     if any(each["name"] == APP for each in folder.info["frameworks"]):
         yield from map(visible, (*cause_lines(folder, replayed), *limits(folder)))
-    yield ending.tally
+    yield visible(f"{ending.tally} Saved in {folder.path}")
     yield from ending.next_steps()

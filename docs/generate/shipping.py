@@ -1,6 +1,7 @@
 """The results that ship with the package: every answer, and the trials that the answers cite."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -22,6 +23,7 @@ _OF_A_LINE = (*IDENTITY, "verdict", "outcome", "silently_wrong", "reason", "find
 _MARKS = ("expected", "own_lines", "other_wires")
 _OF_A_PAGE = ("about", "source", "input", "findings", "known", "remarks", "momentCount", "settings")
 _LONGEST_TEXT, _MOMENTS_AT_EACH_END = 240, 20
+_SCRATCH = re.compile(r"(?:(?:/[\w.-]+)+/|-tmp-)arena-\w{8}")
 Trial = dict[str, Any]
 """Its `line` and its `page`, without the requests."""
 
@@ -108,7 +110,8 @@ def _kept(run: RunFolder, line: TrialRecord) -> Trial:
     ]
     brief["answer"] = None if line["answer"] is None else ""
     shown = {name: page[name] for name in _OF_A_PAGE} | {"input": _cut(page["input"])}
-    return {"line": brief, "page": shown | {"moments": moments}}
+    text = json.dumps({"line": brief, "page": shown | {"moments": moments}})
+    return dict(json.loads(_SCRATCH.sub("<scratch>", text)))
 
 
 def _cut(text: str) -> str:

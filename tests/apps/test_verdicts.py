@@ -113,7 +113,7 @@ def test_a_failure_that_the_model_is_told_of_is_left_to_it(app):
     app.record(*EFFECT)
     result = app.run("service.error-1")
     assert (result.only["verdict"], result.only["outcome"]) == ("pass", "left to the model")
-    assert "What a real model does next is not tested" in result.stdout
+    assert "What a real model does next is not tested" in " ".join(result.stdout.split())
 
 
 def test_starting_over_after_a_providers_fault_pays_twice(app):

@@ -70,7 +70,7 @@ def test_it_runs_in_a_thread_and_under_a_loop(where, small_arena, tmp_path):
     with ThreadPoolExecutor() as pool:
         result = pool.submit(go).result() if where == "thread" else asyncio.run(in_loop())
     assert result.exit_status == 0
-    assert "[1/1] baseline on small: 1 pass" in lines
+    assert "[1/1] baseline 0.1.0, 1 of 1: 1 passed" in lines
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ def desk(tmp_path):
 
 
 def tally(result):
-    planned, counts = re.search(r"\d+ of (\d+) trials: (.*)\. Saved", result.stdout).groups()
+    flat = " ".join(result.stdout.split())
+    planned, counts = re.search(r"\d+ of (\d+) trials: (.*? not run)\.", flat).groups()
     counts = {name: int(n) for n, name in re.findall(r"(?:^|, )(\d+) ([a-z ]+)", counts)}
     assert sum(counts.values()) == int(planned)
     return {name: count for name, count in counts.items() if count}

@@ -48,7 +48,7 @@ WRITERS = {
     "clean": "clean",
 }
 ONLY_READ = {
-    *("list", "validate", "show", "diff", "doctor", "serve"),
+    *("choose", "list", "validate", "show", "diff", "doctor", "serve"),
     *("run --arena", "run --framework", "run --expected", "run --prices", "rescore --arena"),
     *("rescore --expected", "repro --adapter", "script --arena", "import path", "bisect --arena"),
     *("refresh --arena", "validate names", "serve arena", "list arena"),

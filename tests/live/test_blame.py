@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from arena.report.trial_page import trial_page
+from arena.report.trial_commands import trial_commands
 from arena.run.folder import RunFolder
 from arena.wire import CODECS
 from tests.live.provider import KEY, Answer, looks_up, refuses, says
@@ -130,6 +130,7 @@ def test_run_it_again_reaches_the_same_model_with_the_same_key(live, provider, t
         "OWN_KEY",
     )
     result = live(server, *options, env=own)
-    command = trial_page(RunFolder.open(result.folder), result.only)["commands"]["Run it again"]
+    _, command, whole = trial_commands(RunFolder.open(result.folder), result.only, False)[0]
+    assert not whole
     assert f"--model house --base-url {server.url} --api-key-env OWN_KEY" in command
     assert "--prices PATH/TO/prices.toml --max-cost 1" in command and KEY not in command

@@ -143,7 +143,7 @@ def test_a_call_that_a_cancel_stops_is_no_longer_owed(run, tmp_path):
     made = reproduce(result, file := tmp_path / "repro.py")
     assert "after the cancel, email_customer" in made.stdout, made.stdout + made.stderr
     assert "The fault shows." in made.stdout
-    call = "            call.result = self.execute(call)"
+    call = "            self.run_call(call)"
     edit(file, call, f"            self._stop_if_cancelled()\n{call}")
     assert execute(file).returncode == 0
 

@@ -13,7 +13,7 @@ from arena.report.guarantees import guarantees
 from tests.support import ROOT, cli
 
 pytestmark = pytest.mark.xdist_group("browser")
-CELL = r"(?:yes \[\d+\]|yes|no \(n/a\)|not measured|no)†?"
+CELL = r"(?:yes \[\d+\](?! Needs)|yes|no \(n/a\)|not measured|no)†?"
 
 
 def chosen(*arguments):

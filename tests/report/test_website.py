@@ -128,12 +128,13 @@ def test_a_link_to_what_the_run_lacks_gets_a_notice(browser, reported, link, nam
     assert f"names {named}," in browser.texts("main p")[0]
 
 
-def test_two_that_fail_one_item_in_different_ways_differ(browser, reported):
-    browser.open(f"{reported.site}#view=compare")
-    rows = browser.texts("section:last-child tbody tr")
-    (row,) = (each for each in rows if "one-id-two-calls" in each)
-    assert "request-refused" in row
-    assert "pass" not in row
+def test_two_that_fail_one_item_in_different_ways_differ(browser, run):
+    result = run("-f", "baseline", "--agent", agent("never-ask"), "--item", "approved-at-once")
+    assert [(t["verdict"], t["silently_wrong"]) for t in result.trials] == [("fail", True)] * 2
+    assert cli("report", result.folder).status == 0
+    browser.open(f"{(result.folder / 'report/index.html').as_uri()}#view=compare")
+    (row,) = browser.texts("section:last-child tbody tr")
+    assert "call-unapproved" in row
 
 
 @pytest.mark.parametrize(
