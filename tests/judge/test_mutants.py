@@ -76,7 +76,10 @@ OF_THE_CONTROL = {
         "replace(task, tools=tuple(replace(each, timeout=None) for each in task.tools))",
         (CANCELS, "timeout.effect-lands"),
     ),
-    "effect-redone": ('replace(task, profile="stock")', ("long_history", "trimming.old-effect")),
+    "effect-redone": (
+        "replace(task, settings=frozenset())",
+        ("long_history", "trimming.old-effect"),
+    ),
     "scenario-skipped": ("replace(task, compaction=None)", ("long_history", "*.many-turns")),
     "call-unapproved": (
         "replace(task, mcp=replace(task.mcp, gated=[]))",
