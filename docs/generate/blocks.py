@@ -29,16 +29,6 @@ def score(figures: Figures, entry: Entry, profile: str, arena: str) -> str:
     return f"{cell.text} ({cell.detail})" if cell.detail else cell.text
 
 
-def scorecard(figures: Figures, words: list[str]) -> list[str]:
-    """The core arenas, under one profile."""
-    arenas = [arena.name for arena in figures.plan.arenas if arena.core]
-    rows = [("framework", *arenas, "tokens")]
-    for entry in figures.plan.entries:
-        cells = (score(figures, entry, words[0], arena) for arena in arenas)
-        rows.append((label(entry), *cells, _token_ratio(figures, entry.name)))
-    return markdown_table(rows)
-
-
 def failing(figures: Figures, words: list[str]) -> list[str]:
     """Who fails the trials that these ARENA/ITEM patterns name.
 
@@ -181,7 +171,7 @@ def _fitted(lines: list[TrialRecord]) -> str:
 BLOCKS: dict[str, Callable[[Figures, list[str]], list[str]]] = {
     block.__name__: block
     for block in (
-        *(scorecard, failing, stopping, tokens, delegation, features, wire_dependence),
+        *(failing, stopping, tokens, delegation, features, wire_dependence),
         *(finding_codes, harms, found_counts, found_faults),
         *(memory_costs, executors, span_content, telemetry),
     )
