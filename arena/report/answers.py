@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 
 from arena.report.guarantees import Assessment, Guarantee, assess, guarantees, trials_of
 from arena.report.scorecard import grouped, passed_by_stopping
+from arena.report.text import clipped
 from arena.run.folder import TrialRecord
 from arena.scenario.profiles import STOCK, TUNED, added_by, extent
 
@@ -139,12 +140,12 @@ def answer(
     broken = stock.evidence if stock and stock.status != "not measured" else None
     return Answer(
         status,
-        _cut(deciding.why),
+        clipped(deciding.why, _LONGEST_WHY),
         Evidence.of(_mended(broken, trials[profile]) or deciding.evidence),
         kept,
         remedies(settings, added_by(profile)) if kept else (),
         Evidence.of(broken),
-        _cut(stock.why) if stock and broken else "",
+        clipped(stock.why, _LONGEST_WHY) if stock and broken else "",
         deciding.status == "unsupported",
         deciding.by_the_adapter,
         _counts(trials[profile]),
@@ -165,10 +166,6 @@ def _mended(broken: TrialRecord | None, lines: list[TrialRecord]) -> TrialRecord
     passed = (line for line in lines if line["verdict"] == "pass")
     item = broken and (broken["arena"], broken["item"])
     return next((line for line in passed if (line["arena"], line["item"]) == item), None)
-
-
-def _cut(why: str) -> str:
-    return why if len(why) <= _LONGEST_WHY else f"{why[: _LONGEST_WHY - 3]}..."
 
 
 def _most_telling(found: Mapping[str, Assessment]) -> str:

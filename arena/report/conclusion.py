@@ -132,14 +132,19 @@ class Conclusion:
         return [painted, *self._screen.wrapped(body, 4, most=most)]
 
     def _of_an_application(self) -> list[Block]:
-        failed = [t for t in self._folder.trials() if t["verdict"] == "fail" and self._is_new(t)]
-        others = (g for g in self._surprises if not self._is_new(g.examples[0]))
-        said = (*cause_lines(self._folder, failed), *limits(self._folder))
-        wrapped = (self._screen.wrapped(each, hang=4, most=4) for each in said)
+        others = (g for g in self._surprises if not self.is_explained(g.examples[0]))
+        wrapped = (self._screen.wrapped(each, hang=4, most=4) for each in self.application_lines())
         return [*self._error_blocks(), *wrapped, *map(self._surprise_block, others)]
 
-    def _is_new(self, line: TrialRecord) -> bool:
-        """A failure of the application, which `cause_lines` explains."""
+    def application_lines(self) -> list[str]:
+        """How a recorded application fails, and what its passes do not show."""
+        if APP not in self._names:
+            return []
+        failed = list(filter(self.is_explained, self._folder.trials()))
+        return [*cause_lines(self._folder, failed), *limits(self._folder)]
+
+    def is_explained(self, line: TrialRecord) -> bool:
+        """A new failure of the application, which `application_lines` tells of."""
         failed = (line["framework"], line["verdict"]) == (APP, "fail")
         return failed and bool(surprise(line, self._strict))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from arena.report.causes import cause_lines, limits
 from arena.report.conclusion import Conclusion
 from arena.report.guarantee_table import guarantee_table
 from arena.report.scorecard import Row
@@ -10,8 +9,7 @@ from arena.report.tables import terminal_scorecard
 from arena.report.terminal import Screen
 from arena.report.text import shortened, visible, way_of
 from arena.run.expectations import surprise
-from arena.run.folder import RunFolder, TrialRecord
-from arena.subjects.entry import APP
+from arena.run.folder import RunFolder
 
 MOST_LISTED = 200
 _UNBOUNDED = 10_000
@@ -29,19 +27,15 @@ def details(folder: RunFolder, rows: Sequence[Row], strict: bool, screen: Screen
         yield from (*table, "")
     for (who, reason), count in ending.errors.most_common(MOST_LISTED):
         yield visible(f"error in {count} of {who}'s trials: {reason}")
-    replayed: list[TrialRecord] = []
     listed = 0
     for line in folder.trials():
-        if not (how := surprise(line, strict)):
+        if not (how := surprise(line, strict)) or ending.is_explained(line):
             continue
-        if (line["framework"], line["verdict"]) == (APP, "fail"):
-            replayed.append(line)
-        elif (listed := listed + 1) <= MOST_LISTED:
+        if (listed := listed + 1) <= MOST_LISTED:
             where = f"{ending.who(line)} {line['arena']} {line['item']} ({way_of(line)})"
             yield visible(f"{where} {how}: {shortened(line['reason'], 300)}").rstrip(": ")
     if listed > MOST_LISTED:
         yield f"... and {listed - MOST_LISTED} more, in trials.jsonl"
-    if any(each["name"] == APP for each in folder.info["frameworks"]):
-        yield from map(visible, (*cause_lines(folder, replayed), *limits(folder)))
+    yield from map(visible, ending.application_lines())
     yield visible(f"{ending.tally} Saved in {folder.path}")
     yield from ending.next_steps()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from arena.compare.run_trials import Who
 from arena.explore.summary import FOUND, SUMMARY, Exploration
 from arena.report.causes import limits, ways_of_failing
 from arena.report.failures import by_cause, known_cause
@@ -49,7 +50,7 @@ def causes_view(folder: RunFolder, lines: list[TrialRecord], key: Key) -> Json:
 
 def _of_trials(failures: list[TrialRecord], key: Key) -> Iterator[Json]:
     def name(line: TrialRecord) -> str:
-        return f"{line['framework']} {line['version']}".strip()
+        return str(Who.of(line))
 
     groups = by_cause(failures, name, lambda line: (name(line), known_cause(line)))
     for group in sorted(groups, key=lambda each: name(each.examples[0])):
@@ -67,7 +68,7 @@ def _of_a_search(search: Exploration, lines: list[TrialRecord], key: Key) -> Jso
     notes = [how + " The search was not finished." * (not search.finished)]
     listed = []
     for subject in search.subjects:
-        who, new = f"{subject.framework} {subject.version}".strip(), 0
+        who, new = Who(subject.framework, subject.version), 0
         for cause in subject.causes:
             new += cause.status == "new"
             shown = trials.get(tuple(getattr(cause, name) for name in names), [])

@@ -46,8 +46,12 @@ def _without_commands(text: str) -> str:
 
 
 def shortened(text: object, limit: int) -> str:
-    line = visible(str(text)[: limit + 1])
-    return line if len(line) <= limit else line[: limit - 3] + "..."
+    return clipped(visible(str(text)[: limit + 1]), limit)
+
+
+def clipped(text: str, limit: int) -> str:
+    """For stored text, which is made safe only where it is shown."""
+    return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
 def way_of(line: dict[str, Any]) -> str:

@@ -35,7 +35,8 @@ def _known_of(line: dict[str, Any], known: Sequence[Expectation]) -> Expectation
     """Stock with a setting added may do as either profile is known to, or pass."""
 
     def under(profile: str) -> Expectation | None:
-        return next((each for each in known if matches(each, line | {"profile": profile})), None)
+        trial = line | {"profile": profile}
+        return next((each for each in known if matches(each, trial)), None)
 
     if not (added := added_by(line["profile"])):
         return under(line["profile"])

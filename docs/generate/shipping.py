@@ -12,6 +12,7 @@ from arena import records
 from arena.report.answers import Contender, Results, answer
 from arena.report.guarantees import guarantees
 from arena.report.shipped import ANSWERS, EVIDENCE
+from arena.report.text import clipped
 from arena.report.trial_page import trial_page
 from arena.run.folder import RunFolder, TrialRecord
 from arena.run.plan import IDENTITY
@@ -102,20 +103,18 @@ class Shipment:
 
 def _kept(run: RunFolder, line: TrialRecord) -> Trial:
     page = trial_page(run, line)
-    moments = [[ms, actor, _cut(text)] for ms, actor, text, _ in page["moments"]]
+    moments = [[ms, actor, clipped(text, _LONGEST_TEXT)] for ms, actor, text, _ in page["moments"]]
     del moments[_MOMENTS_AT_EACH_END:-_MOMENTS_AT_EACH_END]
     brief = {name: line[name] for name in (*_OF_A_LINE, *_MARKS) if name in line}
     brief["findings"] = [
         {k: each[k] for k in ("code", "harm", "text")} for each in line["findings"]
     ]
     brief["answer"] = None if line["answer"] is None else ""
-    shown = {name: page[name] for name in _OF_A_PAGE} | {"input": _cut(page["input"])}
+    shown = {name: page[name] for name in _OF_A_PAGE} | {
+        "input": clipped(page["input"], _LONGEST_TEXT)
+    }
     text = json.dumps({"line": brief, "page": shown | {"moments": moments}})
     return dict(json.loads(_SCRATCH.sub("<scratch>", text)))
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 3]}..."
 
 
 def _with(head: dict[str, Any], opening: str, members: Any, closing: str) -> str:
