@@ -215,6 +215,8 @@ class _Builder:
             undecided = not entry.decisions
             return named and undecided, named, not entry.runs, undecided, _latest(entry)
 
+        if not fitting and decided.approve:  # The call was altered on its way to the approver.
+            fitting = [e for e in self._waiting(tool.name) if not e.decisions]
         entry = max(fitting, key=rank) if fitting else self._open(tool, decided.shown)
         entry.decisions.append(decided)
 
@@ -263,8 +265,11 @@ class _Builder:
 
     def _nearest(self, call: ToolCall) -> LedgerEntry | None:
         """The sound call that this one stands in for, with other arguments."""
-        waiting = [e for e in self._by_tool[call.name] if e.sound and not e.starts]
+        waiting = self._waiting(call.name)
         return max(waiting, key=lambda entry: call.call_id in entry.ids, default=None)
+
+    def _waiting(self, name: str) -> list[LedgerEntry]:
+        return [entry for entry in self._by_tool[name] if entry.sound and not entry.starts]
 
     def _forgotten(self, reply: ModelReply, call: Call) -> LedgerEntry | None:
         """A model that is not shown its earlier call makes it again, and means it only once."""

@@ -77,6 +77,16 @@ STORIES = [
     ("never asked for", Story().gets(text="Hm.").runs(*A).says(), ["effect-unasked"]),
     ("altered", Story().asks(A).runs("a", "pay", 2).tells("a").says(), ["call-altered"]),
     ("approved", approved().runs(*GATED).tells("a").says(), []),
+    (
+        "altered before the approver saw it",
+        Story().asks(GATED).decided("a", 2, True).runs("a", "gated", 2).tells("a").says(),
+        ["call-altered"],
+    ),
+    (
+        "the approver is shown one call, and the model's runs",
+        Story().asks(GATED).decided("a", 2, True).runs(*GATED).tells("a").says(),
+        ["call-unapproved"],
+    ),
     ("refused", Story().asks(GATED).decided("a", 1, False).tells("a", "No.").says(), []),
     (
         "a yes is used up",
