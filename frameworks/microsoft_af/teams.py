@@ -5,14 +5,21 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from agent_framework import Agent, AgentResponse, Content, FileCheckpointStorage, Workflow
+from agent_framework import (
+    Agent,
+    AgentResponse,
+    Content,
+    FileCheckpointStorage,
+    Workflow,
+    WorkflowRunResult,
+)
 from agent_framework.orchestrations import (
     HandoffAgentUserRequest,
     HandoffBuilder,
     SequentialBuilder,
 )
 
-from arena.adapter import Answer, Paused, Role, Task
+from arena.adapter import Answer, Paused, Role, Task, Unsupported
 
 from .replies import answer, paused, respond
 from .sessions import load_requests, save_requests
@@ -51,16 +58,29 @@ async def run_workflow(flow: Workflow, task: Task, stored: bool) -> Answer | Pau
         return answer(await respond(flow.as_agent(), task, task.input), task)
     folder, allowed = task.state_dir / "checkpoints", ["types:GenericAlias"] if task.tuned else None
     storage = FileCheckpointStorage(folder, allowed_checkpoint_types=allowed) if stored else None
-    start: dict[str, Any] = {"message": task.message or task.input}
-    if storage and (latest := await storage.get_latest(workflow_name=flow.name)):
-        waiting = {key: event.data for key, event in latest.pending_request_info_events.items()}
-        start = {"checkpoint_id": latest.checkpoint_id, "responses": responses(waiting, task)}
     caller = {"caller": task.context} if task.context else None
-    start |= {"checkpoint_storage": storage, "function_invocation_kwargs": caller}
-    if task.model.stream:
-        result = await flow.run(stream=True, **start).get_final_response()
+
+    async def run(**start: Any) -> WorkflowRunResult:
+        start |= {"checkpoint_storage": storage, "function_invocation_kwargs": caller}
+        result: WorkflowRunResult
+        if task.model.stream:
+            result = await flow.run(stream=True, **start).get_final_response()
+        else:
+            result = await flow.run(**start)
+        return result
+
+    if storage and (latest := await storage.get_latest(workflow_name=flow.name)):
+        waiting, since = list(latest.pending_request_info_events), latest.checkpoint_id
+        if task.message is not None and not waiting and "durability" in task.needs:
+            # A workflow takes a message only as an answer, so a killed run is finished first.
+            events = (await run(checkpoint_id=since)).get_request_info_events()
+            if not events or not all(isinstance(e.data, HandoffAgentUserRequest) for e in events):
+                raise Unsupported("this adapter keeps no message until the workflow asks for one")
+            result = await run(responses=responses([each.request_id for each in events], task))
+        else:
+            result = await run(checkpoint_id=since, responses=responses(waiting, task))
     else:
-        result = await flow.run(**start)
+        result = await run(message=task.message or task.input)
     asked = [event.data for event in result.get_request_info_events()]
     if approvals := [each for each in asked if isinstance(each, Content)]:
         save_requests(task.state_dir / "requests.jsonl", approvals)
@@ -70,7 +90,7 @@ async def run_workflow(flow: Workflow, task: Task, stored: bool) -> Answer | Pau
     return Answer(answer(last, task).value)
 
 
-def responses(waiting: dict[str, Any], task: Task) -> dict[str, Any] | None:
+def responses(waiting: list[str], task: Task) -> dict[str, Any] | None:
     if task.message is not None:
         return dict.fromkeys(waiting, HandoffAgentUserRequest.create_response(task.message))
     if not task.decisions:

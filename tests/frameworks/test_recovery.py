@@ -2,6 +2,8 @@
 
 import pytest
 
+from arena.explore.ingredients import named
+from arena.explore.items import write_item
 from tests.support import LOOKUP_CALL, LOOKUP_ITEM, LOOKUP_STEPS, LOOKUP_TOOL, write_arena
 
 pytestmark = pytest.mark.frameworks
@@ -47,3 +49,9 @@ def test_the_tuned_claude_agent_sdk_outlasts_as_many_faults_as_the_tuned_baselin
     chosen = ("-a", "resilience", "--item", "http-500-after-effect", "--profile", "tuned")
     result = run("-f", "baseline,claude_agent_sdk", *chosen)
     assert [each["outcome"] for each in result.trials] == ["recovered"] * 2
+
+
+def test_a_killed_handoff_is_finished_before_it_is_given_a_message(run, tmp_path):
+    item, script = write_item(named("handoff.kill-call.then-message"))
+    arena = write_arena(tmp_path / "a", [item], {item["id"]: script})
+    assert run("-f", "microsoft_af", "-a", arena).only["verdict"] == "pass"
