@@ -13,6 +13,7 @@ from arena.compare.run_trials import Case, RunTrial, Who
 from arena.compare.snapshot import Side, Snapshot
 from arena.errors import UsageError
 from arena.scenario.profiles import extent
+from arena.subjects.entry import APP
 from arena.subjects.pins import pinned_versions
 
 ABSENT = "not run"
@@ -85,11 +86,9 @@ def compare(a: Snapshot, b: Snapshot) -> Difference:
     notes = [*_notes(a, b, any(each.changes for each in comparisons))]
     if varying := sum(count for pair, count in verdicts.items() if VARIES in pair):
         notes.append(f"Marked as varying, so pass and fail count alike: {varying}.")
-    if (
-        a.mode == b.mode == "mock"
-        and not across
-        and any(_moved(each.changes) for each in comparisons)
-    ):
+    # An application names its own wire and model, so a change there is its own.
+    ours = (each for each in comparisons if each.after and each.after.framework != APP)
+    if a.mode == b.mode == "mock" and not across and any(_moved(each.changes) for each in ours):
         notes.append(
             "The wire or the model's name is not the same on both sides. If Arena's defaults "
             "have moved, add `--like A` to the command that made B."

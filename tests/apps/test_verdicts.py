@@ -134,7 +134,7 @@ def test_with_no_witness_no_kill_item_passes(app):
     app.record()
     result = app.run("replay", "kill.*", "twice.*")
     assert {v for item, v in verdicts(result).items() if item != "replay"} == {"unsupported"}
-    assert "prove nothing: no effect is witnessed" in result.stdout
+    assert "proved nothing: no effect is witnessed" in result.stdout
     assert app.run("kill.*").status == 4
 
 
@@ -228,3 +228,11 @@ def test_a_stored_run_is_judged_alike_and_opens_in_every_command(app, tmp_path):
     trial = (first.folder, "app", "rec", "kill.effect-1")
     assert "AGAIN: pay_back" in app.cli("show", *trial).stdout
     assert "arena run" in app.cli("repro", *trial).stderr
+
+
+def test_a_model_that_the_application_changed_is_not_put_down_to_arenas_defaults(app):
+    app.record(*EFFECT)
+    before = app.run("replay")
+    app.write("loop.py", (app.folder / "loop.py").read_text().replace('"m"', '"m2"'))
+    told = app.cli("diff", before.folder, app.run("replay").folder)
+    assert (told.status, "m2" in told.stdout, "--like" in told.stdout) == (1, True, False)
