@@ -11,7 +11,7 @@ from arena.load.arenas import bundled_arenas, find_arena, load_arena
 from arena.load.bfcl import import_bfcl
 from arena.load.compiler import DATASET, SCRIPT
 from arena.load.files import Problems
-from arena.report.text import visible
+from arena.report.text import counted, visible
 from arena.subjects.frameworks import MANIFEST, bundled_frameworks, load_framework
 
 
@@ -26,7 +26,7 @@ def validate(names: Sequence[str], say: Callable[[str], None]) -> None:
                 say(f"{name}: ok")
             else:
                 arena = load_arena(arenas.get(name) or find_arena(name))
-                say(f"{name}: ok, {len(arena.items)} items")
+                say(f"{name}: ok, {counted(len(arena.items), 'item')}")
     problems.raise_if_any()
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from arena.api.authoring import validate, write_bfcl, write_template
 from arena.cli import Parser, say
 from arena.invocation import program
+from arena.report.text import counted
 
 _RECORD = (
     "record --out refund --script script.json --effect billing:pay_back "
@@ -40,7 +41,7 @@ def import_command(parser: Parser) -> int:
     given = parser.parse()
     written, skipped = write_bfcl(given.path, given.out, say)
     out = shlex.quote(str(given.out))
-    say(f"Wrote {written} items to {out}, and skipped {skipped}.")
+    say(f"Wrote {counted(written, 'item')} to {out}, and skipped {skipped}.")
     say(f"To run them: {program()} run -a {out} -f baseline")
     return 0
 

@@ -11,6 +11,7 @@ from arena.errors import HARNESS_ERROR, NOTHING_JUDGED, UsageError
 from arena.invocation import program
 from arena.outputs import check_file, is_standard_output, replace_file
 from arena.report.differences import json_difference, markdown_difference, terminal_difference
+from arena.report.text import counted
 from arena.upgrades.guards import SNAPSHOT, guarding_snapshot
 
 
@@ -71,7 +72,7 @@ def snapshot_command(parser: Parser) -> int:
     if given.out and not is_standard_output(given.out):
         replace_file(given.out, snapshot_text(snapshot), SNAPSHOT)
         count = sum(len(side.verdicts) for side in snapshot.sides.values())
-        say(f"Wrote {count} trials to {given.out}")
+        say(f"Wrote {counted(count, 'trial')} to {given.out}")
     else:
         print(snapshot_text(snapshot), end="")
     return 0

@@ -15,7 +15,7 @@ from arena.cli.run_options import add_some_run_options
 from arena.explore.ingredients import by_slot
 from arena.explore.summary import FOUND, Cause, Exploration, Searched
 from arena.invocation import program
-from arena.report.text import markdown, markdown_table, shortened
+from arena.report.text import counted, markdown, markdown_table, shortened
 from arena.run.interruption import Interrupter
 
 _MOST_LISTED = 20
@@ -87,12 +87,13 @@ def _families(causes: Iterable[Cause]) -> list[list[Cause]]:
 
 def _headline(subject: Searched) -> str:
     counts = Counter(cause.status for cause in subject.causes)
-    parts = [_counted(counts["new"], "new cause"), f"{counts['known']} known"]
+    parts = [counted(counts["new"], "new cause"), f"{counts['known']} known"]
     parts += [f"{counts['unconfirmed']} unconfirmed"] * bool(counts["unconfirmed"])
     unjudged = subject.scenarios - sum(subject.verdicts.get(v, 0) for v in ("pass", "fail"))
-    played = _counted(subject.scenarios, "scenario") + f" ({unjudged} not judged)" * bool(unjudged)
+    played = counted(subject.scenarios, "scenario") + f" ({unjudged} not judged)" * bool(unjudged)
     name = f"{subject.framework} {subject.version}".strip()
-    return f"{name}: {', '.join(parts)}, in {played} and {subject.further_trials} trials to shrink."
+    further = counted(subject.further_trials, "trial")
+    return f"{name}: {', '.join(parts)}, in {played} and {further} to shrink."
 
 
 def _way(cause: Cause) -> str:
@@ -122,7 +123,3 @@ def _as_markdown(found: Exploration) -> str:
         rows = [[c.code, c.item, _way(c), c.text] for c in subject.causes if c.status == "new"]
         lines += markdown_table([["Finding", "Item", "Way", "Seen"], *rows], 4) if rows else ()
     return "\n".join(lines)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

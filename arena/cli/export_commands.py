@@ -11,6 +11,7 @@ from arena.errors import UsageError
 from arena.invocation import program
 from arena.report.run_site import run_site
 from arena.report.shipped_site import shipped_site
+from arena.report.text import counted
 from arena.report.website import write_website
 from arena.repro.reproduction import can_reproduce
 from arena.run.folder import RUN, RunFolder
@@ -65,7 +66,8 @@ def script_command(parser: Parser) -> int:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the new arena")
     given = parser.parse()
     count = write_replay(RunFolder.open(given.run), given.arena, given.framework, given.out, warn)
-    say(f"Wrote {count} items. Replay them with: {program()} run -a {shlex.quote(str(given.out))}")
+    replay = f"{program()} run -a {shlex.quote(str(given.out))}"
+    say(f"Wrote {counted(count, 'item')}. Replay with: {replay}")
     return 0
 
 

@@ -13,7 +13,7 @@ from arena.errors import HARNESS_ERROR
 from arena.report.conclusion import Conclusion
 from arena.report.details import details
 from arena.report.terminal import Screen
-from arena.report.text import shortened
+from arena.report.text import counted, shortened
 from arena.run.description import unchecked
 from arena.run.folder import RunFolder
 from arena.run.interruption import Interrupter
@@ -81,7 +81,8 @@ def _estimate(options: RunOptions) -> int:
     say("A real model may take more turns, write more and reason, so take this as a floor.")
     say(*found.warnings)
     if found.errors:
-        say(f"{found.errors} trials ended in error and are not counted; run them in mock mode.")
+        left_out = counted(found.errors, "trial")
+        say(f"This leaves out {left_out} that ended in error. A run in mock mode shows why.")
     return HARNESS_ERROR if found.errors else 0
 
 

@@ -11,7 +11,7 @@ from arena.errors import UsageError
 from arena.history.additions import additions
 from arena.history.events import ModelRequest
 from arena.history.record import History
-from arena.report.text import way_of
+from arena.report.text import counted, way_of
 from arena.report.timeline import timeline_lines
 from arena.report.trial_page import addition_lines, remarks, settings_used
 from arena.run.expectations import RESTARTED
@@ -83,7 +83,8 @@ def _footing(line: TrialRecord, item: Item, info: dict[str, Any]) -> list[str]:
 def _request_body(history: History, number: int) -> str:
     requests = history.of(ModelRequest)
     if not 1 <= number <= len(requests):
-        raise UsageError(f"--request {number}: this trial made {len(requests)} requests")
+        made = counted(len(requests), "request")
+        raise UsageError(f"--request {number}: this trial made {made}")
     return requests[number - 1].body
 
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from arena.history.events import Event, StaleAnswer, ToolCall, ToolRan
 from arena.judge.invariants.effects import FINISHED_REPEATED, REPEATED
 from arena.judge.replay import CANNOT_RESUME, LEFT_TO_THE_MODEL
-from arena.report.text import shortened
+from arena.report.text import counted, shortened
 from arena.run.folder import RunFolder, TrialRecord
 from arena.scenario.items import Item
 
@@ -81,7 +81,7 @@ def limits(folder: RunFolder) -> Iterator[str]:
     """What the passes do not show."""
     lines = list(_own(folder))
     for reason, n in Counter(e["reason"] for e in lines if e["verdict"] == "unsupported").items():
-        yield f"{n} trials prove nothing: {reason}"
+        yield f"{counted(n, 'trial')} proved nothing: {reason}"
     if left := [line["item"] for line in lines if line["outcome"] == LEFT_TO_THE_MODEL]:
         yield (
             f"In {', '.join(dict.fromkeys(left))}, an effect did not happen and the model was told "

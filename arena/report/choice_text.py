@@ -9,7 +9,8 @@ from arena.report.guarantee_table import TONES, guarantee_table
 from arena.report.guarantees import Guarantee, guarantees
 from arena.report.scorecard import grouped
 from arena.report.shortlist import Choice, shortlist
-from arena.report.terminal import Screen, counted
+from arena.report.terminal import Screen
+from arena.report.text import counted
 
 
 def overview(results: Results, screen: Screen) -> Iterator[str]:
@@ -32,7 +33,8 @@ def shortlist_lines(results: Results, needs: Sequence[Guarantee], screen: Screen
     yield from ("", *screen.heading(f"Qualify ({len(qualify)})"))
     for choice in qualify:
         yield from _qualifying(choice, screen)
-    yield from ("", *screen.heading(f"Do not qualify ({len(rejected)})"))
+    if rejected:
+        yield from ("", *screen.heading(f"Do not qualify ({len(rejected)})"))
     for choice in rejected:
         yield from screen.wrapped(_name(choice.contender), 2)
         for need in choice.unmet:

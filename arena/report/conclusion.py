@@ -11,7 +11,8 @@ from arena.report.guarantee_table import guarantee_table
 from arena.report.run_answers import results_of
 from arena.report.scorecard import Row, grouped, passed_by_stopping
 from arena.report.shipped import shipped_results
-from arena.report.terminal import Screen, counted, some
+from arena.report.terminal import Screen, some
+from arena.report.text import counted
 from arena.run.expectations import surprise
 from arena.run.folder import RunFolder, TrialRecord
 from arena.subjects.entry import APP
@@ -64,12 +65,16 @@ class Conclusion:
         total = counts["trials"]
         nothing = "No trial was judged pass or fail, so nothing was tested. "
         stopped = f" ({counts['stopped']} by a stop)" * bool(counts["stopped"])
-        return (
-            f"{nothing * bool(planned and not counts['judged'])}{total} of {planned} trials: "
-            f"{counts['pass']} passed{stopped}, {counts['fail']} known failures, "
-            f"{counts['surprises']} not as expected, {counts['unsupported']} unsupported, "
-            f"{self.errors.total()} errors, {planned - total} not run."
+        parts = (
+            f"{counts['pass']} passed{stopped}",
+            counted(counts["fail"], "known failure"),
+            f"{counts['surprises']} not as expected",
+            f"{counts['unsupported']} unsupported",
+            counted(self.errors.total(), "error"),
+            f"{planned - total} not run",
         )
+        warning = nothing * bool(planned and not counts["judged"])
+        return f"{warning}{total} of {counted(planned, 'trial')}: {', '.join(parts)}."
 
     def next_steps(self) -> list[str]:
         run, command = str(self._folder.path), self._screen.command
@@ -194,5 +199,5 @@ def _fitted(
     while left and len(lines) + len(left[0]) + 1 + (exhaustive and len(left) > 1) <= room:
         lines += left.pop(0)
     if left and exhaustive:
-        lines.append(f"  ... and {len(left)} more; --details lists them")
+        lines.append(f"  ... and {len(left)} more; see --details")
     return [*lines, ""] if len(lines) > head else []

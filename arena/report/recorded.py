@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from arena.load.recorded import FILES
+from arena.report.text import counted
 from arena.scenario.items import Arena
 
 
@@ -32,7 +33,7 @@ def summary_lines(arena: Arena) -> Iterator[str]:
             f"Each trial starts with {_some(recording.changed)} as before this run. "
             f"The copies are in the arena's `{FILES}`: look at them before you commit them."
         )
-    yield f"Wrote {len(arena.items)} items."
+    yield f"Wrote {counted(len(arena.items), 'item')}."
 
 
 def _some(names: tuple[str, ...]) -> str:

@@ -7,7 +7,7 @@ from arena.compare.run_trials import Who
 from arena.explore.summary import FOUND, SUMMARY, Exploration
 from arena.report.causes import limits, ways_of_failing
 from arena.report.failures import by_cause, known_cause
-from arena.report.terminal import counted
+from arena.report.text import counted
 from arena.run.folder import RunFolder, TrialRecord
 from arena.subjects.entry import APP
 
@@ -35,9 +35,8 @@ def causes_view(folder: RunFolder, lines: list[TrialRecord], key: Key) -> Json:
             for way in ways_of_failing(folder, failures)
         ]
         passed = sum(line["verdict"] == "pass" for line in lines)
-        told = (
-            f"It was replayed under kills and faults, and passed {passed} of {len(lines)} trials."
-        )
+        share = f"{passed} of {counted(len(lines), 'trial')}"
+        told = f"It was replayed under kills and faults, and passed {share}."
         notes = [told, *limits(folder)]
         return {
             "title": "How your application fails",

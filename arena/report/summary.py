@@ -5,7 +5,7 @@ from collections import Counter
 from arena.compare.run_trials import Case, Who
 from arena.report.scorecard import scorecard
 from arena.report.tables import markdown_scorecard
-from arena.report.text import markdown_table, shortened
+from arena.report.text import counted, markdown_table, shortened
 from arena.run.expectations import surprise
 from arena.run.folder import RunFolder
 
@@ -25,8 +25,8 @@ def run_summary(folder: RunFolder, strict: bool) -> str:
     rows = [(who, f"{n} of them", "error", reason) for (who, reason), n in errors.items()]
     rows += surprises
     lines = [
-        f"**{total} of {folder.info['plan']['trials']} trials ran: "
-        f"{len(surprises)} not as expected, {errors.total()} errors.**",
+        f"**{total} of {counted(folder.info['plan']['trials'], 'trial')} ran: "
+        f"{len(surprises)} not as expected, {counted(errors.total(), 'error')}.**",
         "",
     ]
     if total and not any(line["verdict"] in ("pass", "fail") for line in folder.trials()):

@@ -45,6 +45,10 @@ def _without_commands(text: str) -> str:
     return _COMMAND.sub(lambda match: f"{match[0][:-1]}\\u{ord(match[0][-1]):04x}", text)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def shortened(text: object, limit: int) -> str:
     return clipped(visible(str(text)[: limit + 1]), limit)
 

@@ -50,18 +50,19 @@ def with_feature_locks(entry: Entry, names: Iterable[str], say: Callable[[str], 
     for name in () if entry.problem else sorted(set(names) - locks.keys()):
         manifest = replace(entry.manifest, requires=entry.manifest.feature_locks()[name])
         try:
-            locks[name] = _lock(replace(entry.framework, manifest=manifest), entry.version, say)
+            extended = replace(entry.framework, manifest=manifest)
+            locks[name] = _lock(extended, entry.version, say, f" ({name})")
         except CommandFailed as error:
             say(f"{name} could not be made for {entry.name} {entry.version}: {error}")
     return replace(entry, feature_locks=locks)
 
 
-def _lock(framework: Framework, version: str, say: Callable[[str], None]) -> str:
+def _lock(framework: Framework, version: str, say: Callable[[str], None], part: str = "") -> str:
     path = _cached(framework, version)
     if path.exists():
         return path.read_text(encoding="utf-8")
     release = find_release(framework.manifest, version)
-    say(f"locking {framework.name} {version} {_dating(release)}")
+    say(f"locking {framework.name} {version}{part} {_dating(release)}")
     lock = dated_lock(framework.manifest, release)
     before = cutoff(release)
     if before is None or before < datetime.now(UTC):  # Otherwise more may yet be published.

@@ -15,7 +15,7 @@ from arena.errors import HARNESS_ERROR, NOTHING_JUDGED, HarnessError, UsageError
 from arena.load.files import read_json
 from arena.outputs import Kind, check_file, replace_file
 from arena.report.differences import pins_text, terminal_difference
-from arena.report.text import shortened, visible
+from arena.report.text import counted, shortened, visible
 from arena.run.execution import Progress, run_plan
 from arena.run.folder import RunFolder, TrialRecord, check_unused
 from arena.run.plan import Plan
@@ -95,7 +95,7 @@ class Refresh:
         lines = [t for f in folders for t in f.trials() if (t["framework"], t["version"]) == who]
         errors = Counter(line["reason"] for line in lines if line["verdict"] == "error")
         for reason, count in errors.most_common(10):
-            self.tell(f"error in {count} trials: {shortened(reason, 700)}")
+            self.tell(f"error in {counted(count, 'trial')}: {shortened(reason, 700)}")
         if errors and new is not old:
             cure = "Mend the adapter, or take the lock alone with --lock-only."
             self.tell(f"Nothing was written. {cure}")

@@ -145,7 +145,7 @@ def test_every_offered_command_runs_as_pasted(browser, reported, entry, arena, o
     browser.open(f"{reported.site}#view=cell&entry={entry}&arena={arena}")
     browser.click("tbody a")
     again, *others = (paste(each, reported.cwd) for each in browser.texts("pre.command"))
-    assert "1 of 1 trials: 0 passed" in again.stdout
+    assert "1 of 1 trial: 0 passed" in again.stdout
     assert [each.status for each in others] == [0] * (offers - 1)
     assert "FAIL" in others[0].stdout
 
