@@ -62,6 +62,8 @@ class Answer:
     by_the_adapter: bool = False
     counts: dict[str, int] = field(default_factory=dict)
     """Of the trials under the profile that decides it."""
+    stock_only: bool = False
+    """It is a no under stock, and the settings that were tried were not measured in full."""
 
     @property
     def setting_words(self) -> str:
@@ -70,7 +72,8 @@ class Answer:
     @property
     def words(self) -> str:
         text = f"yes, with {self.setting_words}" if self.status == WITH else self.status
-        return text + " (lacks it)" * self.lacks + " †" * self.by_the_adapter
+        text += " (lacks it)" * self.lacks + " (as it comes)" * self.stock_only
+        return text + " †" * self.by_the_adapter
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +141,7 @@ def answer(
         status = "not measured" if deciding.status == "not measured" else "no"
     stock = found.get(STOCK) if status == WITH else None
     broken = stock.evidence if stock and stock.status != "not measured" else None
+    unsettled = any(each.status == "not measured" for each in found.values())
     return Answer(
         status,
         clipped(deciding.why, _LONGEST_WHY),
@@ -149,6 +153,7 @@ def answer(
         deciding.status == "unsupported",
         deciding.by_the_adapter,
         _counts(trials[profile]),
+        stock_only=unsettled and (profile, deciding.status) == (STOCK, "failed"),
     )
 
 

@@ -39,9 +39,9 @@ def shortlist_lines(results: Results, needs: Sequence[Guarantee], screen: Screen
         yield from screen.wrapped(_name(choice.contender), 2)
         for need in choice.unmet:
             found = choice.contender.answers[need.id]
-            lines = screen.wrapped(f"{need.id}: {_why_not(found)}", 4, 2, 2)
-            yield from (screen.paint(TONES[found.status], each) for each in lines[:1])
-            yield from lines[1:]
+            first, *rest = screen.wrapped(f"{need.id}: {_why_not(found)}", 4, 2, 2)
+            verdict, *why = first.partition(";")
+            yield from (screen.paint(TONES[found.status], verdict) + "".join(why), *rest)
     yield ""
     note = f"Measured {results.circumstances}."
     if any(choice.tokens for choice in qualify):

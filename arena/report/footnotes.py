@@ -18,6 +18,8 @@ class Footnotes:
             )
         elif answer.lacks:
             text = self._marked("no (n/a)", "(n/a) It lacks the feature.")
+        elif answer.stock_only:
+            text = self._marked("no*", "* As it comes; its settings were not measured in full.")
         elif answer.status == "not measured" and self._brief:
             text = self._marked("?", "? Not measured.")
         if answer.by_the_adapter:

@@ -13,7 +13,7 @@ from arena.report.guarantees import guarantees
 from tests.support import ROOT, cli
 
 pytestmark = pytest.mark.xdist_group("browser")
-CELL = r"(?:yes \[\d+\](?! Needs)|yes|no \(n/a\)|not measured|no)†?"
+CELL = r"(?:yes \[\d+\](?! Needs)|yes|no \(n/a\)|not measured|no\*?)†?"
 
 
 def chosen(*arguments):
@@ -27,7 +27,8 @@ def label(row):
 def in_words(answer):
     names = " and ".join(each["name"] for each in answer["settings"]) or "its tuned settings"
     words = answer["status"].replace("yes with a setting", f"yes, with {names}")
-    return words + " (lacks it)" * answer["lacks"] + " †" * answer["by_the_adapter"]
+    words += " (lacks it)" * answer["lacks"] + " (as it comes)" * answer["stock_only"]
+    return words + " †" * answer["by_the_adapter"]
 
 
 def wanted(*run):
@@ -45,11 +46,11 @@ def leading(answers):
 def from_a_table(text, names):
     """Rows of short cells, with numbered notes below them."""
     flat = " ".join(text.split())
-    notes = dict(re.findall(r"\[(\d+)\] Needs: (.*?)\.(?= \[\d+\] Needs| \(n/a\)| †| ¶)", flat))
+    notes = dict(re.findall(r"\[(\d+)\] Needs: (.*?)\.(?= \[\d+\] Needs| \(n/a\)| [*†¶])", flat))
 
     def whole(cell):
         cell = re.sub(r" \[(\d+)\]", lambda found: f", with {notes[found[1]]}", cell)
-        return cell.replace("(n/a)", "(lacks it)").replace("†", " †")
+        return cell.replace("(n/a)", "(lacks it)").replace("*", " (as it comes)").replace("†", " †")
 
     rows = {n: re.search(rf"(?:^| ){re.escape(n)}((?: {CELL})+)(?= )", flat)[1] for n in names}
     return {name: list(map(whole, re.findall(CELL, row))) for name, row in rows.items()}
@@ -88,6 +89,17 @@ def test_on_the_shipped_results(browser, shipped_site):
     assert from_a_terminal(cli("choose").stdout, answers) == leading(answers)
     assert from_a_chart(ROOT / "docs/guarantees.svg", answers) == leading(answers)
     assert from_the_report(browser, shipped_site) == answers
+
+
+def test_a_no_says_so_where_the_settings_were_only_measured_in_part(browser, run):
+    part = ("-a", "durable_state", "--item", "plain.effect-2", "--profile", "stock,tuned")
+    result = run("-f", "baseline", *part)
+    assert cli("chart", result.folder).status == cli("report", result.folder).status == 0
+    answers = wanted(result.folder)
+    assert list(leading(answers).values()) == [["no (as it comes)"]]
+    assert from_a_terminal(cli("choose", result.folder).stdout, answers) == leading(answers)
+    assert from_a_chart(result.folder / "charts/guarantees.svg", answers) == leading(answers)
+    assert from_the_report(browser, (result.folder / "report/index.html").as_uri()) == answers
 
 
 def test_on_a_run_and_with_its_trials(browser, reported):

@@ -71,7 +71,7 @@ def test_many_causes_fit_and_those_left_out_are_counted(denied, tmp_path):
     (folder / "trials.jsonl").write_text("".join(json.dumps(each) + "\n" for each in errors))
     result = cli("merge", folder, "--out", "merged", cwd=tmp_path)
     assert fits(result.stdout)
-    assert f"and {48 - result.stdout.count('error in 1 of')} more; --details" in result.stdout
+    assert f"and {48 - result.stdout.count('error in 1 of')} more; see --details" in result.stdout
 
 
 @pytest.mark.parametrize("width", [60, 80, 100])
