@@ -119,7 +119,7 @@ def _notes(info: dict[str, Any], rows: list[Standing]) -> list[str]:
         cost = f"${spent['dollars']:.4f} at the prices of {dates}"
     notes = [
         "Intervals are Wilson's, over items. pass^k: the share of items that passed k times in k.",
-        "against baseline: items on which it did better (+) and worse (-), by a paired sign test.",
+        "against baseline: items done better (+) and worse (-). p: a sign test, corrected by Holm.",
         f"Charged to the caps: {spent['tokens']:,} tokens, {cost}.",
     ]
     if uncounted := [row.framework for row in rows if row.uncounted_replies]:

@@ -33,6 +33,16 @@ def test_a_stored_run_opens_in_every_command(sample, tmp_path):
     assert {t["item"]: t["verdict"] for t in read_trials(tmp_path / "rescore")} == VERDICTS
 
 
+@pytest.mark.parametrize(
+    "stored",
+    [ROOT / "tests/samples/live-1", *(each.parent for each in ROOT.glob("results/*/run.json"))],
+    ids=lambda path: path.name,
+)
+def test_a_published_live_run_is_judged_alike(stored, tmp_path):
+    assert "Verdicts that changed: 0" in cli("rescore", stored, "--out", tmp_path / "again").stdout
+    assert cli("report", stored, "--out", tmp_path / "report").status == 0
+
+
 BEFORE_FINDINGS = ROOT / "tests/samples/release-0bd790b"
 """Its lines, snapshot and expectations name no finding, and `idle_checks` is refused today."""
 

@@ -187,8 +187,7 @@ def test_an_exploration_leads_with_its_causes(browser, tmp_path):
 
 
 def test_a_live_report_gives_intervals_and_names_the_model(browser, tmp_path):
-    (published,) = (ROOT / "results").glob("*/run.json")
-    assert cli("report", published.parent, "--out", tmp_path).status == 0
+    assert cli("report", ROOT / "tests/samples/live-1", "--out", tmp_path).status == 0
     browser.open((tmp_path / "index.html").as_uri())
     assert browser.texts("td[data-label='95% interval']")[0] == "61% to 100%"
     assert "smollm2" in browser.texts("section li")[0].lower()
