@@ -48,7 +48,7 @@ def first_task(trial: Trial, url: str, state_dir: Path, models: Models) -> dict[
                 "idempotent": tool.idempotent,
                 "route": tool.route,
                 "result": tool.result,
-                **({"timeout": tool.timeout * models.time_scale} if tool.timeout else {}),
+                **({"timeout": _limit(tool.timeout, item, models)} if tool.timeout else {}),
             }
             for index, tool in enumerate(() if item.tools_served else item.tools)
         ],
@@ -81,5 +81,13 @@ def model_fields(trial: Trial, wire: str, url: str, models: Models) -> dict[str,
         "wire": wire,
         "stream": trial.stream,
         "temperature": trial.item.temperature,
-        "timeout": timeout and timeout * models.time_scale,
+        "timeout": timeout and _limit(timeout, trial.item, models),
     }
+
+
+def _limit(seconds: float, item: Item, models: Models) -> float:
+    """A scripted wait is not stretched, so neither is a limit that it is meant to test."""
+    waits = [step.seconds or step.chunk_seconds for step in item.steps]
+    waits += [fault.seconds or fault.chunk_seconds for fault in item.schedule.faults]
+    waits += [tool.seconds for tool in item.tools]
+    return seconds if any(waits) else seconds * models.time_scale

@@ -64,3 +64,9 @@ def test_no_typed_item_has_an_optional_parameter():
     schemas = [tool.parameters for item in typed for tool in item.tools]
     assert schemas
     assert all(set(schema["required"]) == set(schema["properties"]) for schema in schemas)
+
+
+def test_stretched_deadlines_leave_a_limit_that_is_under_test_alone(run):
+    items = ("-a", "resilience,cancellation", "--item", "hang,timeout.effect-lands")
+    result = run("-f", "baseline", *items, "--profile", "tuned", "--time-scale", "10")
+    assert [each["verdict"] for each in result.trials] == ["pass"] * 2
