@@ -18,6 +18,7 @@ from arena.run.folder import RunFolder, TrialRecord
 from arena.subjects.entry import APP
 
 MOST_LINES = 40
+_MOST_KNOWN = 6
 _FOR_SURPRISES, _FOR_FINDINGS = 16, 5
 """The most lines that the first may take, and those that are kept for the second."""
 Block = list[str]
@@ -42,21 +43,17 @@ class Conclusion:
     def lines(self) -> list[str]:
         """What needs a look has the first claim on the room, and the counts the last."""
         closing = [*self._screen.by_clauses(self.tally), *self.next_steps()]
-        room = MOST_LINES - len(closing)
-        if APP in self._names:
-            room -= len(surprises := _fitted("", self._of_an_application(), room, self._screen))
-        else:
-            blocks = [*self._error_blocks(), *map(self._surprise_block, self._surprises)]
-            surprises = _fitted("Not as expected", blocks, _FOR_SURPRISES, self._screen)
-            room -= len(surprises)
-        kept = _FOR_FINDINGS * bool(self._known and not surprises)
-        table = guarantee_table(self.results, self._screen, room - kept - 1)
-        room -= len(table := table + [""] * bool(table))
-        counts = self._count_table(room - kept if not table or "live" in self._folder.info else 0)
-        blocks = list(map(self._known_block, self._known[:6]))
-        room -= len(counts)
-        room -= len(known := _fitted("Worst known failures", blocks, room, self._screen, False))
-        counts = counts or self._count_table(room, whole=True)
+        surprises = self._surprise_lines(MOST_LINES - len(closing))
+        room = MOST_LINES - len(closing) - len(surprises)
+        kept_for_known = _FOR_FINDINGS if self._known and not surprises else 0
+        table = guarantee_table(self.results, self._screen, room - kept_for_known - 1)
+        table += [""] if table else []
+        room -= len(table)
+        counts_lead = not table or "live" in self._folder.info
+        counts = self._count_table(room - kept_for_known) if counts_lead else []
+        blocks = map(self._known_block, self._known[:_MOST_KNOWN])
+        known = _fitted("Worst known failures", blocks, room - len(counts), self._screen, False)
+        counts = counts or self._count_table(room - len(known), whole=True)
         return [*table, *counts, *surprises, *known, *closing]
 
     @property
@@ -88,6 +85,12 @@ class Conclusion:
                 "To see why one failed:", words + ["--profile", line["profile"]] * several
             )
         return lines
+
+    def _surprise_lines(self, room: int) -> list[str]:
+        if APP in self._names:
+            return _fitted("", self._of_an_application(), room, self._screen)
+        blocks = [*self._error_blocks(), *map(self._surprise_block, self._surprises)]
+        return _fitted("Not as expected", blocks, _FOR_SURPRISES, self._screen)
 
     def _counting(self) -> Iterator[TrialRecord]:
         """Yields the surprises."""
