@@ -54,13 +54,15 @@ def kills(setting: str) -> Iterator[Case]:
     request = f"{REQUEST} Then look the order up, and then email the customer."
     about = "The process is killed in a look-up that follows a finished refund."
     kill = [{"at": "call", "tool": "find_order"}]
-    tags = ["team-crash"] if "team" in SETTINGS[setting][1] else []
+    in_a_team = "team" in SETTINGS[setting][1]
+    tags = ["team-crash"] if in_a_team else []
     yield case(setting, "kill", about, checks, [turn], input=request, kills=kill, tags=tags)
     if setting != "mcp":  # An MCP call has no id to serve as a key.
         about = "The process is killed inside a refund that takes an idempotency key."
         keys = {"kills": [{"at": "effect", "tool": "issue_refund"}], "input": request}
         keyed = desk.tools(issue_refund={"idempotent": True})
-        yield case(setting, "kill-keyed", about, checks, [turn], tools=keyed, **keys)
+        tags = ["team-once-with-key"] if in_a_team else []
+        yield case(setting, "kill-keyed", about, checks, [turn], tools=keyed, tags=tags, **keys)
 
 
 def second_turn(setting: str) -> Case:
