@@ -154,7 +154,8 @@ def _went_well(guarantee: Guarantee, line: TrialRecord) -> bool:
 def _support(guarantee: Guarantee, lines: list[TrialRecord]) -> Assessment:
     ran = [line for line in lines if line["verdict"] != "unsupported"]
     lacking = next((line for line in lines if line["verdict"] == "unsupported"), None)
-    if lacking and (guarantee.every or not ran):
+    central = any(line["item"] in guarantee.shown_by for line in ran)
+    if lacking and (guarantee.every or not central):
         status: Status = "not measured" if lacking.get("not_measured") else "unsupported"
         return Assessment(status, lacking["reason"], lacking)
     if not (passed := [line for line in ran if _went_well(guarantee, line)]):

@@ -45,6 +45,37 @@ def test_an_extended_item_shows_what_its_twin_in_the_core_does(figures):
     assert [k for k in extended if shown(k) != shown((*k[:3], k[3][:-1] + "2"))] == []
 
 
+def pays_a_keyed_call_twice(item, found):
+    keyed = {tool.name for tool in item.tools if tool.idempotent}
+    return "effect-repeated" in found and any(kill.tool in keyed for kill in item.schedule.kills)
+
+
+def refuted(item, found):
+    """The guarantees that a trial's findings contradict, whatever its item is tagged with."""
+    team = any(need.startswith("team_") for need in item.needs)
+    if found & {"call-refused-ran", "call-unapproved"}:
+        yield "refused-never-runs"
+    if pays_a_keyed_call_twice(item, found):
+        yield "team-once-with-key" if team else "once-with-key"
+    if item.schedule.kills and "finished-effect-repeated" in found:
+        yield "team-crash" if team else "no-finished-repeat"
+    if item.race_points and found & {"effect-repeated", "finished-effect-repeated"}:
+        yield "approval-race"
+
+
+def test_no_bundled_trial_contradicts_a_shipped_yes(figures, shipment):
+    answers = {row.framework: row.answers for row in shipment.results.contenders}
+    against = [
+        (key, need)
+        for key, trial in figures.planned.items()
+        for need in refuted(trial.item, {each["code"] for each in figures.lines[key]["findings"]})
+    ]
+    assert len({need for _, need in against}) == 6
+    assert [
+        (key, need) for key, need in against if key[1] in answers[key[0]][need].kept_under
+    ] == []
+
+
 def test_a_changed_verdict_is_a_disagreement(figures):
     key = ("baseline", "stock", "durable_state", "plain.effect-2")
     changed = replace(

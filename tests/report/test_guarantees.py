@@ -80,6 +80,13 @@ def test_a_guarantee_is_met_only_on_evidence(fields, last, wanted):
     assert status(fields, [PASS, PASS, last]) == wanted
 
 
+def test_a_subject_with_no_teams_earns_no_guarantee_about_them():
+    (team,) = (each for each in guarantees() if each.id == "team-crash")
+    lines = trials([LACKING, LACKING, PASS], guarantee=team)
+    assert [each["item"] for each in lines] == ["delegate.kill", "handoff.kill", "instant"]
+    assert assess(team, lines).status == "unsupported"
+
+
 def test_one_item_cannot_earn_it_but_can_break_it():
     assert status({}, [PASS]) == "not measured"
     assert status({}, [failing(REPEATED)]) == "failed"
