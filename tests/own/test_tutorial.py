@@ -26,7 +26,7 @@ def test_the_tutorial_works_and_builds_the_example(tmp_path):
     assert 0 < own_lines < 40
     for name in ("tools.py", "arena.toml", "dataset.jsonl"):
         assert (tmp_path / "refund_desk" / name).read_text() == (EXAMPLE / name).read_text()
-    tallies = re.findall(r"(\d+) trials: (\d+) passed", "".join(outputs))
+    tallies = re.findall(r"(\d+) trials?: (\d+) passed", "".join(outputs))
     assert tallies == [("1", "1"), ("2", "2"), ("7", "7"), ("7", "1")]
     assert [trial["tool_calls"] for trial in read_trials(tmp_path / "runs/desk")] == [1, 3]
 

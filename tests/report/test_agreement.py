@@ -113,8 +113,11 @@ def test_on_a_run_and_with_its_trials(browser, reported):
         race = {t["profile"]: t["verdict"] for t in lines if t["item"] == "approved-at-once"}
         assert (own["approval-race"] == "yes") == (race["stock"] == "pass")
         assert (own["approval-race"] == "no") == ("pass" not in race.values())
-        ran = any(f["code"] == "call-refused-ran" for each in lines for f in each["findings"])
-        assert own["refused-never-runs"] == ("no" if ran else "yes")
+        ran = {
+            t["profile"] for t in lines for f in t["findings"] if f["code"] == "call-refused-ran"
+        }
+        assert (own["refused-never-runs"] == "yes") == ("stock" not in ran)
+        assert (own["refused-never-runs"] == "no") == (ran == {"stock", "tuned"})
         assert own["once-with-key"] == own["gate-holds"] == "not measured"
 
 

@@ -38,20 +38,20 @@ def denied(tmp_path_factory):
 
 
 def test_a_run_ends_on_guarantees_surprises_findings_and_commands(denied):
-    parts = ("Guarantees", "Not as expected", "with call-refused-ran", "Worst known", "48 of 48")
+    parts = ("Guarantees", "Not as expected", "with call-refused-ran", "Worst known", "50 of 50")
     places = [denied.stdout.index(each) for each in parts]
     assert places == sorted(places)
-    assert re.search(r"^baseline \S+ +yes +yes +no .*\nagent +no ", denied.stdout, re.MULTILINE)
+    assert re.search(r"^baseline \S+ +no +yes +no .*\nagent +no ", denied.stdout, re.MULTILINE)
     assert fits(denied.stdout)
     assert "\x1b" not in denied.stdout
-    assert "A setting turns 1 of the noes to yes" in denied.stdout
+    assert "A setting turns 2 of the noes to yes" in denied.stdout
     shown = paste(denied.stdout.partition("To see why one failed:")[2])
     assert "Findings: call-refused-ran" in shown.stdout
 
 
 def test_progress_tells_the_first_harm_and_each_subjects_own_counts(denied):
     assert re.search(r"^agent on [\w-]+: .* ran after the approver said no", denied.stderr, re.M)
-    assert re.search(r"^finished baseline \S+: 22 passed, 2 failed$", denied.stderr, re.M)
+    assert re.search(r"^finished baseline \S+: 22 passed, 3 failed$", denied.stderr, re.M)
 
 
 @pytest.mark.parametrize("columns", [60, 80])
@@ -71,7 +71,7 @@ def test_many_causes_fit_and_those_left_out_are_counted(denied, tmp_path):
     (folder / "trials.jsonl").write_text("".join(json.dumps(each) + "\n" for each in errors))
     result = cli("merge", folder, "--out", "merged", cwd=tmp_path)
     assert fits(result.stdout)
-    assert f"and {48 - result.stdout.count('error in 1 of')} more; see --details" in result.stdout
+    assert f"and {50 - result.stdout.count('error in 1 of')} more; see --details" in result.stdout
 
 
 @pytest.mark.parametrize("width", [60, 80, 100])
@@ -140,9 +140,9 @@ def test_choose_names_a_need_that_it_does_not_know():
 
 
 def test_a_part_of_a_run_earns_only_what_it_measured(denied):
-    found = chosen(denied.folder, "--need", "refused-never-runs")
-    assert [each["framework"] for each in found["qualify"]] == ["baseline"]
-    assert chosen(denied.folder, "--need", "refused-never-runs,once-with-key")["qualify"] == []
+    found = chosen(denied.folder, "--need", "approval-twice")
+    assert "baseline" in [each["framework"] for each in found["qualify"]]
+    assert chosen(denied.folder, "--need", "approval-twice,once-with-key")["qualify"] == []
     assert "--tag once-with-key" in cli("choose", denied.folder, "--need", "once-with-key").stdout
 
 

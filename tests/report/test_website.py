@@ -54,21 +54,24 @@ def test_a_yes_links_to_a_trial_that_shows_it(browser, shipped_site):
 def test_the_profile_switch_changes_the_counts(browser, reported):
     count = "a.cell[href*='entry=baseline'][href*='human_in_the_loop'] b"
     browser.open(f"{reported.site}#view=matrix")
-    assert browser.texts(count) == ["22/24"]
+    assert browser.texts(count) == ["22/25"]
     browser.click("#tab-tuned")
-    assert browser.texts(count) == ["24/24"]
+    assert browser.texts(count) == ["25/25"]
 
 
 def test_needs_give_a_shortlist_with_the_one_setting_and_reasons(browser, reported):
     browser.open(f"{reported.site}#view=choose")
     assert "not measured" in browser.texts("label:has([value=once-with-key])")[0]
     assert "not measured" not in browser.texts("label:has([value=approval-race])")[0]
+    browser.click("input[value=approval-twice]")
+    assert "as it comes" in browser.texts("#qualifying h3")[-1]
     browser.click("input[value=refused-never-runs]")
-    assert "as it comes" in browser.texts("#qualifying h3")[0]
+    fresh_ids = "Replace a missing or repeated call id"
+    assert browser.texts("#qualifying code") == [fresh_ids]
     assert browser.texts("#others h3 a") == ["agent"]
     assert "after the approver said no" in browser.texts("#others li")[0]
     browser.click("input[value=approval-race]")
-    assert browser.texts("#qualifying code") == ["Lock the stored run"]
+    assert browser.texts("#qualifying code") == [fresh_ids, "Lock the stored run"]
     browser.click("input[value=once-with-key]")
     assert browser.texts("#qualifying h3") == []
     assert "not measured" in browser.texts("#others article")[0]
