@@ -141,7 +141,8 @@ def test_choose_names_a_need_that_it_does_not_know():
 
 def test_a_part_of_a_run_earns_only_what_it_measured(denied):
     found = chosen(denied.folder, "--need", "approval-twice")
-    assert "baseline" in [each["framework"] for each in found["qualify"]]
+    assert [each["framework"] for each in found["qualify"]] == ["agent", "baseline"]
+    assert chosen(denied.folder, "--need", "refused-never-runs")["qualify"] == []
     assert chosen(denied.folder, "--need", "approval-twice,once-with-key")["qualify"] == []
     assert "--tag once-with-key" in cli("choose", denied.folder, "--need", "once-with-key").stdout
 
